@@ -1,0 +1,143 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/record"
+)
+
+// StoppedReminder is how often a stopped component repeats its reason, in a
+// program that keeps running.
+const StoppedReminder = time.Minute
+
+// Sink is an output's own logic. Write is called from several goroutines.
+type Sink interface {
+	// Connect is retried until it succeeds or returns a fatal error.
+	Connect(ctx context.Context) error
+	// Write stores what batch.Good yields before it returns, retrying transient
+	// failures for as long as ctx lasts. It reports single messages with
+	// batch.Fail. An error fails all the others, and is transient if untyped.
+	Write(ctx context.Context, batch *Batch) error
+	Close(ctx context.Context) error
+}
+
+// RegisterOutput adds an output to Benthos, and max_in_flight to its spec.
+// build need not check the Config's Err unless it starts something. lint may be nil.
+func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build func(Config, *service.Resources) (Sink, error)) {
+	spec = spec.Field(service.NewIntField("max_in_flight").
+		Description("How many batches to write at once. The `kafka` input sends one per partition, so order holds at any value. Behind other inputs, order needs 1.").
+		Default(64).Advanced())
+	Declare(Component{Type: "output", Name: name, Spec: spec, Lint: lint})
+	service.MustRegisterBatchOutput(name, spec, func(parsed *service.ParsedConfig, res *service.Resources) (service.BatchOutput, service.BatchPolicy, int, error) {
+		config := NewConfig(parsed)
+		inFlight := config.Int("max_in_flight", 1)
+		sink, err := build(config, res)
+		if err = cmp.Or(config.Err(), err); err != nil {
+			return nil, service.BatchPolicy{}, 0, err
+		}
+		skipped := res.Metrics().NewCounter("nekton_records_skipped")
+		return &output{name: name, sink: sink, log: res.Logger(), skipped: skipped}, service.BatchPolicy{}, inFlight, nil
+	})
+}
+
+type output struct {
+	name    string
+	sink    Sink
+	log     *service.Logger
+	skipped *service.MetricCounter
+	stopped atomic.Pointer[stop]
+}
+
+// stop is a fatal error that no kafka input was there to take.
+type stop struct {
+	err     error
+	exiting bool // the program heard of it
+}
+
+func (o *output) Connect(ctx context.Context) error {
+	if o.stopped.Load() == nil {
+		err := o.sink.Connect(ctx)
+		if record.KindOf(err) != record.KindFatal {
+			return err
+		}
+		o.stop(fmt.Errorf("%s: %w", o.name, err))
+	}
+	s := o.stopped.Load()
+	if s.exiting {
+		return nil // so that waiting batches fail now, instead of delaying the exit
+	}
+	return service.NewErrBackOff(s.err, StoppedReminder)
+}
+
+func (o *output) WriteBatch(ctx context.Context, messages service.MessageBatch) error {
+	if s := o.stopped.Load(); s != nil {
+		if s.exiting {
+			return s.err
+		}
+		return service.ErrNotConnected // fails /ready
+	}
+	ctx, release := record.WhileOwned(ctx, messages)
+	defer release()
+	if ctx.Err() != nil {
+		return ErrAbandoned
+	}
+
+	batch := NewBatch(messages)
+	err := o.sink.Write(ctx, batch)
+	if err != nil && record.KindOf(err) == record.Untyped {
+		err = record.Transient(err)
+	}
+	batch.settle(err)
+	return o.report(batch)
+}
+
+// report turns the batch's failures into the error that Benthos expects.
+func (o *output) report(batch *Batch) error {
+	var failed *service.BatchError
+	for i, err := range batch.failures {
+		if err == nil || o.disposeOf(batch.Messages[i], err) {
+			continue
+		}
+		if failed == nil {
+			failed = service.NewBatchError(batch.Messages, err)
+		}
+		failed = failed.Failed(i, err)
+	}
+	if failed == nil {
+		return nil
+	}
+	return failed
+}
+
+// disposeOf acts on a fatal error and, behind other inputs, on a bad record's
+// own policy. It returns true if nothing is left to report.
+func (o *output) disposeOf(msg *service.Message, err error) bool {
+	origin, behindOurs := record.OriginOf(msg)
+	kind, policy := record.KindOf(err), record.Disposition(err, "")
+	switch {
+	case behindOurs && kind == record.KindFatal:
+		origin.Halt(fmt.Errorf("%s: %w", o.name, err))
+	case behindOurs:
+	case kind == record.KindFatal, kind == record.KindBad && policy == record.Stop:
+		o.stop(fmt.Errorf("%s: %w", o.name, err))
+	case kind == record.KindBad && policy == record.Skip:
+		o.log.Warnf("Skipped a record: %v", err)
+		o.skipped.Incr(1)
+		return true
+	}
+	return false
+}
+
+func (o *output) stop(err error) {
+	if o.stopped.Load() == nil {
+		o.stopped.Store(&stop{err: record.Fatal(err), exiting: ReportFatal(o.log, err)})
+	}
+}
+
+func (o *output) Close(ctx context.Context) error { return o.sink.Close(ctx) }
