@@ -1,0 +1,223 @@
+package qlik
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/qlikevent"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/record/schema"
+)
+
+func init() {
+	plugin.RegisterPure("qlik_extract_new_record_state", extractSpec(), newExtractor)
+}
+
+func extractSpec() *service.ConfigSpec {
+	return service.NewConfigSpec().
+		Categories("Mapping").
+		Summary("Turns a Qlik Replicate change event into the row that it carries.").
+		Description(`The row is the event's `+"`data`"+`, with its columns, their order and their digits unchanged. An `+"`atMSG`"+` envelope is opened first. The key, the timestamp and existing headers stay as they are, and a schema is narrowed to the row's.
+
+Tombstones and metadata (`+"`MD`"+`) messages are dropped. A message fails if it is not a JSON object, has no `+"`headers.operation`"+`, lacks the row that is needed, or is an envelope whose `+"`message`"+` is binary.`).
+		Fields(
+			service.NewStringAnnotatedEnumField("delete_mode", map[string]string{
+				string(deleteApply): "A delete becomes a tombstone.",
+				string(deleteSkip):  "A delete is dropped.",
+				string(deleteSoft):  "Every row gains `__deleted`, the string `\"true\"` or `\"false\"`. A deleted row is `beforeData`, or `data` if the event has none.",
+			}).Description("What a `DELETE` becomes. Every other operation gives the row.").Default(string(deleteApply)),
+			service.NewStringListField("add_fields").
+				Description("Event headers to add to the row as strings, each as `__name`. A null or absent one gives null, bytes give upper-case hex, and a column of the same name is replaced. The names are "+headerList+".").
+				Example([]string{"operation", "timestamp"}).Default([]string{}),
+			service.NewStringListField("add_headers").
+				Description("Event headers to add as record headers, each as `__name`, on tombstones too. A null or absent one adds nothing.").
+				Example([]string{"transactionId"}).Default([]string{}),
+		).
+		Example("Soft deletes", "Keeps deleted rows, and notes the operation in each.", `
+pipeline:
+  processors:
+    - qlik_extract_new_record_state:
+        delete_mode: soft
+        add_fields: [operation, timestamp]
+        add_headers: [transactionId]
+`)
+}
+
+type deleteMode string
+
+const (
+	deleteApply deleteMode = "apply"
+	deleteSkip  deleteMode = "skip"
+	deleteSoft  deleteMode = "soft"
+)
+
+const (
+	addedPrefix   = "__"
+	deletedColumn = "__deleted"
+)
+
+var headerList = strings.Join(qlikevent.HeaderNames[:], ", ")
+
+// addition is an event header and the name under which it is added.
+type addition struct {
+	header qlikevent.Header
+	name   string
+}
+
+type extractor struct {
+	mode       deleteMode
+	addFields  []addition
+	addHeaders []addition
+	added      []string // the columns that every row gains
+	layouts    *schema.Cache[layouts]
+}
+
+func newExtractor(c plugin.Config) *extractor {
+	x := &extractor{
+		mode:       plugin.Enum(c, "delete_mode", deleteApply, deleteSkip, deleteSoft),
+		addFields:  readAdditions(c, "add_fields"),
+		addHeaders: readAdditions(c, "add_headers"),
+	}
+	if x.mode == deleteSoft {
+		x.added = append(x.added, deletedColumn)
+	}
+	for _, a := range x.addFields {
+		x.added = append(x.added, a.name)
+	}
+	x.layouts = schema.NewCache(x.deriveLayouts)
+	return x
+}
+
+func readAdditions(c plugin.Config, field string) []addition {
+	var additions []addition
+	for _, name := range c.Names(field) {
+		h := qlikevent.Header(slices.Index(qlikevent.HeaderNames[:], name))
+		if h < 0 {
+			c.Failf(field, "%q is not a Qlik header; names are case-sensitive: %s", name, headerList)
+		} else if a := (addition{h, addedPrefix + name}); !slices.Contains(additions, a) {
+			additions = append(additions, a)
+		}
+	}
+	return additions
+}
+
+func (x *extractor) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+	if record.IsTombstone(msg) {
+		return out, nil
+	}
+	eventSchema, err := record.Value.Schema(msg)
+	if err != nil {
+		return nil, err
+	}
+	e, err := qlikevent.Read(record.Payload(msg))
+	if err != nil {
+		return nil, err
+	}
+	deleted := e.Is("DELETE")
+	if e.Metadata != nil || deleted && x.mode == deleteSkip {
+		return out, nil
+	}
+
+	var types layout
+	if eventSchema != nil {
+		types = x.layouts.Get(eventSchema).of(&e)
+	}
+	if deleted && x.mode == deleteApply {
+		record.SetTombstone(msg)
+	} else if err := x.setRow(msg, &e, types); err != nil {
+		return nil, err
+	}
+
+	var headers []record.Header
+	for _, a := range x.addHeaders {
+		if text := headerText(&e, a.header, types); text != nil {
+			headers = append(headers, record.Header{Key: a.name, Value: text})
+		}
+	}
+	record.AddHeaders(msg, headers...)
+	return append(out, msg), nil
+}
+
+func (x *extractor) setRow(msg *service.Message, e *qlikevent.Event, types layout) error {
+	row, rowSchema, source := e.Data, types.data, `"data"`
+	if e.Is("DELETE") {
+		source = `"beforeData" or "data"`
+		if e.Before.Kind() == '{' {
+			row, rowSchema = e.Before, types.before
+		}
+	}
+	if row.Kind() != '{' {
+		return fmt.Errorf("the event has no row: expected an object in %s, found %s", source, jsondoc.Describe(row.Kind()))
+	}
+	if len(x.added) > 0 {
+		row = x.appendColumns(x.withoutAdded(row), e, types)
+	}
+	record.Value.Set(msg, row)
+	record.Value.SetSchema(msg, rowSchema)
+	return nil
+}
+
+// withoutAdded removes the row's own columns that added ones will replace.
+func (x *extractor) withoutAdded(row []byte) []byte {
+	if !bytes.Contains(row, []byte(`"`+addedPrefix)) && !bytes.Contains(row, []byte(`\u005`)) {
+		return row // no name can start with the prefix, even an escaped one
+	}
+	members, _ := jsondoc.Members(nil, row) // the event was read, so it is an object
+	members = slices.DeleteFunc(members, func(m jsondoc.Member) bool {
+		return slices.Contains(x.added, string(jsondoc.Text(m.Name)))
+	})
+	return jsondoc.AppendObject(nil, members)
+}
+
+func (x *extractor) appendColumns(row []byte, e *qlikevent.Event, types layout) []byte {
+	const typicalColumnBytes = 48
+	out := make([]byte, 0, len(row)+typicalColumnBytes*len(x.added))
+	out = append(out, bytes.TrimRight(row[:len(row)-1], " \t\r\n")...)
+	name := func(column string) {
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = append(jsondoc.AppendString(out, column), ':')
+	}
+
+	if x.mode == deleteSoft {
+		name(deletedColumn)
+		if e.Is("DELETE") {
+			out = append(out, `"true"`...)
+		} else {
+			out = append(out, `"false"`...)
+		}
+	}
+	for _, a := range x.addFields {
+		name(a.name)
+		if text := headerText(e, a.header, types); text != nil {
+			out = jsondoc.AppendString(out, text)
+		} else {
+			out = append(out, "null"...)
+		}
+	}
+	return append(out, '}')
+}
+
+// headerText returns an event header as a string, or nil if it is null or absent.
+func headerText(e *qlikevent.Event, h qlikevent.Header, types layout) []byte {
+	value := e.Headers[h]
+	if value == nil || value.Kind() == 'n' {
+		return nil
+	}
+	text := jsondoc.Text(value)
+	if value.Kind() == '"' && types.headers.Field(qlikevent.HeaderNames[h]).Is(schema.Bytes, schema.Fixed) {
+		if raw, err := base64.StdEncoding.AppendDecode(nil, text); err == nil {
+			return fmt.Appendf([]byte{}, "%X", raw)
+		}
+	}
+	return text
+}

@@ -1,0 +1,95 @@
+// Package harness runs the built nekton binary, as a user would.
+package harness
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Patience bounds every wait. It catches hangs, and says nothing about speed.
+const Patience = 2 * time.Minute
+
+// Path returns a file of the repository, such as "config/qlik_to_kafka.yaml".
+func Path(relative string) string {
+	_, here, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(here), "..", "..", "..", relative)
+}
+
+// Binary returns the path of nekton, built from this checkout. It has the race
+// detector if the test has.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	require.NoError(t, err)
+	return path
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	path, race, cgo := Path(".cache/nekton"), "-race=false", "CGO_ENABLED=0"
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		path, race, cgo = path+"-race", "-race", "CGO_ENABLED=1"
+	}
+	return path, Exclusively(path+".lock", func() error {
+		cmd := exec.Command("go", "build", race, "-o", path, "./cmd/nekton")
+		cmd.Dir, cmd.Env = Path("."), append(os.Environ(), cgo)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("building nekton: %w\n%s", err, out)
+		}
+		return nil
+	})
+})
+
+// Exclusively runs do while it holds a lock that other test processes respect.
+func Exclusively(lockPath string, do func() error) error {
+	if err := os.MkdirAll(filepath.Dir(lockPath), 0o755); err != nil {
+		return err
+	}
+	lock, err := os.Create(lockPath)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return err
+	}
+	return do()
+}
+
+// WriteFile puts text in a new temporary folder and returns the file's path.
+func WriteFile(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// FreeAddress returns a loopback address that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Until waits for done, which runs on the calling goroutine.
+func Until(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
