@@ -2,32 +2,63 @@ package schema
 
 import (
 	"errors"
+	"strconv"
+	"strings"
 	"time"
 )
 
 const timeLayout = "15:04:05.999999999"
 
 // AppendTemporal appends t as a payload holds a date, time or timestamp of
-// this kind, quotes included. Digits finer than the kind are cut.
+// this kind, quotes included. Digits finer than the kind are cut. A year outside
+// 0000 to 9999 has a sign, as in ISO 8601.
 func (k Kind) AppendTemporal(dst []byte, t time.Time) []byte {
+	t = t.UTC()
 	dst = append(dst, '"')
-	dst = t.UTC().Truncate(k.resolution()).AppendFormat(dst, k.layout())
-	return append(dst, '"')
+	if t.Year() > 9999 && !k.IsTimeOfDay() {
+		dst = append(dst, '+')
+	}
+	if step := int(k.resolution()); k != Date && t.Nanosecond()%step != 0 {
+		t = t.Truncate(k.resolution())
+	}
+	return append(t.AppendFormat(dst, k.layout()), '"')
 }
 
 // ParseTemporal reads what AppendTemporal wrote, without the quotes. A time
 // lands on 1970-01-01.
 func (k Kind) ParseTemporal(text string) (time.Time, error) {
+	text, years := inFourDigitYears(text)
 	t, err := time.Parse(k.layout(), text)
 	if err != nil {
 		// The library's error would quote the value.
 		return time.Time{}, errors.New("the text is not a " + string(k))
 	}
-	if k == TimeMillis || k == TimeMicros {
-		t = t.AddDate(1970, 0, 0)
+	if k.IsTimeOfDay() {
+		years = 1970
+	}
+	if years != 0 {
+		t = t.AddDate(years, 0, 0)
 	}
 	return t.UTC(), nil
 }
+
+// inFourDigitYears moves a signed year by whole 400-year cycles of the calendar,
+// to where time.Parse can read it, and returns how far to move it back.
+func inFourDigitYears(text string) (moved string, years int) {
+	if text == "" || text[0] != '+' && text[0] != '-' {
+		return text, 0
+	}
+	end := 1 + strings.IndexByte(text[1:], '-')
+	year, err := strconv.ParseInt(text[:end], 10, 32)
+	if err != nil {
+		return text, 0
+	}
+	near := 2000 + int(year%400)
+	return strconv.Itoa(near) + text[end:], int(year) - near
+}
+
+// IsTimeOfDay reports whether k is a time without a date.
+func (k Kind) IsTimeOfDay() bool { return k == TimeMillis || k == TimeMicros }
 
 // IsTemporal reports whether k is a date, a time or a timestamp.
 func (k Kind) IsTemporal() bool {
