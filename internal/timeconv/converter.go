@@ -1,0 +1,150 @@
+// Package timeconv converts a record's dates and times between text, epoch
+// numbers and logical types. It is the logic of the timestamp converters.
+package timeconv
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/javadate"
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/record/schema"
+)
+
+// Target is what a value becomes.
+type Target string
+
+// The targets, as Kafka Connect spells them.
+const (
+	String    Target = "string"
+	Unix      Target = "unix"
+	Date      Target = "Date"
+	Time      Target = "Time"
+	Timestamp Target = "Timestamp"
+)
+
+// Options says what to convert and how.
+type Options struct {
+	Part   record.Part
+	Fields []string // top-level names; none means the whole part
+	Target Target
+	// Format reads and prints text. Without one, ISO 8601 spellings are read.
+	Format *javadate.Pattern
+
+	ReadUnit, WriteUnit time.Duration // of epoch numbers
+
+	Millis      bool // Time and Timestamp hold milliseconds, not microseconds
+	IgnoreTail  bool // text may go on after Format ends
+	ReplaceNull bool // null takes the schema's default
+}
+
+// Converter is safe for concurrent use.
+type Converter struct {
+	Options
+	whole   *schema.Cache[*schema.Schema]
+	byField []*schema.Cache[*schema.Schema] // each retypes one of Fields
+}
+
+// New returns a Converter. The String target needs a Format.
+func New(options Options) *Converter {
+	c := &Converter{Options: options}
+	c.whole = schema.NewCache(c.retype)
+	for _, name := range c.Fields {
+		c.byField = append(c.byField, schema.NewCache(func(s *schema.Schema) *schema.Schema {
+			return s.WithField(name, c.retype(s.Field(name)))
+		}))
+	}
+	return c
+}
+
+// Apply converts msg, or fails and leaves it as it was. It is a plugin.InPlace.
+func (c *Converter) Apply(_ context.Context, msg *service.Message) error {
+	doc := c.Part.Get(msg)
+	if doc == nil {
+		return nil
+	}
+	s, err := c.Part.Schema(msg)
+	if err != nil {
+		return err
+	}
+	convert := c.convertFields
+	if len(c.Fields) == 0 {
+		convert = c.convertWhole
+	}
+	if doc, s, err = convert(doc, s); err != nil {
+		return err
+	}
+	c.Part.Set(msg, doc)
+	c.Part.SetSchema(msg, s)
+	return nil
+}
+
+func (c *Converter) convertWhole(doc []byte, s *schema.Schema) ([]byte, *schema.Schema, error) {
+	value := jsontext.Value(bytes.TrimSpace(jsondoc.TrimBOM(doc)))
+	if c.isBareText(value, s) {
+		value = jsondoc.AppendString(nil, value)
+	}
+	value, err := c.convert(value, s)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the %s: %w", c.Part, err)
+	}
+	return value, c.whole.Get(s), nil
+}
+
+// isBareText reports whether a whole key or value is text without JSON's quotes.
+// Digits alone count if they fit a Format that is only there for reading.
+func (c *Converter) isBareText(value jsontext.Value, s *schema.Schema) bool {
+	if jsondoc.Validate(value) != nil {
+		return true
+	}
+	if value.Kind() != '0' || s != nil || c.Format == nil || c.Target == String {
+		return false
+	}
+	_, err := c.Format.Parse(string(value))
+	return err == nil
+}
+
+func (c *Converter) convertFields(doc []byte, s *schema.Schema) ([]byte, *schema.Schema, error) {
+	const growthPerField = 16
+	out := append(make([]byte, 0, len(doc)+growthPerField*len(c.Fields)), '{')
+	present := make([]bool, len(c.Fields))
+	err := jsondoc.Read(doc, func(r *jsondoc.Reader) error {
+		return r.Object(func(name jsontext.Value) error {
+			value, err := r.Raw()
+			if err != nil {
+				return err
+			}
+			text := jsondoc.Text(name)
+			if i := slices.IndexFunc(c.Fields, func(field string) bool { return field == string(text) }); i >= 0 {
+				present[i] = true
+				if value, err = c.convert(value, s.Field(c.Fields[i])); err != nil {
+					return fmt.Errorf("field %q: %w", c.Fields[i], err)
+				}
+			}
+			if len(out) > 1 {
+				out = append(out, ',')
+			}
+			out = append(append(append(out, name...), ':'), value...)
+			return nil
+		})
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, name := range c.Fields {
+		if present[i] || s.Field(name) != nil {
+			s = c.byField[i].Get(s)
+		}
+	}
+	if !slices.Contains(present, true) {
+		return doc, s, nil
+	}
+	return append(out, '}'), s, nil
+}
