@@ -1,0 +1,197 @@
+// Package template builds JSON from JSON: it copies a template, filling its placeholders
+// from a document.
+package template
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+)
+
+// Syntax is how placeholders are written.
+type Syntax struct {
+	Start, End     string
+	FieldSeparator string
+	MetaPrefix     string
+	ThisIdentifier string
+	CommandPrefix  string
+}
+
+// DefaultSyntax gives {{a.b}}, {{$this}} and {{#map a}}.
+var DefaultSyntax = Syntax{Start: "{{", End: "}}", FieldSeparator: ".", MetaPrefix: "$", ThisIdentifier: "this", CommandPrefix: "#"}
+
+// Options are one template's answers to missing and mistyped values.
+type Options struct {
+	// Defaults stand in for paths, spelled as in the template, that are missing or of the wrong type.
+	Defaults map[string]jsontext.Value
+	// SearchEnclosing looks for a field that an element lacks outside each enclosing map.
+	SearchEnclosing bool
+}
+
+// Compiler compiles templates of one syntax.
+type Compiler struct {
+	syntax               Syntax
+	placeholder, command *regexp.Regexp
+}
+
+// NewCompiler checks a syntax. Only its two prefixes may be empty.
+func NewCompiler(s Syntax) (*Compiler, error) {
+	if s.Start == "" || s.End == "" || s.FieldSeparator == "" || s.ThisIdentifier == "" {
+		return nil, errors.New("the start and end delimiters, the field separator and the this identifier must not be empty")
+	}
+	var endChars strings.Builder
+	for _, r := range s.End {
+		fmt.Fprintf(&endChars, `\x{%x}`, r)
+	}
+	start, rest := regexp.QuoteMeta(s.Start), "([^"+endChars.String()+"]+)"+regexp.QuoteMeta(s.End)
+	placeholder, errPlaceholder := regexp.Compile(start + rest)
+	command, errCommand := regexp.Compile("^" + start + regexp.QuoteMeta(s.CommandPrefix) + `([^\s` + endChars.String() + `]+)\s+` + rest + "$")
+	if cmp.Or(errPlaceholder, errCommand) != nil {
+		return nil, errors.New("the delimiters and prefixes must be UTF-8 text")
+	}
+	return &Compiler{s, placeholder, command}, nil
+}
+
+// Template is a compiled template. It is safe for concurrent use.
+type Template struct {
+	root            part
+	searchEnclosing bool
+}
+
+// Compile reads a template, which is any JSON value.
+func (c *Compiler) Compile(source []byte, options Options) (*Template, error) {
+	if err := jsondoc.Validate(source); err != nil {
+		return nil, err
+	}
+	job := compilation{Compiler: c, defaults: options.Defaults, unused: maps.Clone(options.Defaults)}
+	root, err := job.compile(NewDocument(source))
+	if err != nil {
+		return nil, err
+	}
+	if len(job.unused) > 0 {
+		return nil, fmt.Errorf("there is a default for %q, but no placeholder with exactly that path", slices.Min(slices.Collect(maps.Keys(job.unused))))
+	}
+	return &Template{root, options.SearchEnclosing}, nil
+}
+
+type compilation struct {
+	*Compiler
+	defaults, unused map[string]jsontext.Value
+}
+
+func (c *compilation) compile(v *Document) (part, error) {
+	switch v.kind() {
+	case '"':
+		t := c.text(string(jsondoc.Text(v.raw)))
+		if path := t.onlyPath(); path != nil {
+			return copied{path}, nil
+		}
+		if len(t.paths) > 0 {
+			return t, nil
+		}
+	case '[':
+		elements, err := c.compileEach(v.children())
+		return array(elements), err
+	case '{':
+		return c.object(v)
+	}
+	return constant(v.raw), nil
+}
+
+func (c *compilation) compileEach(values []Document) ([]part, error) {
+	parts := make([]part, len(values))
+	for i := range values {
+		var err error
+		if parts[i], err = c.compile(&values[i]); err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
+}
+
+func (c *compilation) object(v *Document) (part, error) {
+	members := v.distinctMembers()
+	values, err := c.compileEach(members)
+	if err != nil {
+		return nil, err
+	}
+	o := &object{values: values}
+	for _, m := range members {
+		name := string(m.name)
+		switch command, prefix := c.command.FindStringSubmatch(name), c.syntax.CommandPrefix; {
+		case command == nil:
+		case command[1] == "map" || command[1] == "flatmap":
+			if len(members) > 1 {
+				return nil, fmt.Errorf("%s must be the only key of its object, which it turns into an array", name)
+			}
+			return c.loop(name, command[2], values[0], command[1] == "flatmap"), nil
+		case prefix != "": // without one, this is just a name with a space in it
+			return nil, fmt.Errorf("%s is not a command; use %smap or %sflatmap", name, prefix, prefix)
+		}
+		key := c.text(name)
+		if path := key.onlyPath(); path != nil {
+			path.wants = scalarValue
+		}
+		o.keys = append(o.keys, key)
+		o.mayCollide = o.mayCollide || len(key.paths) > 0 && len(members) > 1
+	}
+	return o, nil
+}
+
+func (c *compilation) loop(key, over string, body part, flatten bool) *loop {
+	l := &loop{source: key, over: c.path(over), body: body, flatten: flatten}
+	l.over.wants = arrayValue
+	if whole, ok := body.(copied); ok && l.flatten {
+		whole.path.wants = arrayValue
+	}
+	return l
+}
+
+func (c *compilation) text(source string) *text {
+	t, done := &text{}, 0
+	for _, match := range c.placeholder.FindAllStringSubmatchIndex(source, -1) {
+		t.literals = append(t.literals, escape(source[done:match[0]]))
+		t.paths = append(t.paths, c.path(source[match[2]:match[3]]))
+		done = match[1]
+	}
+	t.literals = append(t.literals, escape(source[done:]))
+	return t
+}
+
+func escape(literal string) []byte { return appendEscaped(nil, []byte(literal)) }
+
+func (c *compilation) path(source string) *path {
+	delete(c.unused, source)
+	p := &path{source: source, fallback: c.defaults[source]}
+	meta, separator := c.syntax.MetaPrefix, c.syntax.FieldSeparator
+	this := meta + c.syntax.ThisIdentifier
+	rest := source
+	for strings.HasPrefix(rest, this+separator) {
+		rest, p.anchored = rest[len(this+separator):], true
+	}
+	if rest == this {
+		return p
+	}
+	p.steps = strings.Split(rest, separator)
+	if p.anchored {
+		return p
+	}
+	for _, step := range p.steps {
+		move, isMeta := moves[strings.TrimPrefix(step, meta)]
+		if !isMeta || !strings.HasPrefix(step, meta) {
+			break
+		}
+		if p.moves = append(p.moves, move); move != toParent {
+			break
+		}
+	}
+	return p
+}

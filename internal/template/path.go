@@ -1,0 +1,130 @@
+package template
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+)
+
+// ErrMismatch is wrapped by errors about a missing field or a value of the wrong type.
+var ErrMismatch = errors.New("the template does not fit the record")
+
+// A move is a step of a path that leaves the current value.
+type move uint8
+
+const (
+	toParent move = iota
+	toRoot
+	toIndex
+)
+
+var moves = map[string]move{"parent": toParent, "root": toRoot, "index": toIndex}
+
+type expectation uint8
+
+const (
+	anyValue expectation = iota
+	scalarValue
+	arrayValue
+)
+
+// A path is the inside of a placeholder.
+type path struct {
+	source   string
+	steps    []string
+	moves    []move // what the leading steps mean, unless they are fields of the current value
+	anchored bool   // it begins with $this
+	wants    expectation
+	fallback jsontext.Value
+}
+
+// A scope is the current value: the document, or an element that a map has reached.
+type scope struct {
+	this   *Document
+	parent *scope
+	index  int
+}
+
+func (r *renderer) resolve(p *path, s *scope) (*Document, error) {
+	v, steps := r.origin(p, s)
+	var holder *Document
+	for ; v != nil && len(steps) > 0; steps = steps[1:] {
+		holder, v = v, v.child(steps[0])
+	}
+	switch {
+	case v != nil && p.accepts(v):
+		return v, nil
+	case p.fallback != nil && p.accepts(NewDocument(p.fallback)):
+		return NewDocument(p.fallback), nil
+	case v != nil && p.wants == arrayValue:
+		return nil, fmt.Errorf("%w: %q is %s, not an array", ErrMismatch, p.source, jsondoc.Describe(v.kind()))
+	case v != nil:
+		return nil, fmt.Errorf("%w: %q is %s, which cannot be a key", ErrMismatch, p.source, jsondoc.Describe(v.kind()))
+	}
+	return nil, fmt.Errorf("%w: %q is missing%s", ErrMismatch, p.source, missingHint(p, s, holder))
+}
+
+// origin returns the value at which a path starts, or nil, and the steps to take from there.
+func (r *renderer) origin(p *path, s *scope) (*Document, []string) {
+	if len(p.moves) > 0 && s.this.child(p.steps[0]) == nil {
+		return s.move(p.moves), p.steps[len(p.moves):]
+	}
+	if r.searchEnclosing && !p.anchored && len(p.steps) > 0 {
+		for outer := s; outer != nil; outer = outer.parent {
+			if outer.this.child(p.steps[0]) != nil {
+				return outer.this, p.steps
+			}
+		}
+	}
+	return s.this, p.steps
+}
+
+func (s *scope) move(moves []move) *Document {
+	for _, m := range moves {
+		switch {
+		case m == toRoot:
+			for s.parent != nil {
+				s = s.parent
+			}
+		case s.parent == nil:
+			return nil
+		case m == toIndex:
+			return NewDocument(strconv.AppendInt(nil, int64(s.index), 10))
+		default:
+			s = s.parent
+		}
+	}
+	return s.this
+}
+
+func (p *path) accepts(v *Document) bool {
+	switch p.wants {
+	case arrayValue:
+		return v.kind() == '['
+	case scalarValue:
+		return !v.isContainer()
+	}
+	return true
+}
+
+// missingHint guesses why a path failed at holder, without quoting the document.
+func missingHint(p *path, s *scope, holder *Document) string {
+	switch {
+	case holder == nil:
+		return "; it reaches outside the outermost map"
+	case strings.TrimSpace(p.source) != p.source:
+		return "; spaces inside the delimiters are part of the name"
+	case s.parent != nil && holder == s.this && s.parent.this.child(p.steps[0]) != nil:
+		return "; inside a map, outer fields are reached through the parent or the root"
+	case holder.kind() == '[':
+		return "; it leads into an array, which takes an index within its length or a map"
+	case holder.kind() != '{':
+		return "; it leads into " + jsondoc.Describe(holder.kind())
+	}
+	return ""
+}
