@@ -1,0 +1,2 @@
+// Package rules tests rules_transform and the rules command from the outside, and against Lucene.
+package rules
