@@ -1,0 +1,99 @@
+package shape
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/record"
+)
+
+func TestKnownDigests(t *testing.T) {
+	for _, known := range []struct {
+		method       string
+		compat       bool
+		text, digest string
+	}{
+		{"fix", false, "abc", "*****"},
+		{"fix", true, "é", "*****"},
+		{"fix", false, "", "*****"},
+		{"sha1", false, "abc", "a9993e364706816aba3e25717850c26c9cd0d89d"},
+		{"sha1", false, "this is a test", "fa26be19de6bff93f70bc2308434e4a440bbad02"},
+		{"sha1", false, "é", "bf15be717ac1b080b4f1c456692825891ff5073d"},
+		{"sha1", true, "abc", "0d3ced9bec10a777aec23ccc353a8c08a633045e"},
+		{"sha1", true, "this is a test", "9938a75e6d10a74d6b2e9bc204177de5b95f28fe"},
+		{"sha1", true, "é", "55c78b637516a8567fee3a4884177db8d4f6a7f3"},
+		{"sha512", false, "abc", "b3ec6d6ff851ed80b847932c710bdfbf62dfbd765ab828f05498604b4112e53506c6647d0d4f3af7b67ad0b1ea9174e44bd29c95a71d5c276c147cd07fa45ceb"},
+		{"sha512", false, "this is a test", "5b00c1e0d3f825d288c2799403c64fce2b005a43a5be6baa3d22805c089b2645a5158334f069ce01e494e243de532c46e074c98bb669588c4190f5900ad19cf4"},
+		{"sha512", false, "é", "3339ceb4bf2fa90b1304b0d92aef178fc891408c59d8678cbadf2b1262b6470f400d91eb13fb74452d3a7a7cdd897abfc1d27a71bec4034285669012558a4fa6"},
+		{"sha512", true, "abc", "373a9f3a902cf561003b513c94c5164ba4af135cbc4eb4d856b89ea5609523f130bbe5e453e6c645b2765a265aaeb1390c82c913130870636cd0c8ecf980d851"},
+		{"sha512", true, "this is a test", "4b8f3b21e26a40e81db1c02380f994e2ba836d1eed933f4455a3e04c2b2762da26333c50b5a6fd2deb2b385c857cfe1805d995085d3a3f9365b63a4b00679774"},
+		{"sha512", true, "é", "368e834e47f6c20a9ae3eb36cd7f8e94d5cda7c23207a77ab449e711ba4a84850eb6cba26358ea94ecedf595d125ee9d8bd973b14e000f7f7c2844cab8122bd6"},
+	} {
+		p := plugintest.Processor(t, fmt.Sprintf("obfuscate: {fields: [a], method: %s, salt: bamboo, compat: %t}", strings.ToUpper(known.method), known.compat))
+		// No digest depends on the values before it, on other callers or on escapes.
+		var callers sync.WaitGroup
+		for _, text := range []string{known.text, strings.ReplaceAll(known.text, "é", `\u00e9`)} {
+			callers.Go(func() {
+				for range 20 {
+					assert.Equal(t, `{"a":"`+known.digest+`"}`, string(record.Payload(p.One(plugintest.Message(`{"a":"`+text+`"}`)))), known)
+				}
+			})
+		}
+		callers.Wait()
+	}
+}
+
+func TestRandomSalt(t *testing.T) {
+	digests := func(config string) []string {
+		p := plugintest.Processor(t, "obfuscate: {fields: [a], method: sha512, "+config+"}")
+		return plugintest.Payloads(p.Process(plugintest.Message(`{"a":"abc"}`), plugintest.Message(`{"a":"abc"}`)))
+	}
+	for _, config := range []string{"random_salt: true", "random_salt: true, compat: true"} {
+		random := digests(config)
+		assert.Regexp(t, `^{"a":"[0-9a-f]{128}"}$`, random[0])
+		assert.NotEqual(t, random[0], random[1])
+	}
+	assert.Equal(t, digests("salt: bamboo"), digests("salt: bamboo, random_salt: true"))
+}
+
+func TestObfuscatePaths(t *testing.T) {
+	run(t, "obfuscate", []example{
+		{name: "nested", config: `fields: ["a.b, x.y.z"]`, in: `{"a": {"b": "s", "c": 1.0}, "x":{"y":{"z":"t"}}}`, want: one(`{"a": {"b": "*****", "c": 1.0}, "x":{"y":{"z":"*****"}}}`)},
+		{name: "arrays", config: "fields: [a.value, x.value.y.value]", in: `{"a":["s",null],"x":[{"y":["t"]},{}]}`, want: one(`{"a":["*****",null],"x":[{"y":["*****"]},{}]}`)},
+		{name: "a bare list", config: "fields: [value.a]", in: `[{"a":"s"}]`, want: one(`[{"a":"*****"}]`)},
+		{name: "a field named value", config: "fields: [a.value]", in: `{"a":{"value":"s","b":"t"}}`, want: one(`{"a":{"value":"*****","b":"t"}}`)},
+		{name: "escaped, repeated and dotted names", config: "fields: [a.b]", in: "\ufeff" + `{"\u0061":{"b":"s","b":"t"},"a.b":"u"}`, want: one(`{"\u0061":{"b":"*****","b":"*****"},"a.b":"*****"}`)},
+		{name: "a repeated path masks once", config: "fields: [a, a], method: sha1", in: `{"a":"abc"}`, want: one(`{"a":"a9993e364706816aba3e25717850c26c9cd0d89d"}`)},
+		{name: "absent and null", config: "fields: [a.b, c, d.e]", in: `{"a":null,"c":null,"d":"kept"}`, want: one(`{"a":null,"c":null,"d":"kept"}`)},
+		{
+			name: "the schema follows", config: "fields: [e, l.value, s]", in: `{"e":"RED","l":["7c9e6679-7425-40de-944b-e07fc1f90ae7"],"s":null}`, want: one(`{"e":"*****","l":["*****"],"s":null}`),
+			schema:     recordOf(`{"field":"e","type":"enum","symbols":["RED"]},{"field":"l","type":"array","default":["x"],"items":{"type":"uuid"}},{"field":"s","type":"string","default":"x"}`),
+			wantSchema: recordOf(`{"field":"e","type":"string"},{"field":"l","type":"array","items":{"type":"string"}},{"field":"s","type":"string","default":"*****"}`),
+		},
+		{name: "a number", config: "fields: [a, b]", in: `{"a":"s","b":1}`, fails: `"b" is a number`},
+		{name: "an object", config: "fields: [a]", in: `{"a":{"b":"s"}}`, fails: `"a" is an object`},
+		{name: "an array", config: "fields: [a]", in: `{"a":["s"]}`, fails: `its elements are "a.value"`},
+		{name: "a date", config: "fields: [V]", schema: linkedList, in: `{"V":"2020-01-31"}`, fails: `"V" has the type date`},
+		{name: "a record inside a string", config: "fields: [a]", in: `"{\"a\":\"s\"}"`, fails: "found a string"},
+	})
+}
+
+func TestAPathThatNeverMatchesIsReportedOnce(t *testing.T) {
+	p := plugintest.Processor(t, "obfuscate: {fields: [email, phone]}")
+	for range 3 {
+		p.One(plugintest.Message(`{"EMAIL":"a","phone":"b"}`))
+	}
+	p.Close()
+	assert.Equal(t, 1, strings.Count(p.Log.String(), "matched nothing"))
+	assert.Contains(t, p.Log.String(), "email")
+	assert.NotContains(t, p.Log.String(), "phone")
+
+	idle := plugintest.Processor(t, "obfuscate: {fields: [email]}")
+	idle.Close()
+	assert.Empty(t, idle.Log.String())
+}

@@ -1,0 +1,65 @@
+package shape
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/record/schema"
+)
+
+// rewriter makes a Processor of a function from a value and its schema, which
+// may be nil, to new ones. Tombstones pass.
+func rewriter(rewrite func([]byte, *schema.Schema) ([]byte, *schema.Schema, error)) plugin.InPlace {
+	return func(_ context.Context, msg *service.Message) error {
+		if record.IsTombstone(msg) {
+			return nil
+		}
+		declared, err := record.Value.Schema(msg)
+		if err != nil {
+			return err
+		}
+		payload, derived, err := rewrite(record.Payload(msg), declared)
+		if err != nil {
+			return err
+		}
+		record.Value.Set(msg, payload)
+		record.Value.SetSchema(msg, derived)
+		return nil
+	}
+}
+
+// compact returns valid JSON without its white space.
+func compact(value []byte) []byte {
+	if !bytes.ContainsAny(value, " \t\r\n") {
+		return value
+	}
+	out, _ := jsontext.AppendFormat(nil, value, jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
+	return out
+}
+
+// separate appends a comma, unless out ends with an opening bracket.
+func separate(out []byte) []byte {
+	if last := out[len(out)-1]; last == '{' || last == '[' {
+		return out
+	}
+	return append(out, ',')
+}
+
+// repeated sorts names and returns one that occurs twice, or nil.
+func repeated(names [][]byte) []byte {
+	slices.SortFunc(names, bytes.Compare)
+	for i := 1; i < len(names); i++ {
+		if bytes.Equal(names[i-1], names[i]) {
+			return names[i]
+		}
+	}
+	return nil
+}
+
+var optionalString = &schema.Schema{Kind: schema.String, Optional: true}
