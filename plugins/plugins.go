@@ -5,7 +5,9 @@ package plugins
 
 import (
 	"github.com/nekton/nekton/internal/plugin"
-	_ "github.com/nekton/nekton/processors/qlik" // Qlik Replicate
+	_ "github.com/nekton/nekton/plugins/kafka"      // input and output
+	_ "github.com/nekton/nekton/plugins/prometheus" // metrics
+	_ "github.com/nekton/nekton/processors/qlik"    // Qlik Replicate
 )
 
 // OnFatal sets a function to call when a component stops for good, as the kafka

@@ -65,7 +65,12 @@ func build(t testing.TB, yaml string, add func(*service.ResourceBuilder, string)
 		return nil, err
 	}
 	t.Cleanup(c.Close)
-	return c, nil
+
+	// Benthos builds a resource on first use, and twice if two uses race.
+	if c.res.HasOutput(label) {
+		return c, c.res.AccessOutput(context.Background(), label, func(*service.ResourceOutput) {})
+	}
+	return c, c.res.AccessProcessor(context.Background(), label, func(*service.ResourceProcessor) {})
 }
 
 // Close shuts the component down. It is called for you when the test ends.

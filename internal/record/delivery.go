@@ -25,13 +25,14 @@ type Delivery struct {
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	halted chan struct{}
 }
 
 // NewDelivery starts a delivery that lasts no longer than ownership. The caller
 // must End it.
 func NewDelivery(ownership context.Context, topic string, partition int32, onError Policy) *Delivery {
 	ctx, cancel := context.WithCancelCause(ownership)
-	return &Delivery{Topic: topic, Partition: partition, OnError: onError, ctx: ctx, cancel: cancel}
+	return &Delivery{Topic: topic, Partition: partition, OnError: onError, ctx: ctx, cancel: cancel, halted: make(chan struct{}, 1)}
 }
 
 // Attach returns msg as a part of the delivery, traceable to its offset.
@@ -65,7 +66,15 @@ func OriginOf(msg *service.Message) (Origin, bool) {
 // message, no catch, filter or fallback can hide it from the input.
 func (o Origin) Halt(err error) {
 	o.cancel(&Halted{Offset: o.Offset, Err: err})
+	select {
+	case o.halted <- struct{}{}:
+	default:
+	}
 }
+
+// Halted tells the input of a Halt, since an output that retries for ever would
+// never answer.
+func (d *Delivery) Halted() <-chan struct{} { return d.halted }
 
 // Halted is the cause of a delivery that a fatal error cut short.
 type Halted struct {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"sync"
@@ -16,44 +17,60 @@ const rejectedPrefix = "rejecting due to failed processing"
 // is not ours becomes a bad record whose text, which could quote the payload,
 // is replaced with the processor's place in the pipeline.
 func FromProcessor(err error) error {
+	path := sourcePath(err)
 	if typed, ok := errors.AsType[typedError](err); ok {
-		return typed
+		return &processorError{path, typed}
 	}
-	return Bad(&foreignError{what: "a Benthos processor failed", err: err})
+	what := "a Benthos processor failed"
+	if path != "" {
+		what += " at " + path
+	}
+	return &processorError{path, Bad(Hide(what, err))}
 }
 
 // FromOutput types an error that reached the input. An untyped one is a bad
 // record only if reject_errored says so: an outage must never be skipped.
 func FromOutput(err error) error {
-	if KindOf(err) != Untyped || strings.HasPrefix(err.Error(), rejectedPrefix) {
+	switch {
+	case strings.HasPrefix(err.Error(), rejectedPrefix):
 		return FromProcessor(err)
+	case KindOf(err) != Untyped:
+		return err
 	}
-	return Transient(&foreignError{what: "a Benthos output failed", err: err})
+	return Transient(Hide("a Benthos output failed", err))
 }
 
-// Hidden returns the text that FromProcessor or FromOutput held back, for the
-// debug log.
+// FailedProcessor returns the place of the processor behind an error from
+// FromProcessor, such as "pipeline.processors.1".
+func FailedProcessor(err error) (path string, ok bool) {
+	if failed, ok := errors.AsType[*processorError](err); ok {
+		return cmp.Or(failed.path, "pipeline"), true
+	}
+	return "", false
+}
+
+type processorError struct {
+	path string // empty if Benthos did not record it
+	error
+}
+
+func (e *processorError) Unwrap() error { return e.error }
+
+// Hide replaces the text of an error that may quote a payload.
+func Hide(what string, err error) error { return &hiddenError{what, err.Error()} }
+
+// Hidden returns the text that Hide held back, for the debug log.
 func Hidden(err error) (text string, ok bool) {
-	foreign, ok := errors.AsType[*foreignError](err)
-	if !ok {
-		return "", false
+	if hidden, ok := errors.AsType[*hiddenError](err); ok {
+		return hidden.text, true
 	}
-	return foreign.err.Error(), true
+	return "", false
 }
 
-type foreignError struct {
-	what string
-	err  error
-}
+type hiddenError struct{ what, text string }
 
-func (e *foreignError) Unwrap() error { return e.err }
-
-func (e *foreignError) Error() string {
-	where := ""
-	if path := SourcePath(e.err); path != "" {
-		where = " at " + path
-	}
-	return e.what + where + " (log level debug shows its error, which may quote the record)"
+func (e *hiddenError) Error() string {
+	return e.what + " (log level debug shows the error, which may quote the record)"
 }
 
 // Benthos shows which component failed only to Bloblang.
@@ -61,9 +78,7 @@ var sourcePathQuery = sync.OnceValues(func() (*bloblang.Executor, error) {
 	return bloblang.Parse(`root = error_source_path()`)
 })
 
-// SourcePath returns the place of the processor behind err, such as
-// "pipeline.processors.1", or "" if Benthos did not record one.
-func SourcePath(err error) string {
+func sourcePath(err error) string {
 	query, parseErr := sourcePathQuery()
 	if parseErr != nil {
 		return ""

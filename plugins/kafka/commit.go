@@ -1,0 +1,75 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/nekton/nekton/internal/record"
+)
+
+const commitTimeout = 3 * time.Second
+
+func (c *consumer) commitRegularly(ctx context.Context) {
+	ticker := time.NewTicker(c.conf.commitPeriod)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		c.commitMu.Lock()
+		// Not cut short at shutdown, or it could land after the final commit.
+		err := c.commit(context.WithoutCancel(ctx), c.partitions())
+		c.commitMu.Unlock()
+		if record.KindOf(err) == record.KindFatal {
+			c.stop(err)
+		} else if err != nil {
+			c.trouble.Report(err)
+		}
+	}
+}
+
+// commit stores each partition's next offset to read. The caller holds commitMu.
+func (c *consumer) commit(ctx context.Context, partitions []*partition) error {
+	offsets := map[string]map[int32]kgo.EpochOffset{}
+	var changed []*partition
+	for _, p := range partitions {
+		next, ok := p.uncommitted()
+		if !ok || c.partition(p.topicPartition) != p {
+			continue
+		}
+		if offsets[p.topic] == nil {
+			offsets[p.topic] = map[int32]kgo.EpochOffset{}
+		}
+		offsets[p.topic][p.partition] = next
+		changed = append(changed, p)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	var failure error
+	c.client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		if failure = err; err != nil {
+			return
+		}
+		for _, topic := range response.Topics {
+			for _, partition := range topic.Partitions {
+				failure = cmp.Or(failure, kerr.ErrorForCode(partition.ErrorCode))
+			}
+		}
+	})
+	if failure != nil {
+		return fmt.Errorf("committing offsets: %w", c.client.Explain(failure))
+	}
+	for _, p := range changed {
+		p.markCommitted(offsets[p.topic][p.partition].Offset)
+	}
+	return nil
+}

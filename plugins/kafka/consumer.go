@@ -1,0 +1,197 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+const (
+	// fetchWait bounds how long a resumed partition waits behind an idle fetch.
+	fetchWait = 250 * time.Millisecond
+
+	// Together with commitTimeout, these fit the five seconds that Benthos's
+	// default shutdown_timeout leaves after it gives up on the pipeline.
+	closeTimeout = 2 * time.Second
+	leaveTimeout = time.Second
+)
+
+type topicPartition struct {
+	topic     string
+	partition int32
+}
+
+func (tp topicPartition) String() string {
+	return fmt.Sprintf("topic %s, partition %d", tp.topic, tp.partition)
+}
+
+// consumer is the group member. It feeds the partitions that it owns.
+type consumer struct {
+	conf    *inputConfig
+	log     *service.Logger
+	client  *kafkaconn.Client
+	courier *courier
+	budget  *budget
+	sizer   *fetchSizer
+	trouble *plugin.Retrier
+	lag     *service.MetricGauge
+	stop    func(error)
+
+	mu    sync.Mutex
+	owned map[topicPartition]*partition
+	// leaving holds partitions that are given up while their batch is still in
+	// the pipeline, so that getting one back cannot put a second batch there.
+	leaving map[topicPartition]*partition
+	closed  bool
+
+	commitMu sync.Mutex
+
+	started   chan struct{} // the group's callbacks may fire before client is set
+	stopLoops context.CancelFunc
+	loops     sync.WaitGroup
+	closeOnce sync.Once
+}
+
+func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *attempt, stop func(error)) (*consumer, error) {
+	c := &consumer{
+		conf: conf, log: res.Logger(), stop: stop,
+		courier: newCourier(conf, res, handover),
+		budget:  &budget{limit: conf.budget, freed: make(chan struct{}, 1), gauge: res.Metrics().NewGauge("nekton_buffered_bytes")},
+		sizer:   &fetchSizer{size: smallestFetch},
+		trouble: plugin.NewRetrier(res, plugin.Forever),
+		lag:     res.Metrics().NewGauge("nekton_kafka_lag", "topic", "partition"),
+		owned:   map[topicPartition]*partition{},
+		leaving: map[topicPartition]*partition{},
+		started: make(chan struct{}),
+	}
+	client, err := conf.cluster.NewClient(slices.Concat(conf.groupOptions, conf.subscription.Options(), []kgo.Opt{
+		kgo.DisableAutoCommit(),
+		// Otherwise records polled under one ownership could reach the next.
+		kgo.BlockRebalanceOnPoll(),
+		kgo.OnPartitionsAssigned(c.onAssigned),
+		kgo.OnPartitionsRevoked(c.onRevoked),
+		kgo.OnPartitionsLost(c.onLost),
+		kgo.AdjustFetchOffsetsFn(c.onStartOffsets),
+		kgo.FetchMaxWait(fetchWait),
+		kgo.FetchMaxBytes(smallestFetch),
+		kgo.WithHooks(c.sizer),
+	})...)
+	if err != nil {
+		return nil, err
+	}
+	c.client = client
+	close(c.started)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	c.stopLoops = cancel
+	c.loops.Go(func() { c.poll(ctx) })
+	c.loops.Go(func() { c.commitRegularly(ctx) })
+	return c, nil
+}
+
+func (c *consumer) poll(ctx context.Context) {
+	for c.waitForRoom(ctx) {
+		fetches := c.client.PollFetches(ctx)
+		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
+			tp := topicPartition{fetched.Topic, fetched.Partition}
+			if p := c.partition(tp); p != nil && len(fetched.Records) > 0 {
+				p.enqueue(fetched.Records, fetched.HighWatermark)
+			}
+			if fetched.Err != nil && ctx.Err() == nil {
+				c.onFetchError(tp, fetched.Err)
+			}
+		})
+		c.client.AllowRebalance()
+		size := c.sizer.next(c.budget.prefetch())
+		c.client.UpdateFetchMaxBytes(size, max(size/4, smallestFetch))
+	}
+}
+
+// waitForRoom holds polling back while the partitions have enough to do. It
+// returns false once ctx has ended.
+func (c *consumer) waitForRoom(ctx context.Context) bool {
+	for ctx.Err() == nil {
+		exhausted, surplus := c.budget.exhausted(), 0
+		for _, p := range c.partitions() {
+			surplus += p.throttle()
+			if exhausted {
+				signal(p.wake) // to send what it has
+			}
+		}
+		if !exhausted && surplus <= c.budget.prefetch() {
+			return true
+		}
+		select {
+		case <-c.budget.freed:
+		case <-time.After(backlogLimit / 4):
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
+func (c *consumer) onFetchError(tp topicPartition, err error) {
+	if _, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+		c.log.Warnf("The broker has lost records: %v", err)
+		return
+	}
+	_, tooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](err)
+	switch {
+	case tp.topic == "":
+		err = c.client.Explain(fmt.Errorf("consumer group %q: %w", c.conf.group, err))
+	case tooLarge, errors.Is(err, kerr.OffsetOutOfRange):
+		err = record.Fatal(fmt.Errorf("%v: %w", tp, err))
+	default:
+		err = kafkaconn.Classify(fmt.Errorf("%v: %w", tp, err))
+	}
+	if record.KindOf(err) == record.KindFatal {
+		c.stop(err)
+	} else {
+		c.trouble.Report(err)
+	}
+}
+
+func (c *consumer) partition(tp topicPartition) *partition {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.owned[tp]
+}
+
+func (c *consumer) partitions() []*partition {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Values(c.owned))
+}
+
+// abandonPipeline says that no batch in the pipeline will be answered any more.
+func (c *consumer) abandonPipeline() { c.courier.abandon() }
+
+// close gives up every partition, commits and leaves the group.
+func (c *consumer) close(timeout time.Duration) {
+	c.closeOnce.Do(func() {
+		c.stopLoops()
+		c.loops.Wait()
+		c.mu.Lock()
+		c.closed = true
+		c.mu.Unlock()
+		c.handOver(c.partitions(), timeout)
+
+		ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
+		defer cancel()
+		_ = c.client.LeaveGroupContext(ctx) // failing that, the session times out
+		c.client.Close()
+		c.courier.close()
+	})
+}

@@ -1,0 +1,201 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// lease is the right to deliver a partition's records.
+type lease struct {
+	topicPartition
+	// active ends when no further attempt may start, and owned when the one in
+	// flight must stop too.
+	active, owned context.Context
+}
+
+// courier sees batches through the pipeline and applies on_error.
+type courier struct {
+	onError     record.Policy
+	handover    chan<- *attempt
+	deadLetters deadLetterWriter // nil without a topic
+	retrier     *plugin.Retrier
+	log         *service.Logger
+
+	skipped, deadLettered *service.MetricCounter
+
+	abandoned chan struct{}
+	abandon   func()
+}
+
+type deadLetterWriter interface {
+	write(ctx context.Context, source topicPartition, letters []badRecord) error
+	close()
+}
+
+// badRecord is a record that the pipeline will never accept.
+type badRecord struct {
+	*entry
+	err error
+}
+
+func newCourier(conf *inputConfig, res *service.Resources, handover chan<- *attempt) *courier {
+	c := &courier{
+		onError: conf.onError, handover: handover, log: res.Logger(),
+		retrier:      plugin.NewRetrier(res, plugin.Forever),
+		skipped:      res.Metrics().NewCounter("nekton_records_skipped"),
+		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
+		abandoned:    make(chan struct{}),
+	}
+	c.abandon = sync.OnceFunc(func() { close(c.abandoned) })
+	if conf.deadLetterTopic != "" {
+		c.deadLetters = newDeadLetterTopic(conf, c.retrier)
+	}
+	return c
+}
+
+// deliver returns nil once every record is written, skipped or dead-lettered,
+// calling advance as a prefix of them is. It returns a fatal error for a stop,
+// and a transient one if the lease ends first.
+func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) error {
+	size, failures := len(batch), 0
+	for len(batch) > 0 {
+		entries := batch[:min(size, len(batch))]
+		verdicts, err := c.send(l, entries)
+		if err != nil {
+			return err
+		}
+		settled, err := c.settle(l, entries, verdicts)
+		if settled > 0 {
+			advance(&entries[settled-1])
+			failures = 0
+		}
+		if err != nil {
+			return err
+		}
+		// Whatever follows an unsettled record is sent again after it, even if it
+		// was written, so that each key still ends on its last version.
+		batch = batch[settled:]
+		switch {
+		case verdicts == nil:
+		case settled == len(entries):
+			size = len(batch)
+		case record.KindOf(verdicts[settled].err) == record.KindBad:
+			size = max(1, (len(entries)-settled)/2) // narrows down whose fault it is
+		default:
+			failures++
+			c.retrier.Pause(l.active, failures, at(l, batch[0].offset, verdicts[settled].err))
+		}
+	}
+	return nil
+}
+
+// send makes one attempt. Its verdicts are nil if all went well.
+func (c *courier) send(l lease, entries []entry) ([]verdict, error) {
+	if l.active.Err() != nil {
+		return nil, plugin.ErrAbandoned
+	}
+	a := &attempt{delivery: record.NewDelivery(l.owned, l.topic, l.partition, c.onError), entries: entries, answer: make(chan error, 1)}
+	answer := c.await(l, a)
+	cutShort := a.delivery.End()
+	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {
+		return nil, record.Fatal(at(l, halted.Offset, halted.Err))
+	}
+	switch {
+	case errors.Is(answer, errUnanswered), cutShort != nil:
+		return nil, plugin.ErrAbandoned
+	case answer == nil:
+		return nil, nil
+	}
+	return a.judge(answer), nil
+}
+
+var errUnanswered = errors.New("the pipeline did not answer")
+
+// await waits even after the lease ends: until the answer comes, the batch is
+// in the pipeline.
+func (c *courier) await(l lease, a *attempt) (answer error) {
+	select {
+	case c.handover <- a:
+	case <-l.active.Done():
+		return errUnanswered
+	}
+	select {
+	case answer = <-a.answer:
+		return answer
+	case <-a.delivery.Halted():
+	case <-c.abandoned:
+	}
+	select {
+	case answer = <-a.answer:
+		return answer
+	default:
+		return errUnanswered
+	}
+}
+
+// settle applies on_error up to the first record that needs another attempt or
+// stops the input, and returns how many records are thereby done with.
+func (c *courier) settle(l lease, entries []entry, verdicts []verdict) (settled int, stop error) {
+	var skips, letters []badRecord
+	settled = len(entries)
+	for i, v := range verdicts {
+		if v.err == nil {
+			continue
+		}
+		kind, bad := record.KindOf(v.err), badRecord{&entries[i], v.err}
+		if kind == record.KindTransient || kind == record.KindBad && v.shared && len(entries) > 1 {
+			settled = i
+			break
+		}
+		if policy := record.Disposition(v.err, c.onError); kind == record.KindBad && policy == record.Skip {
+			skips = append(skips, bad)
+		} else if kind == record.KindBad && policy == record.DeadLetter && c.deadLetters != nil {
+			letters = append(letters, bad)
+		} else {
+			settled, stop = i, c.stopAt(l, bad)
+			break
+		}
+	}
+
+	if len(letters) > 0 {
+		if err := c.deadLetters.write(l.owned, l.topicPartition, letters); err != nil {
+			return 0, err
+		}
+	}
+	c.account(l, "Dead-lettered", letters, c.deadLettered)
+	c.account(l, "Skipped", skips, c.skipped)
+	return settled, stop
+}
+
+func (c *courier) stopAt(l lease, bad badRecord) error {
+	err := at(l, bad.offset, bad.err)
+	if record.Disposition(bad.err, "") == record.DeadLetter {
+		err = fmt.Errorf("%w; it cannot be dead-lettered, because the kafka input has no dead_letter_topic", err)
+	}
+	return record.Fatal(err)
+}
+
+func (c *courier) account(l lease, action string, records []badRecord, counter *service.MetricCounter) {
+	counter.Incr(int64(len(records)))
+	for _, bad := range records {
+		c.log.Warnf("%s %v", action, at(l, bad.offset, bad.err))
+		plugin.LogHidden(c.log, bad.err)
+	}
+}
+
+func (c *courier) close() {
+	if c.deadLetters != nil {
+		c.deadLetters.close()
+	}
+}
+
+func at(l lease, offset int64, err error) error {
+	return fmt.Errorf("%v, offset %d: %w", l.topicPartition, offset, err)
+}

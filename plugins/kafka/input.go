@@ -1,0 +1,176 @@
+package kafka
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+const (
+	// surveyPeriod is how often the brokers, the topics and the lag are checked.
+	surveyPeriod = 5 * time.Second
+	// reconnectWait paces the attempts to connect, each of which Benthos logs.
+	reconnectWait = 2 * time.Second
+)
+
+func init() {
+	spec := inputSpec()
+	plugin.Declare(plugin.Component{Type: "input", Name: "kafka", Spec: spec, Lint: func(c plugin.Config) []string {
+		return readInputConfig(c).warnings()
+	}})
+	service.MustRegisterBatchInput("kafka", spec, newInput)
+}
+
+// input connects a consumer to Benthos, and watches the cluster's health.
+type input struct {
+	conf  *inputConfig
+	res   *service.Resources
+	admin *kafkaconn.Client
+
+	consumer    *consumer // nil until the first Connect succeeds
+	handover    chan *attempt
+	unreachable chan struct{}
+
+	stopOnce sync.Once
+	stopped  chan struct{}
+	cause    atomic.Pointer[error]
+
+	running context.Context
+	close   context.CancelFunc
+	watcher sync.WaitGroup
+}
+
+func newInput(parsed *service.ParsedConfig, res *service.Resources) (service.BatchInput, error) {
+	c := plugin.NewConfig(parsed)
+	conf := readInputConfig(c)
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	admin, err := conf.cluster.NewClient()
+	if err != nil {
+		return nil, err
+	}
+	in := &input{
+		conf: conf, res: res, admin: admin,
+		handover: make(chan *attempt), unreachable: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
+	in.running, in.close = context.WithCancel(context.Background())
+	return in, nil
+}
+
+func (in *input) Connect(ctx context.Context) error {
+	if in.cause.Load() == nil {
+		err := in.connect(ctx)
+		switch {
+		case err == nil:
+			return nil
+		case record.KindOf(err) != record.KindFatal:
+			return service.NewErrBackOff(err, reconnectWait)
+		}
+		in.stop(err)
+	}
+	// Staying disconnected, rather than ending, is what makes /ready fail.
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second): // a program that exits on a stop need not hear it twice
+	}
+	return service.NewErrBackOff(*in.cause.Load(), plugin.StoppedReminder)
+}
+
+func (in *input) connect(ctx context.Context) error {
+	if err := in.admin.Reach(ctx); err != nil {
+		return err
+	}
+	survey, err := in.admin.Survey(ctx, in.conf.subscription)
+	if err != nil || in.consumer != nil {
+		return err
+	}
+	if len(survey.Topics) == 0 {
+		return survey.Missing
+	}
+	if in.consumer, err = startConsumer(in.conf, in.res, in.handover, in.stop); err != nil {
+		return err
+	}
+	in.watcher.Go(in.watch)
+	return nil
+}
+
+// watch says what franz-go would wait for in silence, and winds the consumer
+// down after a stop.
+func (in *input) watch() {
+	missing := plugin.NewRetrier(in.res, plugin.Forever)
+	for {
+		survey, err := in.admin.Survey(in.running, in.conf.subscription)
+		switch {
+		case record.KindOf(err) == record.KindFatal:
+			in.stop(err)
+		case err != nil:
+			signal(in.unreachable)
+		default:
+			if survey.Missing != nil {
+				missing.Report(survey.Missing)
+			}
+			in.consumer.observe(in.running, in.admin, survey)
+		}
+		select {
+		case <-time.After(surveyPeriod):
+		case <-in.stopped:
+			in.consumer.close(in.conf.revokeTimeout)
+			return
+		case <-in.running.Done():
+			return
+		}
+	}
+}
+
+// stop ends the input for good. It does not block.
+func (in *input) stop(cause error) {
+	in.stopOnce.Do(func() {
+		in.cause.Store(&cause)
+		close(in.stopped)
+		plugin.ReportFatal(in.res.Logger(), cause)
+	})
+}
+
+func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
+	if in.cause.Load() != nil {
+		return nil, nil, service.ErrNotConnected
+	}
+	select {
+	case a := <-in.handover:
+		return a.messages(), a.acknowledge, nil
+	case <-in.unreachable:
+		return nil, nil, service.ErrNotConnected
+	case <-in.stopped:
+		return nil, nil, service.ErrNotConnected
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
+}
+
+// Close comes when Benthos has every answer, or has given up on them.
+func (in *input) Close(context.Context) error {
+	in.close()
+	if in.consumer != nil {
+		in.consumer.abandonPipeline()
+		in.consumer.close(closeTimeout)
+	}
+	in.watcher.Wait()
+	in.admin.Close()
+	return nil
+}
+
+// signal wakes the receiver of a channel of capacity one, without waiting.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,145 @@
+package kafka
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+type startOffset string
+
+const (
+	startEarliest  startOffset = "earliest"
+	startLatest    startOffset = "latest"
+	startCommitted startOffset = "committed"
+)
+
+func inputSpec() *service.ConfigSpec {
+	return service.NewConfigSpec().
+		Categories("Services").
+		Summary("Reads Kafka topics as a member of a consumer group, at least once and in order within each partition.").
+		Description("Each partition has one batch in the pipeline at a time, and partitions run in parallel. An offset is committed only when its record and all before it are written, skipped or dead-lettered. [Delivery](../delivery.md) has the guarantees, and [Records](../records.md) the metadata. A null value becomes a tombstone.").
+		Fields(
+			kafkaconn.BrokersField(),
+			service.NewStringListField("topics").Description("The topics to read. An item may hold several names, separated by commas.").Example([]string{"orders"}),
+			service.NewBoolField("regexp_topics").Description("Take `topics` as regular expressions. One must match a whole name, unless it starts with `^` or ends with `$`. New topics are found within 30 seconds.").Default(false),
+			service.NewStringField("consumer_group").Description("The group that shares the partitions and holds the offsets."),
+			service.NewStringAnnotatedEnumField("start_offset", map[string]string{
+				string(startEarliest):  "At its oldest record.",
+				string(startLatest):    "At its end, which is committed at once.",
+				string(startCommitted): "Nowhere: stop with an error.",
+			}).Description("Where to start a partition for which the group has no offset.").Default(string(startEarliest)),
+			service.NewStringAnnotatedEnumField("on_error", map[string]string{
+				string(record.Stop):       "Commit nothing from the record on, and exit with status 1.",
+				string(record.Skip):       "Log its position, count it and go on.",
+				string(record.DeadLetter): "Write the original record to `dead_letter_topic` and go on.",
+			}).Description("What to do with a bad record. Outages are always waited out.").Default(string(record.Stop)),
+			service.NewStringField("dead_letter_topic").Description("A topic on the same cluster for bad records, as they were read, with Kafka Connect's `__connect.errors.*` headers.").Default(""),
+			service.NewObjectField("batching",
+				service.NewIntField("count").Description("The most records in a batch. 0 sets no limit.").Default(500),
+				service.NewIntField("byte_size").Description("A batch is sent once its keys, values and headers reach this size. 0 sets no limit.").Default(0),
+				service.NewDurationField("period").Description("How long a batch's first record may wait for more.").Default("5ms"),
+			).Description("When a partition's batch is sent: at the first of these limits, or when `max_buffered_bytes` is reached."),
+			service.NewIntField("max_buffered_bytes").
+				Description(fmt.Sprintf("The budget for records that are fetched and not yet written, over all partitions. A record counts as its size plus %d bytes. At the limit, batches are sent early and fetching waits.", entryOverhead)).
+				Default(64<<20),
+			service.NewBoolField("read_committed").Description("Read only what committed transactions wrote.").Default(false).Advanced(),
+			service.NewDurationField("commit_period").Description("How often offsets are committed. After a crash, up to this much is delivered again.").Default("1s").Advanced(),
+			service.NewDurationField("session_timeout").Description("How long the group waits for a member that has crashed. A slow output does not count against it.").Default("45s").Advanced(),
+			service.NewDurationField("rebalance_timeout").Description("How long the group waits for its members to rejoin.").Default("60s").Advanced(),
+			service.NewDurationField("revoke_timeout").Description("How long handing a partition over may take. Its batch gets half of this to finish, is then cancelled, and gets the rest to leave the pipeline.").Default("10s").Advanced(),
+			service.NewStringField("instance_id").Description("A static member id, unique to this process, with which it keeps its partitions through a restart.").Default("").Advanced(),
+			service.NewStringField("rack").Description("This process's rack, to fetch from a nearby replica.").Default("").Advanced(),
+		).
+		Fields(kafkaconn.SecurityFields()...)
+}
+
+type inputConfig struct {
+	cluster         kafkaconn.Cluster
+	subscription    kafkaconn.Subscription
+	group           string
+	start           startOffset
+	onError         record.Policy
+	deadLetterTopic string
+	batching        batching
+	budget          int
+	readCommitted   bool
+	commitPeriod    time.Duration
+	revokeTimeout   time.Duration
+	groupOptions    []kgo.Opt
+}
+
+func readInputConfig(c plugin.Config) *inputConfig {
+	limits := c.In("batching")
+	conf := &inputConfig{
+		cluster:         kafkaconn.Read(c),
+		subscription:    kafkaconn.ReadSubscription(c),
+		group:           c.NonBlank("consumer_group"),
+		start:           plugin.Enum(c, "start_offset", startEarliest, startLatest, startCommitted),
+		onError:         plugin.Enum(c, "on_error", record.Stop, record.Skip, record.DeadLetter),
+		deadLetterTopic: strings.TrimSpace(c.String("dead_letter_topic")),
+		batching: batching{
+			count:  orUnlimited(limits.Int("count", 0)),
+			bytes:  orUnlimited(limits.Int("byte_size", 0)),
+			period: limits.Duration("period", 0),
+		},
+		budget:        c.Int("max_buffered_bytes", 1024),
+		readCommitted: c.Bool("read_committed"),
+		commitPeriod:  c.Duration("commit_period", 10*time.Millisecond),
+		revokeTimeout: c.Duration("revoke_timeout", 0),
+	}
+	if conf.deadLetterTopic != "" {
+		c.Check("dead_letter_topic", kafkaconn.CheckTopic(conf.deadLetterTopic))
+	} else if conf.onError == record.DeadLetter {
+		c.Failf("dead_letter_topic", "is needed with on_error: dead_letter")
+	}
+
+	session := c.Duration("session_timeout", time.Second)
+	conf.groupOptions = []kgo.Opt{
+		kgo.ConsumerGroup(conf.group),
+		kgo.Balancers(kgo.CooperativeStickyBalancer()),
+		kgo.SessionTimeout(session),
+		kgo.HeartbeatInterval(min(session/3, time.Second)), // members learn of a rebalance from it
+		kgo.RebalanceTimeout(c.Duration("rebalance_timeout", time.Second)),
+		kgo.Rack(c.String("rack")),
+	}
+	if id := c.String("instance_id"); id != "" {
+		conf.groupOptions = append(conf.groupOptions, kgo.InstanceID(id))
+	}
+	if conf.readCommitted {
+		conf.groupOptions = append(conf.groupOptions, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	}
+	if conf.start == startCommitted {
+		conf.groupOptions = append(conf.groupOptions, kgo.ConsumeStartOffset(kgo.NewOffset().AtCommitted()))
+	}
+	return conf
+}
+
+const unlimited = math.MaxInt
+
+func orUnlimited(limit int) int {
+	if limit == 0 {
+		return unlimited
+	}
+	return limit
+}
+
+// warnings names the batching limits that the budget never lets a batch reach.
+func (conf *inputConfig) warnings() (warnings []string) {
+	const advice = "so max_buffered_bytes (%d) always cuts batches first; raise it to hold a batch for each partition"
+	if count := conf.batching.count; count != unlimited && count > conf.budget/entryOverhead {
+		warnings = append(warnings, fmt.Sprintf("batching.count (%d) can never be reached: even empty records count %d bytes each, "+advice, count, entryOverhead, conf.budget))
+	}
+	if bytes := conf.batching.bytes; bytes != unlimited && bytes > conf.budget {
+		warnings = append(warnings, fmt.Sprintf("batching.byte_size (%d) can never be reached: it is over the budget, "+advice, bytes, conf.budget))
+	}
+	return warnings
+}

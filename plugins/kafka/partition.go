@@ -1,0 +1,200 @@
+package kafka
+
+import (
+	"context"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/record"
+)
+
+// backlogLimit is how long a partition's surplus may wait before it stops being
+// fetched, which leaves the budget to the others. Pausing throws a response
+// away, so it is kept for partitions that are really slow.
+const backlogLimit = 500 * time.Millisecond
+
+const unknownOffset = -1
+
+// partition is one ownership of a Kafka partition, with a worker goroutine.
+type partition struct {
+	topicPartition
+	consumer *consumer
+	label    string
+
+	lease  lease
+	drain  context.CancelFunc
+	cancel context.CancelFunc
+	wake   chan struct{}
+	done   chan struct{}
+
+	mu        sync.Mutex
+	queue     queue
+	pausedAt  int // the queue's length when fetching was paused, or 0
+	next      kgo.EpochOffset
+	committed int64
+	end       int64
+	discarded bool
+}
+
+func startPartition(c *consumer, tp topicPartition, previous *partition) *partition {
+	p := &partition{
+		topicPartition: tp, consumer: c, label: strconv.Itoa(int(tp.partition)),
+		wake: make(chan struct{}, 1), done: make(chan struct{}),
+		next: kgo.EpochOffset{Offset: unknownOffset}, committed: unknownOffset,
+	}
+	p.lease.topicPartition = tp
+	p.lease.owned, p.cancel = context.WithCancel(context.Background())
+	p.lease.active, p.drain = context.WithCancel(p.lease.owned)
+	go func() {
+		defer close(p.done)
+		if previous != nil {
+			<-previous.done
+		}
+		p.work()
+	}()
+	return p
+}
+
+func (p *partition) work() {
+	for batch := p.nextBatch(); batch != nil; batch = p.nextBatch() {
+		err := p.consumer.courier.deliver(p.lease, batch, p.advance)
+		p.consumer.budget.refund(cost(batch))
+		clear(batch)
+		if record.KindOf(err) == record.KindFatal {
+			p.consumer.stop(err)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// nextBatch waits for a complete batch. It returns nil once the partition drains.
+func (p *partition) nextBatch() []entry {
+	for p.lease.active.Err() == nil {
+		batch, due := p.take()
+		if batch != nil {
+			return batch
+		}
+		select {
+		case <-due:
+		case <-p.wake:
+		case <-p.lease.active.Done():
+		}
+	}
+	return nil
+}
+
+// take returns the next batch, or else when the queued records will be one.
+func (p *partition) take() (batch []entry, due <-chan time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.queue.entries) == 0 {
+		return nil, nil
+	}
+	limits := p.consumer.conf.batching
+	if wait := p.queue.due(limits); wait > 0 && !p.consumer.budget.exhausted() {
+		return nil, time.After(wait)
+	}
+	batch = p.queue.take(limits)
+	if len(p.queue.entries) <= p.pausedAt/2 || p.queue.surplus(limits) == 0 {
+		p.resume()
+	}
+	return batch, nil
+}
+
+func (p *partition) enqueue(records []*kgo.Record, end int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.discarded {
+		return
+	}
+	p.consumer.budget.spend(p.queue.push(records))
+	if p.next.Offset == unknownOffset {
+		p.next.Offset, p.committed = records[0].Offset, records[0].Offset
+	}
+	p.end = max(p.end, end)
+	p.reportLag()
+	signal(p.wake)
+}
+
+// throttle pauses the partition if it lags, and otherwise returns its surplus.
+func (p *partition) throttle() (surplus int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	surplus = p.queue.surplus(p.consumer.conf.batching)
+	if p.pausedAt == 0 && surplus > 0 && p.queue.age() > backlogLimit {
+		p.pausedAt = len(p.queue.entries)
+		p.consumer.client.PauseFetchPartitions(map[string][]int32{p.topic: {p.partition}})
+	}
+	if p.pausedAt > 0 {
+		return 0
+	}
+	return surplus
+}
+
+func (p *partition) resume() {
+	if p.pausedAt > 0 {
+		p.pausedAt = 0
+		p.consumer.client.ResumeFetchPartitions(map[string][]int32{p.topic: {p.partition}})
+	}
+}
+
+// discard drops what is queued, once the partition is no longer ours.
+func (p *partition) discard() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.consumer.budget.refund(cost(p.queue.entries))
+	p.queue, p.discarded = queue{}, true
+	p.resume() // a pause would outlive the ownership
+	p.reportLag()
+}
+
+func (p *partition) startAt(offset kgo.EpochOffset, committed bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.next.Offset == unknownOffset {
+		p.next = offset
+		if committed {
+			p.committed = offset.Offset
+		}
+	}
+}
+
+// advance records that last, and all before it, need no more work.
+func (p *partition) advance(last *entry) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.next = kgo.EpochOffset{Epoch: last.epoch, Offset: last.offset + 1}
+	p.reportLag()
+}
+
+func (p *partition) uncommitted() (next kgo.EpochOffset, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.next, p.next.Offset != p.committed
+}
+
+func (p *partition) markCommitted(offset int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.committed = offset
+}
+
+func (p *partition) sawEnd(end int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.end = end
+	p.reportLag()
+}
+
+func (p *partition) reportLag() {
+	var lag int64
+	if !p.discarded && p.next.Offset != unknownOffset {
+		lag = max(p.end-p.next.Offset, 0)
+	}
+	p.consumer.lag.Set(lag, p.topic, p.label)
+}

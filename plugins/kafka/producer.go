@@ -1,0 +1,210 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// silenceLimit is how long a write may go unanswered before that is reported.
+const silenceLimit = 2 * time.Second
+
+// producer writes records in order. Each write has a client to itself, because
+// a shared one mixes the records of several writes in one request: one write's
+// bad record would fail the others', and a cancelled write would be resent with
+// them. Here, cancelling closes the client, after which nothing is sent.
+type producer struct {
+	cluster kafkaconn.Cluster
+	options []kgo.Opt
+	retrier *plugin.Retrier
+
+	mu     sync.Mutex
+	idle   []*kafkaconn.Client // a stack, so that spare clients drop their connections
+	closed bool
+}
+
+func newProducer(cluster kafkaconn.Cluster, retrier *plugin.Retrier, maxBytes int, codec kgo.CompressionCodec) *producer {
+	return &producer{cluster: cluster, retrier: retrier, options: []kgo.Opt{
+		kgo.RequiredAcks(kgo.AllISRAcks()),
+		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), // Java's murmur2
+		kgo.ProducerBatchMaxBytes(int32(maxBytes)),
+		kgo.ProducerBatchCompression(codec),
+		kgo.AllowAutoTopicCreation(), // if the broker allows it, as with Java's producer
+		kgo.ManualFlushing(),
+		kgo.MaxBufferedRecords(math.MaxInt32),
+		// Gives up only where no duplicate can result, and so lets us log the cause.
+		kgo.RecordRetries(3),
+	}}
+}
+
+// outgoing is a record and its place in the caller's batch.
+type outgoing struct {
+	kgo.Record
+	index int
+	err   error
+}
+
+// write returns once every record is stored or refused for good. refused learns
+// of each bad record, and returns whether to go on.
+func (p *producer) write(ctx context.Context, records []outgoing, refused func(index int, err error) bool) error {
+	size := len(records)
+	for len(records) > 0 {
+		chunk := records[:min(size, len(records))]
+		sent := len(chunk)
+		err := p.retrier.Do(ctx, func() (err error) {
+			chunk, err = p.attempt(ctx, chunk)
+			return err
+		})
+		// What is left of the chunk moves up to the records that follow it.
+		records = records[sent-len(chunk):]
+		copy(records, chunk)
+		switch {
+		case err == nil:
+		case record.KindOf(err) != record.KindBad:
+			return err
+		case sent > 1: // a broker refuses a whole request, so halve it to find the culprit
+			size = max(1, len(chunk)/2)
+		case refused(records[0].index, err):
+			records = records[1:]
+			size = len(records)
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+// attempt sends records once. It moves those that failed to the front and
+// returns them, with the gravest of their errors. Within a partition they are
+// always a suffix, so sending them again keeps the order.
+func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []outgoing, gravest error) {
+	client, err := p.lease()
+	if err != nil {
+		return records, err
+	}
+	if err := p.flush(ctx, client, records); err != nil {
+		return records, err
+	}
+	defer p.release(client)
+
+	failed = records[:0]
+	for i := range records {
+		r := &records[i]
+		if r.err == nil {
+			continue
+		}
+		if err := produceError(client, r.Topic, r.err); record.KindOf(err) > record.KindOf(gravest) {
+			gravest = err
+		}
+		failed = append(failed, outgoing{index: r.index, Record: kgo.Record{
+			Topic: r.Topic, Key: r.Key, Value: r.Value, Headers: r.Headers, Timestamp: r.Timestamp,
+		}})
+	}
+	return failed, gravest
+}
+
+// flush waits for an answer to every record. On an error it has closed the client.
+func (p *producer) flush(ctx context.Context, client *kafkaconn.Client, records []outgoing) error {
+	var answers sync.WaitGroup
+	answers.Add(len(records))
+	for i := range records {
+		r := &records[i]
+		client.Produce(ctx, &r.Record, func(_ *kgo.Record, err error) {
+			r.err = err
+			answers.Done()
+		})
+	}
+	defer answers.Wait()
+	for {
+		wait, cancel := context.WithTimeout(ctx, silenceLimit)
+		err := client.Flush(wait)
+		cancel()
+		if err == nil {
+			return nil
+		}
+		err = client.Explain(errors.New("a write is not answered"))
+		if ctx.Err() != nil || record.KindOf(err) == record.KindFatal {
+			client.Close()
+			return err
+		}
+		p.retrier.Report(err)
+	}
+}
+
+func produceError(client *kafkaconn.Client, topic string, err error) error {
+	kafkaErr, _ := errors.AsType[*kerr.Error](err)
+	switch kafkaErr {
+	case nil:
+		return client.Explain(err)
+	case kerr.MessageTooLarge, kerr.RecordListTooLarge:
+		return record.Bad(fmt.Errorf("the record is too large for topic %q; see the topic's max.message.bytes", topic))
+	case kerr.InvalidRecord, kerr.InvalidTimestamp:
+		return record.Bad(fmt.Errorf("topic %q refuses the record, as a compacted topic does a null key: %w", topic, err))
+	case kerr.UnknownTopicOrPartition, kerr.UnknownTopicID:
+		return record.Transient(fmt.Errorf("topic %q does not exist", topic))
+	default:
+		return kafkaconn.Classify(fmt.Errorf("writing to topic %q: %w", topic, err))
+	}
+}
+
+// reach checks that the cluster answers.
+func (p *producer) reach(ctx context.Context) error {
+	client, err := p.lease()
+	if err != nil {
+		return err
+	}
+	defer p.release(client)
+	return client.Reach(ctx)
+}
+
+func (p *producer) lease() (*kafkaconn.Client, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := len(p.idle) - 1
+	if last < 0 {
+		return p.cluster.NewClient(p.options...)
+	}
+	client := p.idle[last]
+	p.idle = p.idle[:last]
+	return client, nil
+}
+
+func (p *producer) release(client *kafkaconn.Client) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		client.Close()
+	} else {
+		p.idle = append(p.idle, client)
+	}
+}
+
+func (p *producer) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, client := range p.idle {
+		client.Close()
+	}
+	p.idle, p.closed = nil, true
+}
+
+func kafkaHeaders(headers []record.Header) []kgo.RecordHeader {
+	if len(headers) == 0 {
+		return nil
+	}
+	converted := make([]kgo.RecordHeader, len(headers))
+	for i, h := range headers {
+		converted[i] = kgo.RecordHeader(h)
+	}
+	return converted
+}

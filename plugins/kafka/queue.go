@@ -1,0 +1,129 @@
+package kafka
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/record"
+)
+
+// entryOverhead is about what an entry costs beside its record's bytes.
+const entryOverhead = 128
+
+// entry is a fetched record. It never changes, so it can be delivered again.
+type entry struct {
+	key, value []byte
+	headers    []record.Header
+	offset     int64
+	timestamp  int64
+	epoch      int32
+	size       int32
+	fetched    time.Duration // on the clock of uptime
+}
+
+var processStart = time.Now()
+
+func uptime() time.Duration { return time.Since(processStart) }
+
+// batching is when a batch is complete.
+type batching struct {
+	count, bytes int
+	period       time.Duration
+}
+
+// queue is a partition's records that wait for a batch.
+type queue struct {
+	entries []entry
+	bytes   int
+}
+
+// push copies records in, and returns their cost against the budget. Kept as
+// they are, each would pin the whole response that it came in.
+func (q *queue) push(records []*kgo.Record) (cost int) {
+	total := 0
+	for _, r := range records {
+		total += recordSize(r)
+	}
+	slab := make([]byte, 0, total)
+	keep := func(data []byte) []byte {
+		if data == nil {
+			return nil
+		}
+		start := len(slab)
+		slab = append(slab, data...)
+		return slab[start:len(slab):len(slab)]
+	}
+
+	now := uptime()
+	for _, r := range records {
+		e := entry{
+			key: keep(r.Key), value: keep(r.Value), offset: r.Offset, timestamp: r.Timestamp.UnixMilli(),
+			epoch: r.LeaderEpoch, size: int32(recordSize(r)), fetched: now,
+		}
+		if len(r.Headers) > 0 {
+			e.headers = make([]record.Header, len(r.Headers))
+			for i, h := range r.Headers {
+				e.headers[i] = record.Header{Key: h.Key, Value: keep(h.Value)}
+			}
+		}
+		q.entries = append(q.entries, e)
+	}
+	q.bytes += total
+	return total + entryOverhead*len(records)
+}
+
+func recordSize(r *kgo.Record) int {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	return size
+}
+
+// due returns how long until the next batch is complete. The queue is not empty.
+func (q *queue) due(limits batching) time.Duration {
+	if len(q.entries) >= limits.count || q.bytes >= limits.bytes {
+		return 0
+	}
+	return limits.period - q.age()
+}
+
+func (q *queue) age() time.Duration { return uptime() - q.entries[0].fetched }
+
+// take removes the next batch. The caller clears it when done, which lets its
+// records be collected.
+func (q *queue) take(limits batching) []entry {
+	n, bytes := 0, 0
+	for n < len(q.entries) && n < limits.count && bytes < limits.bytes {
+		bytes += int(q.entries[n].size)
+		n++
+	}
+	batch := q.entries[:n:n]
+	q.entries, q.bytes = q.entries[n:], q.bytes-bytes
+	if len(q.entries) == 0 {
+		q.entries = nil
+	}
+	return batch
+}
+
+// surplus estimates the cost of what is queued beyond the next batch.
+func (q *queue) surplus(limits batching) int {
+	if len(q.entries) == 0 {
+		return 0
+	}
+	beyond := max(len(q.entries)-limits.count, 0)
+	average := q.bytes/len(q.entries) + 1
+	if q.bytes > limits.bytes {
+		beyond = max(beyond, (q.bytes-limits.bytes)/average)
+	}
+	return beyond * (average + entryOverhead)
+}
+
+func cost(entries []entry) int {
+	total := entryOverhead * len(entries)
+	for i := range entries {
+		total += int(entries[i].size)
+	}
+	return total
+}
