@@ -12,7 +12,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/urfave/cli/v2"
 
-	_ "github.com/nekton/nekton/plugins"
+	"github.com/nekton/nekton/plugins"
 )
 
 // Set by the linker.
@@ -25,10 +25,20 @@ var (
 var subcommands []*cli.Command
 
 func main() {
+	var exit fatalExit
 	options := []service.CLIOptFunc{
 		service.CLIOptSetBinaryName("nekton"),
 		service.CLIOptSetProductName("nekton"),
 		service.CLIOptSetVersion(version, built),
+		service.CLIOptSetDefaultConfigPaths(), // run only what is named, and so checked
+		service.CLIOptSetMainSchemaFrom(configSchema),
+		service.CLIOptCustomRunFlags(nil, func(c *cli.Context) error {
+			// In streams mode a stop ends only its own stream.
+			if c.Command.Name != "streams" {
+				plugins.OnFatal(exit.trigger)
+			}
+			return nil
+		}),
 	}
 	for _, command := range subcommands {
 		options = append(options, service.CLIOptAddCommand(command))
@@ -37,5 +47,11 @@ func main() {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
-	os.Exit(status)
+	os.Exit(exit.status(status))
+}
+
+func configSchema() *service.ConfigSchema {
+	schema := service.GlobalEnvironment().FullConfigSchema(version, built)
+	schema.SetFieldDefault("127.0.0.1:4195", "http", "address")
+	return schema
 }
