@@ -112,7 +112,11 @@ func formatNumber(f *field, kind numberKind, n int64) string {
 	case f.declared == Date:
 		return time.UnixMicro(n).UTC().Format(time.RFC3339Nano)
 	case kind == floats:
-		return strconv.FormatFloat(unordered(n), 'g', -1, 64)
+		text := strconv.FormatFloat(unordered(n), 'g', -1, 64)
+		if !strings.ContainsAny(text, ".eI") {
+			text += ".0"
+		}
+		return text
 	}
 	return strconv.FormatInt(n, 10)
 }

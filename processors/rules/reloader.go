@@ -1,0 +1,225 @@
+package rules
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// reminderInterval is how often a lasting failure is logged again.
+const reminderInterval = time.Minute
+
+var errNoAnswer = errors.New("there is no answer yet")
+
+type reloadPolicy struct {
+	expireAfter time.Duration
+	onExpiry    expiryAction
+	backoff     plugin.Backoff
+	patience    time.Duration // bounds the attempts in time, as backoff does in number
+}
+
+// A status is the last good rules and what has happened since. It never changes.
+type status struct {
+	rules     *version
+	confirmed time.Time
+	lifetime  lifetime
+
+	failure             error // of the latest attempt
+	failuresSinceExpiry int
+	superseded          chan struct{}
+}
+
+// A reloader is the processor for rules that can change. One goroutine keeps them up to
+// date, so the origin sees the same requests whatever the traffic.
+type reloader struct {
+	reloadPolicy
+	origin  origin
+	compile func([]byte) (*version, error)
+	status  atomic.Pointer[status]
+
+	// The outcome of compiling the latest file, good or bad.
+	file       []byte
+	compiled   *version
+	compileErr error
+
+	log               *service.Logger
+	loggedFailure     time.Time
+	reloads, failures *service.MetricCounter
+	age               *service.MetricGauge
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+func startReloader(o origin, policy reloadPolicy, res *service.Resources, compile func([]byte) (*version, error)) (*reloader, error) {
+	r := &reloader{
+		reloadPolicy: policy, origin: o, compile: compile, log: res.Logger(),
+		reloads:  res.Metrics().NewCounter("nekton_rules_reloads"),
+		failures: res.Metrics().NewCounter("nekton_rules_reload_failures"),
+		age:      res.Metrics().NewGauge("nekton_rules_age_seconds"),
+	}
+	if err := r.loadFirst(plugin.NewRetrier(res, policy.backoff)); err != nil {
+		o.close()
+		return nil, fmt.Errorf("loading rules from %s: %w", o, err)
+	}
+	r.reloads.Incr(0) // so that alerts see the first increase
+	r.failures.Incr(0)
+	ctx, stop := context.WithCancel(context.Background())
+	r.stop = stop
+	r.running.Go(func() { r.keepFresh(ctx) })
+	r.running.Go(func() { r.reportAge(ctx) })
+	return r, nil
+}
+
+func (r *reloader) loadFirst(retrier *plugin.Retrier) error {
+	ctx, cancel := context.WithTimeout(context.Background(), r.patience)
+	defer cancel()
+	var latest error
+	err := retrier.Do(ctx, func() error {
+		if latest = r.load(ctx); latest == nil || record.KindOf(latest) == record.KindFatal {
+			return latest
+		}
+		return record.Transient(fmt.Errorf("the rules server: %w", latest))
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("gave up after %s: %w", r.patience, cmp.Or(latest, ctx.Err()))
+	}
+	return err
+}
+
+// load asks the origin once and, if it has good rules, puts them to use.
+func (r *reloader) load(ctx context.Context) error {
+	file, life, err := r.origin.fetch(ctx)
+	if err != nil {
+		return err
+	}
+	previous := r.status.Load()
+	if previous == nil || !bytes.Equal(file, r.file) {
+		r.file, r.loggedFailure = file, time.Time{}
+		r.compiled, r.compileErr = r.compile(file)
+	}
+	switch {
+	case r.compileErr != nil:
+		return record.Fatal(r.compileErr)
+	case previous == nil:
+		r.log.Infof("Loaded %d rules from %s", len(r.compiled.set.Rules), r.origin)
+	case previous.rules != r.compiled:
+		r.reloads.Incr(1)
+		r.log.Infof("Reloaded %d rules from %s", len(r.compiled.set.Rules), r.origin)
+	case previous.failure != nil:
+		r.log.Infof("The rules from %s are available again", r.origin)
+	}
+	r.loggedFailure = time.Time{}
+	r.publish(status{rules: r.compiled, confirmed: time.Now(), lifetime: life})
+	return nil
+}
+
+func (r *reloader) publish(s status) {
+	s.superseded = make(chan struct{})
+	if previous := r.status.Swap(&s); previous != nil {
+		close(previous.superseded)
+	}
+}
+
+func (r *reloader) keepFresh(ctx context.Context) {
+	for failures := 0; ; {
+		wait := min(r.status.Load().lifetime.fresh, r.expireAfter)
+		if failures > 0 {
+			wait = r.backoff.Wait(failures)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if err := r.load(ctx); err == nil {
+			failures = 0
+		} else if ctx.Err() == nil {
+			failures++
+			r.fail(err)
+		}
+	}
+}
+
+func (r *reloader) fail(err error) {
+	s := *r.status.Load()
+	s.failure = err
+	left := time.Until(r.expiry(&s))
+	if left <= 0 {
+		s.failuresSinceExpiry++
+	}
+	r.failures.Incr(1)
+	if time.Since(r.loggedFailure) >= reminderInterval {
+		r.loggedFailure = time.Now()
+		r.log.Errorf("Cannot reload the rules from %s; the last good ones serve for another %s: %v", r.origin, max(left, 0).Round(time.Second), err)
+	}
+	r.publish(s)
+}
+
+func (r *reloader) reportAge(ctx context.Context) {
+	for tick := time.Tick(time.Second); ctx.Err() == nil; {
+		r.age.Set(int64(time.Since(r.status.Load().confirmed).Seconds()))
+		select {
+		case <-ctx.Done():
+		case <-tick:
+		}
+	}
+}
+
+// expiry returns when the rules may no longer be used.
+func (r *reloader) expiry(s *status) time.Time {
+	grace := s.lifetime.whileAsking
+	if s.failure != nil {
+		grace = max(grace, s.lifetime.whileFailing)
+	}
+	return s.confirmed.Add(min(min(s.lifetime.fresh, r.expireAfter)+grace, r.expireAfter))
+}
+
+// ForBatch returns the current rules. If they have expired, it waits a moment for new ones
+// before it fails, so that a routine refresh is not reported as trouble.
+func (r *reloader) ForBatch(ctx context.Context) (plugin.Processor, error) {
+	s := r.status.Load()
+	if time.Now().After(r.expiry(s)) {
+		select {
+		case <-s.superseded:
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+		}
+		s = r.status.Load()
+	}
+	overdue := time.Since(r.expiry(s))
+	if overdue <= 0 {
+		return s.rules, nil
+	}
+	expired := fmt.Errorf("the rules from %s have expired: %w", r.origin, cmp.Or(s.failure, errNoAnswer))
+	if r.onExpiry == stopPipeline && (s.failuresSinceExpiry >= r.backoff.Attempts || overdue >= r.patience) {
+		return nil, record.Fatal(expired)
+	}
+	return nil, record.Transient(expired)
+}
+
+// Process is there to make a reloader a Processor; batches use ForBatch.
+func (r *reloader) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+	rules, err := r.ForBatch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return rules.Process(ctx, msg, out)
+}
+
+func (r *reloader) Close(context.Context) error {
+	r.stop()
+	r.running.Wait()
+	r.origin.close()
+	return nil
+}
