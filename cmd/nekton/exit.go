@@ -10,10 +10,10 @@ import (
 
 // fatalExit turns a component's fatal error into a clean shutdown with status 1.
 // Benthos has no call for that, but it does shut down cleanly on SIGTERM.
-type fatalExit struct{ triggered atomic.Bool }
+type fatalExit struct{ failed atomic.Bool }
 
 func (f *fatalExit) trigger(error) {
-	if f.triggered.Swap(true) {
+	if f.failed.Swap(true) {
 		return
 	}
 	// Benthos may not be listening yet: keep the signal from killing us, and repeat it.
@@ -26,7 +26,7 @@ func (f *fatalExit) trigger(error) {
 }
 
 func (f *fatalExit) status(benthos int) int {
-	if benthos == 0 && f.triggered.Load() {
+	if benthos == 0 && f.failed.Load() {
 		return 1
 	}
 	return benthos

@@ -33,11 +33,16 @@ func main() {
 		service.CLIOptSetDefaultConfigPaths(), // run only what is named, and so checked
 		service.CLIOptSetMainSchemaFrom(configSchema),
 		service.CLIOptCustomRunFlags(nil, func(c *cli.Context) error {
-			// In streams mode a stop ends only its own stream.
-			if c.Command.Name != "streams" {
+			err := checkPipelines(c)
+			switch c.Command.Name {
+			case "lint": // goes on, to list Benthos's findings too
+				exit.failed.Store(err != nil)
+				return nil
+			case "streams": // a stop ends only its own stream
+			default:
 				plugins.OnFatal(exit.trigger)
 			}
-			return nil
+			return err
 		}),
 	}
 	for _, command := range subcommands {

@@ -2,7 +2,9 @@ package plugin
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
@@ -17,6 +19,8 @@ type Config struct {
 	Parsed *service.ParsedConfig
 	prefix string
 	err    *error
+	// linting excuses missing files, which may exist only where the pipeline runs.
+	linting bool
 }
 
 // NewConfig starts reading parsed.
@@ -24,11 +28,19 @@ func NewConfig(parsed *service.ParsedConfig) Config {
 	return Config{Parsed: parsed, err: new(error)}
 }
 
+// NewLintConfig is NewConfig for a Linter.
+func NewLintConfig(parsed *service.ParsedConfig) Config {
+	return Config{Parsed: parsed, err: new(error), linting: true}
+}
+
 // Err returns the first problem found.
 func (c Config) Err() error { return *c.err }
 
 // Check records err, if it is not nil, as a problem with a field.
 func (c Config) Check(name string, err error) {
+	if c.linting && errors.Is(err, fs.ErrNotExist) {
+		return
+	}
 	if err != nil && *c.err == nil {
 		*c.err = fmt.Errorf("%s%s: %w", c.prefix, name, err)
 	}
@@ -44,14 +56,19 @@ func (c Config) Has(name string) bool { return c.Parsed.Contains(name) }
 
 // In reads the fields of a nested object.
 func (c Config) In(name string) Config {
-	return Config{Parsed: c.Parsed.Namespace(name), prefix: c.prefix + name + ".", err: c.err}
+	return c.nested(name, c.Parsed.Namespace(name))
+}
+
+func (c Config) nested(name string, parsed *service.ParsedConfig) Config {
+	c.Parsed, c.prefix = parsed, c.prefix+name+"."
+	return c
 }
 
 // Objects reads a list of objects.
 func (c Config) Objects(name string) []Config {
 	var objects []Config
 	for i, parsed := range Field(c, name, c.Parsed.FieldObjectList) {
-		objects = append(objects, Config{Parsed: parsed, prefix: fmt.Sprintf("%s%s.%d.", c.prefix, name, i), err: c.err})
+		objects = append(objects, c.nested(fmt.Sprintf("%s.%d", name, i), parsed))
 	}
 	return objects
 }

@@ -40,6 +40,11 @@ func LintWith[T any](read func(Config) T) Linter {
 	}
 }
 
+// DistrustPartialAnswers is set by a program that has seen a fail_fast broker.
+// One of those reports the first output's failure without waiting for the others,
+// so the records that its error leaves out may not be written either.
+var DistrustPartialAnswers atomic.Bool
+
 var fatalHandler atomic.Pointer[func(error)]
 
 // OnFatal sets what to call when a component cannot go on. Plugins never end

@@ -17,7 +17,7 @@ func Lint(t testing.TB, name, yaml string) (warnings []string, refusal error) {
 		if err != nil {
 			return nil, err
 		}
-		config := plugin.NewConfig(parsed)
+		config := plugin.NewLintConfig(parsed)
 		warnings = component.Lint(config)
 		return warnings, config.Err()
 	}

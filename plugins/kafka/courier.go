@@ -72,8 +72,12 @@ func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) err
 			return err
 		}
 		settled, err := c.settle(l, entries, verdicts)
-		if settled > 0 {
-			advance(&entries[settled-1])
+		done := settled
+		if settled < len(entries) && plugin.DistrustPartialAnswers.Load() {
+			done = 0
+		}
+		if done > 0 {
+			advance(&entries[done-1])
 			failures = 0
 		}
 		if err != nil {
@@ -81,16 +85,16 @@ func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) err
 		}
 		// Whatever follows an unsettled record is sent again after it, even if it
 		// was written, so that each key still ends on its last version.
-		batch = batch[settled:]
+		batch = batch[done:]
 		switch {
-		case verdicts == nil:
+		case verdicts == nil: // if a culprit is being looked for, it is further on
 		case settled == len(entries):
 			size = len(batch)
 		case record.KindOf(verdicts[settled].err) == record.KindBad:
-			size = max(1, (len(entries)-settled)/2) // narrows down whose fault it is
+			size = max(1, (len(entries)-done)/2) // narrows down whose fault it is
 		default:
 			failures++
-			c.retrier.Pause(l.active, failures, at(l, batch[0].offset, verdicts[settled].err))
+			c.retrier.Pause(l.active, failures, at(l, entries[settled].offset, verdicts[settled].err))
 		}
 	}
 	return nil

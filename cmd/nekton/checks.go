@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/nekton/nekton/cmd/nekton/internal/checks"
+	"github.com/nekton/nekton/cmd/nekton/internal/pipeline"
+	"github.com/nekton/nekton/internal/plugin"
+)
+
+var errRefused = errors.New("the pipeline checks refuse this configuration")
+
+// checkPipelines checks the files that "lint", "run" or "streams" is about to read.
+func checkPipelines(c *cli.Context) error {
+	overrides := listFlag(c, "set")
+	resources := load(pipeline.Expand(listFlag(c, "resources")), nil)
+	var named []string
+	for _, outer := range c.Lineage() {
+		named = append(named, outer.String("config"), outer.String("observability"))
+	}
+	named = slices.Compact(slices.DeleteFunc(named, func(path string) bool { return path == "" }))
+
+	var pipelines []*pipeline.File
+	switch c.Command.Name {
+	case "lint":
+		pipelines = load(append(pipeline.Expand(c.Args().Slice()), named...), nil)
+		for _, file := range pipelines {
+			if file.Section("input") == nil {
+				resources = append(resources, file)
+			}
+		}
+	case "streams":
+		pipelines = load(pipeline.Expand(c.Args().Slice()), nil)
+		resources = append(resources, load(named, overrides)...)
+	default:
+		pipelines = load(append(named, c.Args().Slice()...), overrides)
+		if file, err := pipeline.Parse("--set", "", overrides); err == nil && len(pipelines) == 0 {
+			pipelines = append(pipelines, file)
+		}
+	}
+
+	report := checks.Run(pipelines, resources, c.Command.Name != "lint")
+	for _, finding := range report.Findings {
+		fmt.Fprintln(os.Stderr, finding)
+	}
+	plugin.DistrustPartialAnswers.Store(report.FailFast)
+	if report.Refused() {
+		return errRefused
+	}
+	return nil
+}
+
+// load leaves it to Benthos to say what is wrong with a file that cannot be read.
+func load(paths, overrides []string) (files []*pipeline.File) {
+	for _, path := range paths {
+		if file, err := pipeline.Load(path, overrides); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// listFlag reads a flag that may stand after the subcommand or before it.
+func listFlag(c *cli.Context, name string) []string {
+	for _, outer := range c.Lineage() {
+		if values := outer.StringSlice(name); len(values) > 0 {
+			return values
+		}
+	}
+	return nil
+}
