@@ -1,0 +1,42 @@
+// Package javaregex translates Java's regular expressions and replacement
+// strings to Go's, or refuses them with the reason.
+//
+// It is meant for topic names. A translation agrees with Java 9 and later on
+// text that is printable ASCII, where line breaks and Unicode rules play no part.
+package javaregex
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+)
+
+// Regexp is a compiled Java pattern, safe for concurrent use.
+type Regexp struct {
+	anywhere, whole *regexp.Regexp
+}
+
+// Compile translates a pattern. An error gives the fault's position, from 1,
+// where there is one.
+func Compile(pattern string) (*Regexp, error) {
+	source, err := translate(pattern)
+	if err != nil {
+		return nil, err
+	}
+	r := new(Regexp)
+	if r.anywhere, err = regexp.Compile(source); err == nil {
+		r.whole, err = regexp.Compile("^(?:" + source + ")$")
+	}
+	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+		// The library's own text would quote the translation, which nobody wrote.
+		return nil, fmt.Errorf("the pattern cannot be used: %s", fault.Code)
+	}
+	return r, err
+}
+
+// Matches reports whether all of text matches, as Java's Matcher.matches does.
+func (r *Regexp) Matches(text string) bool { return r.whole.MatchString(text) }
+
+// Anchored returns a Go pattern that is found in just the texts that Matches accepts.
+func (r *Regexp) Anchored() string { return r.whole.String() }
