@@ -1,0 +1,192 @@
+package connect
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/record/schema"
+)
+
+func init() { register("connect_extract_new_record_state", debeziumSpec(), newUnwrapper) }
+
+func debeziumSpec() *service.ConfigSpec {
+	const references = " Each is `name` or `struct.name`, with `:new_name` to rename it. A bare name is looked for in `source`, except `op` and `ts_ms`, `ts_us` and `ts_ns` in the event, and `id`, `total_order` and `data_collection_order` in `transaction`."
+	return newSpec("io.debezium.transforms.ExtractNewRecordState", "Turns a Debezium change event into the row that it carries.",
+		"The row is the event's `after`. An event is a value whose schema's name ends in `.Envelope`, or plain JSON with an `op` and a `before` or `after`. Other objects, such as heartbeats, pass unchanged. An event with neither row, such as a truncation, is dropped. Deletes and tombstones follow `delete_tombstone_handling_mode`.").
+		Fields(deletionFields()...).
+		Fields(
+			service.NewStringListField("add_fields").Description("Facts about the event to add to the row."+references).
+				Example([]string{"op", "table", "source.ts_ms:changed_at"}).Default([]string{}),
+			service.NewStringField("add_fields_prefix").Description("What goes before each added field's name.").Default("__"),
+			service.NewStringListField("add_headers").Description("Facts about the event to add as headers, named as in `add_fields`. A tombstone that is kept gets only `op`, as `d`.").Default([]string{}),
+			service.NewStringField("add_headers_prefix").Description("What goes before each added header's name.").Default("__"),
+			service.NewStringField("route_by_field").Description("A string column whose value, unless it is null or blank, becomes the topic.").Default(""),
+		).
+		Fields(columnDropFields()...).
+		Fields(
+			service.NewBoolField("replace_null_with_default").Description("Whether null columns take their schema's default when deletes are rewritten.").Default(true),
+			service.NewBoolField("compat").Description("Passes events without a schema unchanged, as Debezium does.").Default(false),
+		).
+		Example("Soft deletes", "Keeps deleted rows, and notes the operation and table in each.", example(`
+    - connect_extract_new_record_state:
+        delete_tombstone_handling_mode: rewrite
+        add_fields: [op, table]`))
+}
+
+const deletedColumn = "__deleted"
+
+type unwrapper struct {
+	deletion
+	fields, headers []reference
+	routeBy         string
+	dropper         *columnDropper
+	defaults        bool
+	needsSchema     bool
+	rowSchemas      map[string]derivation // from the event's, for "before" and "after"
+}
+
+func newUnwrapper(c plugin.Config) *unwrapper {
+	u := &unwrapper{
+		deletion:    readDeletion(c),
+		fields:      readReferences(c, "add_fields"),
+		headers:     readReferences(c, "add_headers"),
+		routeBy:     strings.TrimSpace(c.String("route_by_field")),
+		dropper:     readColumnDropper(c),
+		defaults:    c.Bool("replace_null_with_default"),
+		needsSchema: c.Bool("compat"),
+	}
+	u.rowSchemas = map[string]derivation{"before": u.rowSchema("before"), "after": u.rowSchema("after")}
+	return u
+}
+
+func (u *unwrapper) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+	envelope, err := source{part: record.Value}.objectOrNull(msg)
+	switch {
+	case err != nil:
+		return nil, err
+	case envelope == nil && u.keepTombstones:
+		record.AddHeaders(msg, tombstoneHeaders(u.headers)...)
+		return append(out, msg), nil
+	case envelope == nil:
+		return out, nil
+	case !u.isEvent(envelope):
+		return append(out, msg), nil
+	}
+
+	image := "after"
+	if envelope.get(image).isNull() {
+		image = "before"
+		if u.deletes == dropDeletes || envelope.get(image).isNull() {
+			return out, nil
+		}
+	}
+	unwrapped := msg.Copy() // so that a failure half way leaves msg as it was
+	if err := u.unwrap(unwrapped, &event{envelope, map[string]*object{}}, image); err != nil {
+		return nil, err
+	}
+	return append(out, unwrapped), nil
+}
+
+func (u *unwrapper) isEvent(o *object) bool {
+	if isComplete(o.schema) && o.schema.Name != "" {
+		return strings.HasSuffix(o.schema.Name, ".Envelope")
+	}
+	return !u.needsSchema && o.get("op").json.Kind() == '"' && (o.has("before") || o.has("after"))
+}
+
+func (u *unwrapper) unwrap(msg *service.Message, e *event, image string) error {
+	row := e.get(image)
+	if row.json.Kind() != '{' {
+		return fmt.Errorf("expected an object in %q, found %s", image, jsondoc.Describe(row.json.Kind()))
+	}
+	headers, err := e.headers(u.headers)
+	if err != nil {
+		return err
+	}
+	record.AddHeaders(msg, headers...)
+	if err := u.route(msg, row); err != nil {
+		return err
+	}
+	if image == "before" && u.deletes == tombstoneDeletes {
+		row = datum{json: null}
+	} else if row, err = u.extend(row, e, image); err != nil {
+		return err
+	}
+	row.store(record.Value, msg)
+	return u.dropper.apply(msg)
+}
+
+func (u *unwrapper) route(msg *service.Message, row datum) error {
+	if u.routeBy == "" {
+		return nil
+	}
+	column, err := row.field(u.routeBy)
+	switch column = column.orDefault(); {
+	case err != nil:
+		return fmt.Errorf("route_by_field: %w", err)
+	case column.isNull():
+	case column.kind() != schema.String:
+		return fmt.Errorf("route_by_field: %q is of type %s, not a string", u.routeBy, column.kind())
+	case len(bytes.TrimSpace(column.text())) > 0:
+		msg.MetaSetMut(record.MetaTopic, string(column.text()))
+	}
+	return nil
+}
+
+// extend returns the row with the columns that are added to it.
+func (u *unwrapper) extend(row datum, e *event, image string) (datum, error) {
+	s, err := u.rowSchemas[image](e.schema)
+	if err != nil || u.deletes != rewriteDeletes && len(u.fields) == 0 {
+		return datum{row.json, s}, err
+	}
+	o, err := row.object()
+	if err != nil {
+		return row, err
+	}
+	if u.deletes == rewriteDeletes {
+		if u.defaults {
+			o.fillDefaults()
+		}
+		o.set(deletedColumn, jsondoc.AppendString(nil, strconv.FormatBool(image == "before")))
+	}
+	for _, ref := range u.fields {
+		fact, exists, err := e.lookUp(ref)
+		if err != nil {
+			return row, err
+		} else if exists {
+			o.set(ref.as, fact.json)
+		}
+	}
+	o.schema = s
+	return o.datum(), nil
+}
+
+func (u *unwrapper) rowSchema(image string) derivation {
+	return ifKnown(func(envelope *schema.Schema) (*schema.Schema, error) {
+		row := envelope.Field(image)
+		if !row.Is(schema.Record) {
+			return nil, nil
+		}
+		fields := slices.Clone(row.Fields)
+		if u.deletes == rewriteDeletes {
+			fields = append(fields, schema.Field{Name: deletedColumn, Schema: optionalString})
+		}
+		for _, ref := range u.fields {
+			if declared := ref.schemaIn(envelope); declared != nil {
+				added := *declared
+				added.Optional, added.Default = true, ""
+				fields = append(fields, schema.Field{Name: ref.as, Schema: &added})
+			}
+		}
+		return rebuilt(row, fields)
+	})
+}

@@ -1,0 +1,103 @@
+package connect
+
+import (
+	"context"
+	"slices"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/javaregex"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+type predicateType string
+
+const (
+	recordIsTombstone predicateType = "record_is_tombstone"
+	topicNameMatches  predicateType = "topic_name_matches"
+	hasHeaderKey      predicateType = "has_header_key"
+)
+
+func predicateFields() []*service.ConfigField {
+	return []*service.ConfigField{
+		service.NewObjectField("predicate",
+			service.NewStringAnnotatedEnumField("type", map[string]string{
+				string(recordIsTombstone): "The value is null.",
+				string(topicNameMatches):  "The whole topic name, as earlier routers left it, matches `pattern`.",
+				string(hasHeaderKey):      "A header is named `name`, whatever its value.",
+			}).Description("What must be true of the record."),
+			service.NewStringField("pattern").Description("A Java regular expression, for `topic_name_matches`.").Optional(),
+			service.NewStringField("name").Description("A header's name, for `has_header_key`.").Optional(),
+		).Description("Limits the processor to some records. The others pass unchanged.").Optional(),
+		service.NewBoolField("negate").
+			Description("Whether to work on the records for which `predicate` is false instead.").Default(false),
+	}
+}
+
+type predicate func(*service.Message) bool
+
+// readPredicate returns nil if there is none.
+func readPredicate(c plugin.Config) predicate {
+	negate := c.Bool("negate")
+	if !c.Has("predicate") {
+		if negate {
+			c.Failf("negate", "needs a predicate")
+		}
+		return nil
+	}
+	holds := readCondition(c.In("predicate"))
+	return func(msg *service.Message) bool { return holds(msg) != negate }
+}
+
+func readCondition(c plugin.Config) predicate {
+	kind := plugin.Enum(c, "type", recordIsTombstone, topicNameMatches, hasHeaderKey)
+	option := func(field string, owner predicateType) string {
+		text := c.String(field)
+		if kind == owner && text == "" {
+			c.Failf(field, "is needed for %s", owner)
+		} else if kind != owner && c.Has(field) {
+			c.Failf(field, "belongs to %s, not %s", owner, kind)
+		}
+		return text
+	}
+	pattern, name := option("pattern", topicNameMatches), option("name", hasHeaderKey)
+
+	switch kind {
+	case topicNameMatches:
+		topics, err := javaregex.Compile(pattern)
+		c.Check("pattern", err)
+		return func(msg *service.Message) bool {
+			topic := record.Topic(msg)
+			return topic != "" && topics.Matches(topic)
+		}
+	case hasHeaderKey:
+		return func(msg *service.Message) bool {
+			_, found := firstHeader(msg, name)
+			return found
+		}
+	default:
+		return record.IsTombstone
+	}
+}
+
+func firstHeader(msg *service.Message, name string) (value []byte, found bool) {
+	headers := record.Headers(msg)
+	if i := slices.IndexFunc(headers, func(h record.Header) bool { return h.Key == name }); i >= 0 {
+		return headers[i].Value, true
+	}
+	return nil, false
+}
+
+// guarded runs a processor on the messages that a predicate, if any, selects.
+type guarded struct {
+	selects predicate
+	inner   plugin.Processor
+}
+
+func (g guarded) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+	if g.selects != nil && !g.selects(msg) {
+		return append(out, msg), nil
+	}
+	return g.inner.Process(ctx, msg, out)
+}

@@ -1,0 +1,81 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/javadate"
+	"github.com/nekton/nekton/internal/javaregex"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+func init() {
+	register("connect_regex_router", regexRouterSpec(), newRegexRouter)
+	register("connect_timestamp_router", timestampRouterSpec(), newTimestampRouter)
+}
+
+const routerNote = " Later steps see the new topic in `kafka_topic`; offsets and dead letters still use the source topic. Tombstones are routed like any other record."
+
+func regexRouterSpec() *service.ConfigSpec {
+	return newSpec("RegexRouter", "Renames the topic with a regular expression.",
+		"A topic is renamed only if all of it matches."+routerNote).
+		Fields(
+			service.NewStringField("regex").Description("A Java regular expression. Lookaround, backreferences and the few other things that Go cannot match alike are refused."),
+			service.NewStringField("replacement").Description("The new name, with `$1` for a group and `\\$` for a dollar sign. Write a named group as `${{name}}`, which keeps it from being read as an environment variable."),
+		).
+		Example("Strip a prefix", "", example(`
+    - connect_regex_router:
+        regex: 'prod\.(.*)'
+        replacement: $1`))
+}
+
+func newRegexRouter(c plugin.Config) plugin.InPlace {
+	pattern, err := javaregex.Compile(c.String("regex"))
+	if c.Check("regex", err); err != nil {
+		return nil
+	}
+	replacer, err := pattern.Replacer(c.String("replacement"))
+	c.Check("replacement", err)
+	return func(_ context.Context, msg *service.Message) error {
+		if topic := record.Topic(msg); topic != "" && pattern.Matches(topic) {
+			msg.MetaSetMut(record.MetaTopic, replacer.ReplaceFirst(topic))
+		}
+		return nil
+	}
+}
+
+func timestampRouterSpec() *service.ConfigSpec {
+	return newSpec("TimestampRouter", "Renames the topic after the record's timestamp.",
+		"A record without a timestamp fails."+routerNote).
+		Fields(
+			service.NewStringField("topic_format").
+				Description("The new name. Write the placeholders as `${{topic}}` and `${{timestamp}}`, which keeps them from being read as environment variables.").
+				Default("${topic}-${timestamp}"),
+			service.NewStringField("timestamp_format").Description("A Java `SimpleDateFormat` pattern, in UTC and US English.").Default("yyyyMMdd"),
+		).
+		Example("A topic a month", "", example(`
+    - connect_timestamp_router:
+        topic_format: ${{topic}}.${{timestamp}}
+        timestamp_format: yyyy-MM`))
+}
+
+func newTimestampRouter(c plugin.Config) plugin.InPlace {
+	format := c.NonBlank("topic_format")
+	pattern, err := javadate.Compile(c.String("timestamp_format"))
+	c.Check("timestamp_format", err)
+	return func(_ context.Context, msg *service.Message) error {
+		millis, ok := timestampOf(msg)
+		if !ok {
+			return errors.New("the record has no timestamp in " + record.MetaTimestamp)
+		}
+		topic := strings.ReplaceAll(format, "${topic}", record.Topic(msg))
+		topic = strings.ReplaceAll(topic, "${timestamp}", string(pattern.Append(nil, time.UnixMilli(millis).UTC())))
+		msg.MetaSetMut(record.MetaTopic, topic)
+		return nil
+	}
+}

@@ -1,0 +1,96 @@
+package connect
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record/schema"
+)
+
+// kind returns the type that Connect would give a value that is not null. The
+// schema counts only where the payload agrees with it.
+func (d datum) kind() schema.Kind {
+	declared := schema.Any
+	if d.schema != nil {
+		declared = d.schema.Kind
+	}
+	switch d.json.Kind() {
+	case '"':
+		return stringKind(jsondoc.Text(d.json), declared)
+	case '0':
+		return numberKind(d.json, declared)
+	case '[':
+		return schema.Array
+	case '{':
+		if isComplete(d.schema) {
+			return schema.Record
+		}
+		return schema.Map
+	default:
+		return schema.Boolean
+	}
+}
+
+func stringKind(text []byte, declared schema.Kind) schema.Kind {
+	switch {
+	case declared == schema.Bytes, declared == schema.Fixed:
+		return schema.Bytes
+	case floatBits[declared] > 0 && isNonFinite(string(text)):
+		return declared
+	case declared.IsTemporal():
+		if _, err := declared.ParseEpoch(string(text)); err == nil {
+			return declared
+		}
+	}
+	return schema.String
+}
+
+func numberKind(text []byte, declared schema.Kind) schema.Kind {
+	switch {
+	case floatBits[declared] > 0, declared == schema.Decimal && !bytes.ContainsAny(text, "eE"):
+		return declared
+	case bytes.ContainsAny(text, ".eE"):
+		return schema.Float64
+	case integerBits[declared] > 0:
+		return declared
+	}
+	return schema.Int64
+}
+
+// number returns a value of this numeric or temporal kind. A time counts its
+// own unit from 1970.
+func (d datum) number(kind schema.Kind) number {
+	text := string(jsondoc.Text(d.json))
+	if kind.IsTemporal() {
+		count, _ := kind.ParseEpoch(text) // kind has checked it
+		text = strconv.FormatInt(count, 10)
+	}
+	return number{text, floatBits[kind]}
+}
+
+// text returns a value as Connect prints it in a cast or a header, or nil for null.
+func (d datum) text() []byte {
+	const clock = "15:04:05.000Z"
+	if d.isNull() {
+		return nil
+	}
+	switch kind := d.kind(); {
+	case kind == schema.TimeMillis, kind == schema.TimestampMillis:
+		t, _ := kind.ParseTemporal(string(jsondoc.Text(d.json))) // kind has checked it
+		if kind == schema.TimeMillis {
+			return t.AppendFormat(nil, clock)
+		} else if t.Equal(t.Truncate(24 * time.Hour)) {
+			return t.AppendFormat(nil, time.DateOnly)
+		}
+		return t.AppendFormat(nil, time.DateOnly+"T"+clock)
+	case isNumeric(kind), kind.IsTemporal() && kind != schema.Date: // Connect holds finer times as plain integers
+		return []byte(d.number(kind).String())
+	case kind == schema.Array, kind == schema.Map, kind == schema.Record:
+		compact := d.json.Clone()
+		_ = compact.Compact() // it was read as JSON
+		return compact
+	}
+	return jsondoc.Text(d.json)
+}

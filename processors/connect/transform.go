@@ -1,0 +1,69 @@
+package connect
+
+import (
+	"context"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin"
+)
+
+// register adds a transform, with the predicate that any transform may have.
+func register[P plugin.Processor](name string, spec *service.ConfigSpec, build func(plugin.Config) P) {
+	plugin.RegisterPure(name, spec.Fields(predicateFields()...), func(c plugin.Config) guarded {
+		return guarded{readPredicate(c), build(c)}
+	})
+}
+
+// newSpec starts the spec of the processor that stands for a Connect class.
+func newSpec(class, summary, description string) *service.ConfigSpec {
+	return service.NewConfigSpec().Categories("Mapping").Summary(summary).
+		Description("Stands for `" + class + "` in Kafka Connect. " + description)
+}
+
+// example is a pipeline of the processors, which are indented as its list items.
+func example(processors string) string { return "\npipeline:\n  processors:" + processors + "\n" }
+
+func defaultsField() *service.ConfigField {
+	return service.NewBoolField("replace_null_with_default").
+		Description("Whether a null field takes its schema's default, if there is one.").Default(true)
+}
+
+// requiredNames reads a list that must not be empty.
+func requiredNames(c plugin.Config, field string) []string {
+	names := c.Names(field)
+	if len(names) == 0 {
+		c.Failf(field, "must not be empty")
+	}
+	return names
+}
+
+// rewriteObject makes a processor that edits the key's or the value's fields.
+// Null passes.
+func rewriteObject(src source, edit func(*service.Message, *object) error) plugin.InPlace {
+	return func(_ context.Context, msg *service.Message) error {
+		o, err := src.objectOrNull(msg)
+		if o == nil || err != nil {
+			return err
+		}
+		if err := edit(msg, o); err != nil {
+			return err
+		}
+		o.datum().store(src.part, msg)
+		return nil
+	}
+}
+
+// rewriteWhole makes a processor that replaces the key or the value, null included.
+func rewriteWhole(src source, replace func(datum) (datum, error)) plugin.InPlace {
+	return func(_ context.Context, msg *service.Message) error {
+		d, err := src.whole(msg)
+		if err == nil {
+			d, err = replace(d)
+		}
+		if err == nil {
+			d.store(src.part, msg)
+		}
+		return err
+	}
+}

@@ -1,0 +1,72 @@
+package connect
+
+import (
+	"context"
+	"errors"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+func init() {
+	plugin.RegisterProcessor("connect_when", whenSpec(), plugin.LintWith(requiredPredicate), newWhen)
+}
+
+func whenSpec() *service.ConfigSpec {
+	return service.NewConfigSpec().
+		Categories("Composition").
+		Summary("Runs other processors on the records that a Kafka Connect predicate selects.").
+		Description("Every `connect_*` processor has a `predicate` of its own; this gives one to any other. The processors get one message at a time, so order is kept. Tombstones are treated like any other record.").
+		Fields(predicateFields()...).
+		Field(service.NewProcessorListField("processors").Description("What to run on each selected record.")).
+		Example("Unwrap some topics", "", example(`
+    - connect_when:
+        predicate: {type: topic_name_matches, pattern: 'qlik\..*'}
+        processors:
+          - qlik_extract_new_record_state: {}`))
+}
+
+func requiredPredicate(c plugin.Config) predicate {
+	if !c.Has("predicate") {
+		c.Failf("predicate", "is needed")
+	}
+	return readPredicate(c)
+}
+
+type when struct {
+	selects  predicate
+	children []*service.OwnedProcessor
+}
+
+func newWhen(c plugin.Config, _ *service.Resources) (plugin.Processor, error) {
+	selects := requiredPredicate(c)
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	children, err := c.Parsed.FieldProcessorList("processors")
+	return &when{selects, children}, err
+}
+
+func (w *when) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+	if !w.selects(msg) {
+		return append(out, msg), nil
+	}
+	// A child's failure comes back on its message; err means that we were stopped.
+	batches, err := service.ExecuteProcessors(ctx, w.children, service.MessageBatch{msg.Copy()})
+	if err != nil {
+		return nil, record.Transient(err)
+	}
+	for _, batch := range batches {
+		out = append(out, batch...)
+	}
+	return out, nil
+}
+
+func (w *when) Close(ctx context.Context) (err error) {
+	for _, child := range w.children {
+		err = errors.Join(err, child.Close(ctx))
+	}
+	return err
+}
