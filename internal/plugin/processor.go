@@ -86,7 +86,7 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 				halt = err
 			}
 		}
-		msg.SetError(err)
+		msg.SetError(record.InProcessor(p.name, err))
 		out = append(out, msg)
 	}
 	if len(out) == 0 {

@@ -17,6 +17,9 @@ const rejectedPrefix = "rejecting due to failed processing"
 // is not ours becomes a bad record whose text, which could quote the payload,
 // is replaced with the processor's place in the pipeline.
 func FromProcessor(err error) error {
+	if ours, ok := errors.AsType[*processorError](err); ok {
+		return ours
+	}
 	path := sourcePath(err)
 	if typed, ok := errors.AsType[typedError](err); ok {
 		return &processorError{path, typed}
@@ -27,6 +30,9 @@ func FromProcessor(err error) error {
 	}
 	return &processorError{path, Bad(Hide(what, err))}
 }
+
+// InProcessor notes which of our processors a typed error comes from.
+func InProcessor(name string, err error) error { return &processorError{name, err} }
 
 // FromOutput types an error that reached the input. An untyped one is a bad
 // record only if reject_errored says so: an outage must never be skipped.
@@ -40,8 +46,8 @@ func FromOutput(err error) error {
 	return Transient(Hide("a Benthos output failed", err))
 }
 
-// FailedProcessor returns the place of the processor behind an error from
-// FromProcessor, such as "pipeline.processors.1".
+// FailedProcessor returns the name of our processor behind an error, or the place
+// of one of Benthos's, such as "pipeline.processors.1".
 func FailedProcessor(err error) (path string, ok bool) {
 	if failed, ok := errors.AsType[*processorError](err); ok {
 		return cmp.Or(failed.path, "pipeline"), true

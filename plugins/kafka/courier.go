@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
+
+var redelivery = plugin.Backoff{First: 10 * time.Millisecond, Max: plugin.Forever.Max}
 
 // lease is the right to deliver a partition's records.
 type lease struct {
@@ -48,7 +51,7 @@ type badRecord struct {
 func newCourier(conf *inputConfig, res *service.Resources, handover chan<- *attempt) *courier {
 	c := &courier{
 		onError: conf.onError, handover: handover, log: res.Logger(),
-		retrier:      plugin.NewRetrier(res, plugin.Forever),
+		retrier:      plugin.NewRetrier(res, redelivery),
 		skipped:      res.Metrics().NewCounter("nekton_records_skipped"),
 		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
 		abandoned:    make(chan struct{}),
@@ -86,15 +89,16 @@ func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) err
 		// Whatever follows an unsettled record is sent again after it, even if it
 		// was written, so that each key still ends on its last version.
 		batch = batch[done:]
-		switch {
-		case verdicts == nil: // if a culprit is being looked for, it is further on
-		case settled == len(entries):
-			size = len(batch)
-		case record.KindOf(verdicts[settled].err) == record.KindBad:
-			size = max(1, (len(entries)-done)/2) // narrows down whose fault it is
-		default:
+		if settled == len(entries) {
+			size = min(2*size, len(batch))
+			continue
+		}
+		// Smaller attempts find the culprit behind an error that names none, and get
+		// through an output that fails a whole batch whenever one request fails.
+		size = max(1, (len(entries)-done)/2)
+		if cause := verdicts[settled].err; record.KindOf(cause) == record.KindTransient {
 			failures++
-			c.retrier.Pause(l.active, failures, at(l, entries[settled].offset, verdicts[settled].err))
+			c.retrier.Pause(l.active, failures, at(l, entries[settled].offset, cause))
 		}
 	}
 	return nil

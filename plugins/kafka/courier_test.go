@@ -1,0 +1,183 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"pgregory.net/rapid"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// world is a pipeline, a sink and a dead letter topic that misbehave at random.
+type world struct {
+	t       *rapid.T
+	bad     map[int64]bool
+	outages int // how many are left
+
+	written, letters []int64
+}
+
+func (w *world) write(_ context.Context, _ topicPartition, letters []badRecord) error {
+	for _, letter := range letters {
+		w.letters = append(w.letters, letter.offset)
+	}
+	return nil
+}
+
+func (w *world) close() {}
+
+// answer writes a batch, and reports its failures in one of Benthos's ways.
+func (w *world) answer(batch service.MessageBatch) error {
+	var failed *service.BatchError
+	var gravest error
+	for i, msg := range batch {
+		origin, _ := record.OriginOf(msg)
+		var err error
+		switch {
+		case w.outages > 0 && rapid.IntRange(0, 9).Draw(w.t, "outage") == 0:
+			w.outages--
+			err = errors.New("connection refused")
+			gravest = err
+		case w.bad[origin.Offset]:
+			err = fmt.Errorf("rejecting due to failed processing: %w", errors.New("broken"))
+			if gravest == nil {
+				gravest = err
+			}
+		default:
+			w.written = append(w.written, origin.Offset)
+			continue
+		}
+		if failed == nil {
+			failed = service.NewBatchError(batch, err)
+		}
+		failed = failed.Failed(i, err)
+	}
+	if failed == nil {
+		return nil
+	}
+	switch rapid.SampledFrom([]string{"by record", "as a whole", "untraceable", "split"}).Draw(w.t, "report") {
+	case "as a whole":
+		return gravest
+	case "untraceable":
+		return service.NewBatchError(service.MessageBatch{service.NewMessage(nil)}, gravest).Failed(0, gravest)
+	case "split":
+		outer := service.NewBatchError(batch, failed)
+		for i := range batch {
+			outer = outer.Failed(i, failed)
+		}
+		return outer
+	}
+	return failed
+}
+
+func TestDeliveryLosesAndReordersNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		offsets := rapid.SliceOfNDistinct(rapid.Int64Range(0, 80), 1, 40, rapid.ID).Draw(t, "offsets") // compaction leaves gaps
+		slices.Sort(offsets)
+		w := &world{t: t, bad: map[int64]bool{}, outages: rapid.IntRange(0, 6).Draw(t, "outages")}
+		var batch []entry
+		var good, bad []int64
+		for _, offset := range offsets {
+			batch = append(batch, entry{offset: offset})
+			if w.bad[offset] = rapid.IntRange(0, 11).Draw(t, "bad") == 11; w.bad[offset] {
+				bad = append(bad, offset)
+			} else {
+				good = append(good, offset)
+			}
+		}
+		onError := rapid.SampledFrom([]record.Policy{record.Stop, record.Skip, record.DeadLetter}).Draw(t, "on_error")
+
+		handover, res := make(chan *attempt), service.MockResources()
+		c := newCourier(&inputConfig{onError: onError}, res, handover)
+		c.deadLetters, c.retrier = w, plugin.NewRetrier(res, plugin.Backoff{})
+		result, progress := make(chan error), make(chan int64)
+		go func() {
+			result <- c.deliver(lease{active: context.Background(), owned: context.Background()}, batch, func(last *entry) { progress <- last.offset })
+		}()
+
+		var err error
+		done := int64(-1)
+		for finished := false; !finished; {
+			select {
+			case a := <-handover:
+				require.Greater(t, a.entries[0].offset, done, "a settled record came again")
+				require.NoError(t, a.acknowledge(context.Background(), w.answer(a.messages())))
+			case done = <-progress:
+				for _, offset := range offsets {
+					accounted := slices.Contains(w.written, offset) || slices.Contains(w.letters, offset) || w.bad[offset] && onError == record.Skip
+					require.True(t, offset > done || accounted, "offset %d would be committed, and is lost", offset)
+				}
+			case err = <-result:
+				finished = true
+			}
+		}
+
+		if onError == record.Stop && len(bad) > 0 {
+			require.Equal(t, record.KindFatal, record.KindOf(err))
+			require.ErrorContains(t, err, fmt.Sprintf("offset %d:", bad[0]))
+			require.Less(t, done, bad[0])
+			return
+		}
+		require.NoError(t, err)
+		require.Equal(t, offsets[len(offsets)-1], done)
+		if onError == record.DeadLetter {
+			require.Equal(t, bad, w.letters)
+		}
+		require.Equal(t, good, lastWrites(w.written), "a key would end on an old version")
+	})
+}
+
+// lastWrites keeps the last occurrence of each offset.
+func lastWrites(written []int64) (last []int64) {
+	for i, offset := range written {
+		if !slices.Contains(written[i+1:], offset) {
+			last = append(last, offset)
+		}
+	}
+	return last
+}
+
+func TestQueueCutsBatchesWithinLimitsAndRepaysTheBudget(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		limits := batching{count: orUnlimited(rapid.IntRange(0, 9).Draw(t, "count")), bytes: orUnlimited(rapid.IntRange(0, 60).Draw(t, "bytes"))}
+		var q queue
+		var want, got [][]byte
+		owed := 0
+		take := func() {
+			batch := q.take(limits)
+			require.NotEmpty(t, batch)
+			require.LessOrEqual(t, len(batch), limits.count)
+			require.Less(t, cost(batch[:len(batch)-1])-entryOverhead*(len(batch)-1), limits.bytes)
+			for _, e := range batch {
+				got = append(got, e.value)
+			}
+			owed -= cost(batch)
+			clear(batch)
+		}
+		value := rapid.OneOf(rapid.Just[[]byte](nil), rapid.SliceOfN(rapid.Byte(), 0, 30))
+		for _, fetched := range rapid.SliceOf(rapid.SliceOfN(value, 1, 8)).Draw(t, "fetches") {
+			var records []*kgo.Record
+			for _, v := range fetched {
+				want, records = append(want, v), append(records, &kgo.Record{Value: v})
+			}
+			owed += q.push(records)
+			if rapid.Bool().Draw(t, "take") {
+				take()
+			}
+		}
+		for len(q.entries) > 0 {
+			take()
+		}
+		require.Equal(t, want, got)
+		require.Zero(t, owed)
+		require.Zero(t, q.bytes)
+	})
+}
