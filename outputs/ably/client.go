@@ -94,12 +94,13 @@ func isJSON(response *ably.HTTPPaginatedResponse) bool {
 
 func requestRefusal(response *ably.HTTPPaginatedResponse, specs int) ([]error, error) {
 	r := refusal{Code: int(response.ErrorCode()), Status: response.StatusCode()}
+	fromCDN := r.Code == 0 && strings.EqualFold(response.Headers().Get("Server"), "CloudFront")
 	switch {
 	case r.concernsOneSpec() && specs > 1:
 		return slices.Repeat([]error{errUnattributed}, specs), nil
 	case r.concernsOneSpec():
 		return []error{r.typed()}, nil
-	case r.kind() == record.KindTransient:
+	case r.kind() == record.KindTransient, fromCDN: // which reports its own outages as 4xx too
 		seconds, _ := strconv.ParseInt(response.Headers().Get("Retry-After"), 10, 32)
 		return nil, &record.TransientError{Err: r, RetryAfter: min(time.Duration(seconds)*time.Second, longestRetryAfter)}
 	}

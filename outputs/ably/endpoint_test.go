@@ -122,6 +122,7 @@ func TestAnswersThatAreNotAblysLoseNothing(t *testing.T) {
 		{201, "application/json", `[{"successCount":1`, sent},
 		{201, "application/x-msgpack", "", sent},
 		{502, "text/html", "", sent},
+		{403, "text/html", "CloudFront", sent},
 		{400, "text/plain", "", record.KindFatal},
 		{404, "text/html", "", record.KindFatal},
 		{307, "text/html", "", record.KindFatal},
@@ -134,6 +135,9 @@ func TestAnswersThatAreNotAblysLoseNothing(t *testing.T) {
 				return
 			}
 			w.Header().Set("Content-Type", c.contentType)
+			if c.body == "CloudFront" {
+				w.Header().Set("Server", c.body)
+			}
 			w.Header().Set("Location", server.URL+"/messages")
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)

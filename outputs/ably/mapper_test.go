@@ -9,8 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugintest"
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/record/schema"
 )
 
 // published returns the message that Ably gets for msg, less its id.
@@ -157,4 +159,16 @@ func TestPreview(t *testing.T) {
 	name, _ := out.MetaGet(metaName)
 	assert.Equal(t, []string{"chat-t7", "k"}, []string{channel, name})
 	assert.ErrorContains(t, p.One(keyed("k", `{}`)).GetError(), "#{value.teamId}: .teamId is missing")
+}
+
+func FuzzEpochsKeepADocumentValid(f *testing.F) {
+	s, err := schema.Parse(`{"type":"record","name":"R","fields":[{"field":"a","type":"array","items":
+		{"type":"union","branches":[{"type":"date"},{"type":"ref","name":"R"},{"type":"map","items":{"type":"time_millis"}}]}}]}`)
+	require.NoError(f, err)
+	f.Add(`{"a":["2020-01-31",{"a":[]},{"t":"10:00:00"},null],"b":"{"}`)
+	f.Fuzz(func(t *testing.T, doc string) {
+		out, err := withEpochs([]byte(doc), s)
+		require.Equal(t, jsondoc.Validate([]byte(doc)) == nil, err == nil)
+		require.True(t, err != nil || json.Valid(out))
+	})
 }

@@ -21,7 +21,7 @@ func rateLimitsField() *service.ConfigField {
 		limit("channel_bytes", "Bytes per second to one channel. Ably allows 1048576."),
 		limit("messages", "Messages per second in all. Ably allows 500 on the Free plan, 2500 on Standard and 10000 on Pro."),
 		limit("requests", "HTTP requests per second. Ably allows 50 on the Free plan, 362 on Standard and 1447 on Pro."),
-	).Description("Spreads a backlog out, instead of having Ably refuse it. Zero is no limit. Each process keeps its own count, and a single second can hold a tenth more than the limit.")
+	).Description("Spreads a backlog out, instead of having Ably refuse it. Zero is no limit. Each process keeps its own count, and a single second can hold about a tenth more than the limit.")
 }
 
 // rate is a limit per second, or zero for none.
