@@ -104,18 +104,20 @@ func TestARecordWithoutAKey(t *testing.T) {
 }
 
 func TestOneRecordFillsSeveralSpecsForTwoPipelines(t *testing.T) {
-	const copies = 200 // of 1 KiB
 	r := fakeRoute(t, standin.Options{})
+	// 63 of these fill a spec, so the first two specs hold the same content.
 	text := strings.Repeat("x", 1024)
-	r.processors = fmt.Sprintf(`{mapping: 'root = range(0, %d).map_each(n -> "%s")'}, {unarchive: {format: json_array}}`, copies, text)
-	r.output = "channel: shared"
-	r.kafka.ProduceValues("source", `{"n":1}`)
-	for i := range 2 {
-		r.group = "pipeline-" + strconv.Itoa(i)
+	const copies = 130
+	rules := strings.Repeat(`{query: "kind:order", template: {text: "{{text}}"}}, `, copies) + `{query: "kind:order", template: {last: true}}`
+	r.processors, r.output = "{rules_transform: {rules: ["+rules+"]}}", "channel: shared"
+	r.kafka.ProduceValues("source", `{"kind":"order","text":"`+text+`"}`)
+	for _, group := range []string{"first", "second"} {
+		r.group = group
 		r.drain(t)
 	}
-	assert.Equal(t, map[string][]string{"shared": slices.Repeat([]string{text}, 2*copies)}, r.received())
-	assert.Equal(t, standin.Stats{Requests: 8, Refusals: map[int]int{}}, r.server.Stats())
+	each := append(slices.Repeat([]string{`{"text":"` + text + `"}`}, copies), `{"last":true}`)
+	assert.Equal(t, map[string][]string{"shared": slices.Repeat(each, 2)}, r.received())
+	assert.Equal(t, standin.Stats{Requests: 6, Refusals: map[int]int{}}, r.server.Stats())
 }
 
 func TestRateLimitsKeepABacklogFromBeingRefused(t *testing.T) {
@@ -141,6 +143,20 @@ func TestADisabledAccountStopsThePipeline(t *testing.T) {
 	assert.Contains(t, p.Output(), "the account is disabled")
 	assert.NotContains(t, p.Output(), standin.Key)
 	assert.Zero(t, r.kafka.Committed(r.group, "source"))
+}
+
+func TestLintGivesABadTemplatesPosition(t *testing.T) {
+	t.Parallel()
+	lint := func(channel string) *harness.Process {
+		path := harness.WriteFile(t, "p.yaml", "output:\n  ably:\n    key: \"${NO_SUCH_VARIABLE:}\"\n    channel: "+channel+"\n")
+		return harness.Run(t, nil, "lint", path)
+	}
+	assert.Zero(t, lint(`"chat-#{value.id}"`).Wait())
+	for channel, want := range map[string]string{`"chat-#{valeu.id}"`: "channel: at character 8", "#{topic}": "YAML reads it as a comment"} {
+		p := lint(channel)
+		assert.Equal(t, 1, p.Wait())
+		assert.Contains(t, p.Output(), want)
+	}
 }
 
 func TestDemo(t *testing.T) {
