@@ -28,6 +28,8 @@ type node struct {
 	Scale      int               `json:"scale,omitempty"`
 	Size       int               `json:"size,omitempty"`
 	Symbols    []string          `json:"symbols,omitempty"`
+	Local      bool              `json:"local,omitempty"`
+	Keys       *node             `json:"keys,omitempty"`
 	Items      *node             `json:"items,omitempty"`
 	Branches   []*node           `json:"branches,omitempty"`
 	Fields     []*node           `json:"fields,omitempty"`
@@ -56,7 +58,7 @@ func (w writer) node(s *Schema) *node {
 	}
 	n.Type, n.Version, n.Doc, n.Parameters = s.Kind, s.Version, s.Doc, s.Parameters
 	n.Precision, n.Scale, n.Size, n.Symbols, n.Partial = s.Precision, s.Scale, s.Size, s.Symbols, s.Partial
-	n.Items = w.node(s.Items)
+	n.Local, n.Keys, n.Items = s.Local, w.node(s.Keys), w.node(s.Items)
 	for _, branch := range s.Branches {
 		n.Branches = append(n.Branches, w.node(branch))
 	}
@@ -116,12 +118,17 @@ func (r reader) schema(n *node) (*Schema, error) {
 	s := &Schema{
 		Kind: kind, Optional: n.Optional, Default: fallback.String(),
 		Name: n.Name, Version: n.Version, Doc: n.Doc, Parameters: n.Parameters,
-		Precision: n.Precision, Scale: n.Scale, Size: n.Size, Symbols: n.Symbols, Partial: n.Partial,
+		Precision: n.Precision, Scale: n.Scale, Size: n.Size, Symbols: n.Symbols, Local: n.Local, Partial: n.Partial,
 	}
 	return s, r.children(s, n)
 }
 
 func (r reader) children(s *Schema, n *node) (err error) {
+	if n.Keys != nil {
+		if s.Keys, err = r.schema(n.Keys); err != nil {
+			return fmt.Errorf("keys: %w", err)
+		}
+	}
 	if s.Is(Array, Map) {
 		if s.Items, err = r.schema(n.Items); err != nil {
 			return fmt.Errorf("items: %w", err)

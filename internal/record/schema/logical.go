@@ -58,7 +58,7 @@ func inFourDigitYears(text string) (moved string, years int) {
 }
 
 // IsTimeOfDay reports whether k is a time without a date.
-func (k Kind) IsTimeOfDay() bool { return k == TimeMillis || k == TimeMicros }
+func (k Kind) IsTimeOfDay() bool { return k == TimeMillis || k == TimeMicros || k == timeNanos }
 
 // IsTemporal reports whether k is a date, a time or a timestamp.
 func (k Kind) IsTemporal() bool {
@@ -69,7 +69,7 @@ func (k Kind) layout() string {
 	switch k {
 	case Date:
 		return time.DateOnly
-	case TimeMillis, TimeMicros:
+	case TimeMillis, TimeMicros, timeNanos:
 		return timeLayout
 	default:
 		return time.RFC3339Nano
@@ -84,7 +84,7 @@ func (k Kind) resolution() time.Duration {
 		return time.Millisecond
 	case TimeMicros, TimestampMicros:
 		return time.Microsecond
-	case TimestampNanos:
+	case timeNanos, TimestampNanos:
 		return time.Nanosecond
 	default:
 		return 0

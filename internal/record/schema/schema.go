@@ -57,6 +57,8 @@ type Schema struct {
 	Scale     int       // Decimal
 	Size      int       // Fixed
 	Symbols   []string  // Enum
+	Local     bool      // timestamps: a wall-clock reading, shown as if in UTC
+	Keys      *Schema   // Map, if its keys stand for something other than strings
 	Items     *Schema   // Array elements, Map values
 	Branches  []*Schema // Union, without null
 	Fields    []Field   // Record
