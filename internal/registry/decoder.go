@@ -1,0 +1,126 @@
+package registry
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/nekton/nekton/internal/avrojson"
+	"github.com/nekton/nekton/internal/jsonschema"
+	"github.com/nekton/nekton/internal/protobufjson"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/record/schema"
+)
+
+// Decoder reads records of any schema. It is safe for concurrent use.
+type Decoder struct {
+	client      *Client
+	replaceNull bool
+	plans       *lru.Cache[int, plan]
+}
+
+// plan decodes what follows the header.
+type plan func(body []byte) ([]byte, *schema.Schema, error)
+
+// NewDecoder returns a Decoder. With replaceNull, a null field takes its default.
+func NewDecoder(client *Client, replaceNull bool) *Decoder {
+	plans, _ := lru.New[int, plan](cacheSize) // fails only for a size below 1
+	return &Decoder{client: client, replaceNull: replaceNull, plans: plans}
+}
+
+// Decode returns a record as JSON, with its type.
+func (d *Decoder) Decode(ctx context.Context, data []byte) ([]byte, *schema.Schema, error) {
+	id, body, err := splitHeader(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	decode, err := once(ctx, d.client,
+		func() (plan, bool) { return d.plans.Get(id) },
+		func() (plan, error) { return d.fetch(ctx, id) })
+	if err != nil {
+		return nil, nil, err
+	}
+	doc, s, err := decode(body)
+	if err != nil {
+		return nil, nil, fmt.Errorf("schema id %d: %w", id, err)
+	}
+	return doc, s, nil
+}
+
+// fetch does not remember an unknown id, which a lagging replica may yet learn.
+func (d *Decoder) fetch(ctx context.Context, id int) (plan, error) {
+	what := fmt.Sprintf("schema id %d", id)
+	if id > math.MaxInt32 { // a registry would answer as if the URL were wrong
+		return nil, record.Bad(fmt.Errorf("%s: it is past any registry's range", what))
+	}
+	s, err := d.client.api.SchemaByID(ctx, id)
+	if err != nil {
+		return nil, classify(what, err)
+	}
+	if s.Schema == "" {
+		return nil, record.Fatal(fmt.Errorf("%s: the answer holds no schema; check registry.url", what))
+	}
+	references, err := d.client.references(ctx, s)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", what, err)
+	}
+	decode, err := d.compile(s, references)
+	if err != nil {
+		decode = func([]byte) ([]byte, *schema.Schema, error) { return nil, nil, err }
+	}
+	d.plans.Add(id, decode)
+	return decode, nil
+}
+
+func (d *Decoder) compile(s sr.Schema, references []reference) (plan, error) {
+	byName := map[string]string{}
+	for _, r := range references {
+		byName[r.name] = r.text
+	}
+	switch s.Type {
+	case sr.TypeProtobuf:
+		file, err := protobufjson.Parse(s.Schema, byName)
+		return func(body []byte) ([]byte, *schema.Schema, error) {
+			indexes, message, err := splitIndexes(body)
+			if err != nil {
+				return nil, nil, err
+			}
+			return file.Decode(indexes, message)
+		}, err
+	case sr.TypeJSON:
+		types, err := jsonschema.Parse(s.Schema, byName)
+		return func(body []byte) ([]byte, *schema.Schema, error) {
+			doc, err := jsonschema.Normalize(body, types, d.replaceNull)
+			return doc, types, err
+		}, err
+	default:
+		codec, err := parseAvro(s, references)
+		return d.avroPlan(codec), err
+	}
+}
+
+func (d *Decoder) avroPlan(codec *avrojson.Codec) plan {
+	var growth atomic.Int64 // how many bytes the last record gained, to size the next
+	return func(body []byte) ([]byte, *schema.Schema, error) {
+		const slack, mostGrowth = 32, 16 << 10
+		if codec.IsBytes() { // Confluent's serializers leave its length out
+			body = append(binary.AppendVarint(nil, int64(len(body))), body...)
+		}
+		doc, err := codec.Decode(make([]byte, 0, len(body)+int(growth.Load())+slack), body, d.replaceNull)
+		growth.Store(int64(min(max(len(doc)-len(body), 0), mostGrowth)))
+		return doc, codec.Schema(), err
+	}
+}
+
+func parseAvro(s sr.Schema, references []reference) (*avrojson.Codec, error) {
+	texts := make([]string, len(references))
+	for i, r := range references {
+		texts[i] = r.text
+	}
+	return avrojson.Parse(s.Schema, texts...)
+}
