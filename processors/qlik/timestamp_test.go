@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -131,12 +130,7 @@ func TestTimestampRefusesBadSettings(t *testing.T) {
 		"target_type: Date, format: yyyy-MM-ddTHH": "format: 'T' at position 11",
 		"fields: [t]":                              "target_type",
 	} {
-		parsed, err := timestampSpec().ParseYAML("{"+settings+"}", nil)
-		if err == nil {
-			config := plugin.NewConfig(parsed)
-			newTimestampConverter(config)
-			err = config.Err()
-		}
+		_, err := plugintest.TryProcessor(t, "qlik_timestamp_converter: {"+settings+"}")
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -1,0 +1,59 @@
+package schema
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/registry"
+)
+
+type format string
+
+const (
+	formatRegistry    format = "registry"
+	formatConnectJSON format = "connect_json"
+	formatXML         format = "xml"
+)
+
+func registryField() *service.ConfigField {
+	return service.NewObjectField("registry",
+		service.NewStringField("url").
+			Description("The registry's address. Several, separated by commas, are tried in order.").
+			Example("http://localhost:8081").Default(""),
+		service.NewStringField("username").Description("For basic authentication.").Default(""),
+		service.NewStringField("password").Description("For basic authentication.").Default("").Secret(),
+		service.NewStringField("bearer_token").Description("For bearer authentication.").Default("").Secret(),
+		service.NewDurationField("timeout").Description("How long to wait for an answer before trying again.").Default("10s").Advanced(),
+		service.NewTLSField("tls").Description("Certificates for an `https` address. The system's roots are trusted by default."),
+	).Description("The schema registry, for format `registry`.")
+}
+
+// connection gives a processor its Close method. It has no client unless the
+// format needs one.
+type connection struct{ client *registry.Client }
+
+func connect(c plugin.Config) connection {
+	in := c.In("registry")
+	client, err := registry.NewClient(registry.Settings{
+		URLs:        strings.FieldsFunc(in.String("url"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) }),
+		Username:    strings.TrimSpace(in.String("username")),
+		Password:    strings.TrimRight(in.String("password"), "\r\n"), // a block scalar ends in one
+		BearerToken: strings.TrimSpace(in.String("bearer_token")),
+		TLS:         plugin.Field(in, "tls", in.Parsed.FieldTLS),
+		Timeout:     in.Duration("timeout", time.Millisecond),
+	})
+	c.Check("registry", err)
+	return connection{client}
+}
+
+func (c connection) Close(context.Context) error {
+	if c.client != nil {
+		c.client.Close()
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package schema
+
+import (
+	"crypto/tls"
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/standin/registry"
+)
+
+func TestDecodeFollowsReferences(t *testing.T) {
+	for _, c := range []struct{ kind, name, inner, outer, body, want, types string }{
+		{
+			"", "geo.Point",
+			`{"type":"record","name":"Point","namespace":"geo","fields":[{"name":"x","type":"int"}]}`,
+			`{"type":"array","items":"geo.Point"}`,
+			"\x02\x0e\x00", `[{"x":7}]`,
+			`{"type":"array","items":{"type":"record","name":"geo.Point","fields":[{"field":"x","type":"int32"}]}}`,
+		},
+		{
+			"PROTOBUF", "geo/point.proto",
+			`syntax = "proto3"; package geo; message Point { int32 x = 1; }`,
+			`syntax = "proto3"; import "geo/point.proto"; message A {} message B { message C { geo.Point at = 1; } }`,
+			"\x04\x02\x00" + "\x0a\x02\x08\x07", `{"at":{"x":7}}`,
+			`{"type":"record","name":"B.C","fields":[{"field":"at","type":"record","name":"geo.Point","optional":true,"fields":[{"field":"x","type":"int32"}]}]}`,
+		},
+		{
+			"JSON", "moment.json",
+			`{"type":"string","format":"date-time"}`,
+			`{"type":"array","items":{"$ref":"moment.json"}}`,
+			`["2020-01-31T11:00:00+01:00"]`, `["2020-01-31T10:00:00Z"]`,
+			`{"type":"array","items":{"type":"timestamp_micros"}}`,
+		},
+	} {
+		w := newWorld(t, registry.Options{})
+		w.register(c.name, registry.Schema{Type: c.kind, Text: c.inner})
+		id := w.register("outer", registry.Schema{Type: c.kind, Text: c.outer, References: []registry.Reference{{Name: c.name, Subject: c.name, Version: 1}}})
+		out := through(t, framed(id, []byte(c.body)), w.processor("schema_decode", ""))
+		assert.Equal(t, c.want, payload(out))
+		assert.JSONEq(t, c.types, typesOf(t, out))
+	}
+}
+
+func TestDecodeFetchesASchemaOnce(t *testing.T) {
+	w := newWorld(t, registry.Options{})
+	id := w.register("s", registry.Schema{Text: `"int"`})
+	decode := w.processor("schema_decode", "")
+	var calls sync.WaitGroup
+	for range 8 {
+		calls.Go(func() {
+			assert.Equal(t, []string{"1", "2"}, plugintest.Payloads(decode.Process(framed(id, []byte{2}), framed(id, []byte{4}))))
+		})
+	}
+	calls.Wait()
+	assert.Equal(t, 1, w.Requests())
+}
+
+func TestDecodeKey(t *testing.T) {
+	w := newWorld(t, registry.Options{})
+	key := registry.Frame(w.register("s", registry.Schema{Text: `"string"`}), []byte("\x02k"))
+	decode := w.processor("schema_decode", "part: key")
+
+	out := through(t, plugintest.Tombstone(record.MetaKey, string(key), record.MetaTopic, "rows"), decode)
+	assert.Equal(t, `"k"`, string(record.Key.Get(out)))
+	out = through(t, out, w.processor("schema_encode", "part: key"))
+	assert.Equal(t, key, record.Key.Get(out))
+	assert.Len(t, w.Versions("rows-key"), 1)
+	assert.True(t, record.IsTombstone(out))
+
+	assert.Nil(t, record.Key.Get(through(t, plugintest.Message("no key"), decode)))
+}
+
+func TestBytesAloneHaveNoLength(t *testing.T) {
+	w := newWorld(t, registry.Options{})
+	id := w.register("s", registry.Schema{Text: `"bytes"`})
+	out := through(t, framed(id, []byte("abc")), w.processor("schema_decode", ""))
+	assert.Equal(t, `"YWJj"`, payload(out))
+	assert.Equal(t, payload(framed(id, []byte("abc"))), payload(through(t, out, w.processor("schema_encode", ""))))
+}
+
+func TestNullStaysNullUnlessAsked(t *testing.T) {
+	w := newWorld(t, registry.Options{})
+	avroID := w.register("a", registry.Schema{Text: `{"type":"record","name":"R","fields":[{"name":"n","type":["long","null"],"default":9007199254740993}]}`})
+	jsonID := w.register("j", registry.Schema{Type: "JSON", Text: `{"properties":{"n":{"type":["integer","null"],"default":9007199254740993}}}`})
+	for _, c := range []struct{ format, in string }{
+		{"registry", payload(framed(avroID, []byte{2}))},
+		{"registry", payload(framed(jsonID, []byte(`{"n":null}`)))},
+		{"connect_json", `{"schema":{"type":"struct","fields":[{"field":"n","type":"int64","optional":true,"default":9007199254740993}]},"payload":{"n":null}}`},
+	} {
+		out := through(t, plugintest.Message(c.in), w.processor("schema_decode", "format: "+c.format))
+		assert.Equal(t, `{"n":null}`, payload(out))
+		out = through(t, plugintest.Message(c.in), w.processor("schema_decode", "replace_null_with_default: true, format: "+c.format))
+		assert.Equal(t, `{"n":9007199254740993}`, payload(out))
+	}
+	out := through(t, plugintest.Message(`{"schema":null,"payload":null}`), w.processor("schema_decode", "format: connect_json"))
+	assert.True(t, record.IsTombstone(out))
+}
+
+func TestDecodeBadRecords(t *testing.T) {
+	w := newWorld(t, registry.Options{})
+	text := w.register("a", registry.Schema{Text: `"string"`})
+	message := w.register("p", registry.Schema{Type: "PROTOBUF", Text: `syntax = "proto3"; message M { string s = 1; }`})
+	broken := w.register("b", registry.Schema{Type: "PROTOBUF", Text: `message {`})
+	decode := w.processor("schema_decode", "")
+	frame := func(id int, body string) string { return string(registry.Frame(id, []byte(body))) }
+	for in, want := range map[string]string{
+		`{"id":1}`:                         "looks like plain JSON",
+		"\x01\x00\x00\x00\x01":             "wrong magic byte",
+		"\x00\x00":                         "cut off",
+		frame(99, ""):                      "schema id 99: it is not in the registry",
+		"\x00\xff\xff\xff\xff":             "past any registry's range",
+		frame(text, "\x08ab"):              "cut off",
+		frame(message, ""):                 "message indexes are cut off",
+		frame(message, "\x00\x0a\x05ab"):   "cut off",
+		frame(message, "\x02\x02"):         "lead to no message type",
+		frame(message, "\xfe\xff\xff\x0f"): "more Protobuf message indexes than the limit",
+		frame(broken, "\x00"):              "invalid Protobuf schema",
+	} {
+		out := decode.One(plugintest.Message(in))
+		assert.ErrorContains(t, out.GetError(), want)
+		assert.Equal(t, record.KindBad, record.KindOf(out.GetError()), want)
+		assert.Equal(t, in, payload(out))
+	}
+}
+
+func TestCredentials(t *testing.T) {
+	const basic = "Basic dXNlcjpwQHNzd29yZA==" // user:p@ssword
+	for _, c := range []struct {
+		header, userInfo, settings string
+		accepted                   bool
+	}{
+		{basic, "", `username: user, password: "p@ssword\n"`, true},
+		{basic, "user:p%40ssword@", "", true},
+		{"Bearer t0ken", "", "bearer_token: t0ken", true},
+		{basic, "", "username: user, password: t0ken", false},
+		{basic, "user:t0ken@", "", false},
+		{basic, "", "", false},
+	} {
+		w := newWorld(t, registry.Options{Authorization: c.header})
+		id := w.register("s", registry.Schema{Text: `"int"`})
+		url := strings.Replace(w.URL, "//", "//"+c.userInfo, 1)
+		decode := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q, %s}}", url, c.settings))
+		err := decode.One(framed(id, []byte{2})).GetError()
+		if c.accepted {
+			assert.NoError(t, err, c)
+			continue
+		}
+		require.ErrorContains(t, err, "refused the credentials")
+		assert.Equal(t, record.KindFatal, record.KindOf(err))
+		assert.NotContains(t, err.Error()+decode.Log.String(), "t0ken")
+	}
+}
+
+func TestTLS(t *testing.T) {
+	donor := httptest.NewTLSServer(http.NotFoundHandler()) // for its certificate
+	donor.Close()
+	w := newWorld(t, registry.Options{TLS: &tls.Config{Certificates: donor.TLS.Certificates}})
+	id := w.register("s", registry.Schema{Text: `"int"`})
+
+	err := w.processor("schema_decode", "").One(framed(id, []byte{2})).GetError()
+	assert.ErrorContains(t, err, "check registry.tls")
+	assert.Equal(t, record.KindFatal, record.KindOf(err))
+
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})
+	trusting := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q, tls: {root_cas: %q}}}", w.URL, authority))
+	assert.Equal(t, "1", payload(through(t, framed(id, []byte{2}), trusting)))
+}
+
+func TestOnlyTheRegistryCanMakeARecordBad(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		body   string
+		fatal  bool
+	}{{503, "", false}, {429, "", false}, {200, "<html>", false}, {404, "<html>", true}, {200, "{}", true}} {
+		var requests atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if requests.Add(1) > 1 {
+				fmt.Fprint(w, `{"schema":"\"int\""}`)
+				return
+			}
+			w.WriteHeader(c.status)
+			fmt.Fprint(w, c.body)
+		}))
+		t.Cleanup(server.Close)
+		out := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q}}", server.URL)).One(framed(1, []byte{2}))
+		if c.fatal {
+			assert.Equal(t, record.KindFatal, record.KindOf(out.GetError()), c)
+		} else {
+			assert.Equal(t, "1", payload(out), c)
+		}
+	}
+}
+
+func TestTheNextRegistryIsTried(t *testing.T) {
+	down, up := newWorld(t, registry.Options{}), newWorld(t, registry.Options{})
+	down.SetDown(true)
+	id := up.register("s", registry.Schema{Text: `"int"`})
+	decode := plugintest.Processor(t, fmt.Sprintf(`schema_decode: {registry: {url: "%s, %s/"}}`, down.URL, up.URL))
+	assert.Equal(t, "1", payload(through(t, framed(id, []byte{2}), decode)))
+}
+
+func TestBadSettings(t *testing.T) {
+	for yaml, want := range map[string]string{
+		`schema_decode: {}`: "registry: url is needed",
+		`schema_decode: {registry: {url: "localhost:8081"}}`:                                   "url must look like",
+		`schema_encode: {registry: {url: "http://127.0.0.1:1", username: u, bearer_token: t}}`: "not both",
+		`schema_encode: {format: connect_json, use_latest_version: true}`:                      "needs format registry",
+		`schema_encode: {format: xml}`:                                                         "xml",
+	} {
+		_, err := plugintest.TryProcessor(t, yaml)
+		assert.ErrorContains(t, err, want)
+	}
+}
