@@ -1,0 +1,82 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/nekton/nekton/internal/avrojson"
+	"github.com/nekton/nekton/internal/registry"
+	standin "github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/resources"
+)
+
+func init() {
+	scenarios = append(scenarios, scenario{
+		name:     "avro",
+		summary:  "Qlik change events in Avro become Avro rows with real dates",
+		pipeline: "qlik_avro.yaml",
+		prepare:  prepareAvro,
+	})
+}
+
+func prepareAvro(s *stage) ([]sample, error) {
+	server, err := standin.Start(standin.Options{})
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(server.Close)
+	client, err := registry.NewClient(registry.Settings{URLs: []string{server.URL}, Timeout: 10 * time.Second})
+	if err != nil {
+		return nil, err
+	}
+	s.env["SCHEMA_REGISTRY_URL"] = server.URL
+	s.report = func(ctx context.Context, out io.Writer) error {
+		for i, version := range server.Versions(sinkTopic + "-value") {
+			fmt.Fprintf(out, "subject %s-value, version %d\n%s\n\n", sinkTopic, i+1, version.Text)
+		}
+		return printAvro(ctx, out, s, registry.NewDecoder(client, false))
+	}
+	return avroSamples(registry.NewEncoder(client))
+}
+
+// avroSamples plays Qlik Replicate: it registers the events' schema and encodes them.
+func avroSamples(encoder *registry.Encoder) ([]sample, error) {
+	text, err := resources.Files.ReadFile("samples/qlik_orders.avsc")
+	if err != nil {
+		return nil, err
+	}
+	codec, err := avrojson.Parse(string(text))
+	if err != nil {
+		return nil, err
+	}
+	samples, err := loadSamples("qlik_orders_avro.tsv")
+	for i := 0; i < len(samples) && err == nil; i++ {
+		event := samples[i].value
+		samples[i].value, err = encoder.Encode(context.Background(), sourceTopic+"-value", codec, event)
+		samples[i].shown = asAvro(samples[i].value, event)
+	}
+	return samples, err
+}
+
+func printAvro(ctx context.Context, out io.Writer, s *stage, decoder *registry.Decoder) error {
+	records, err := s.records(ctx, sinkTopic)
+	if err != nil {
+		return err
+	}
+	for _, r := range records {
+		if r.Value == nil {
+			continue
+		}
+		row, _, err := decoder.Decode(ctx, r.Value)
+		if err != nil {
+			return err
+		}
+		r.Value = []byte(asAvro(r.Value, row))
+	}
+	printRecords(out, records)
+	return nil
+}
+
+func asAvro(data, doc []byte) string { return fmt.Sprintf("%d bytes of Avro: %s", len(data), doc) }
