@@ -1,0 +1,190 @@
+package ems
+
+import (
+	"math"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/nekton/nekton/internal/emsapi"
+	"github.com/nekton/nekton/internal/jsonparquet"
+	"github.com/nekton/nekton/internal/plugin"
+)
+
+type errorPolicy string
+
+const (
+	policyThrow    errorPolicy = "throw"
+	policyRetry    errorPolicy = "retry"
+	policyContinue errorPolicy = "continue"
+)
+
+type precision string
+
+const (
+	millis precision = "millis"
+	micros precision = "micros"
+)
+
+type proxyType string
+
+const (
+	proxyHTTP   proxyType = "http"
+	proxySOCKS5 proxyType = "socks5"
+)
+
+const (
+	maxVarcharLength = 65000
+	minFileBytes     = 1024
+)
+
+type config struct {
+	api     emsapi.Config
+	types   jsonparquet.Options
+	file    jsonparquet.FileOptions
+	added   addedColumns
+	storage storage
+
+	allowNullKeys bool
+	policy        errorPolicy
+	backoff       plugin.Backoff
+	batchTimeout  time.Duration
+}
+
+func lint(c plugin.Config) (warnings []string) {
+	conf := readConfig(c)
+	if conf.policy == policyContinue {
+		warnings = append(warnings, "error_policy: continue loses data: a failed upload and every bad record are skipped, unless the input's on_error is dead_letter. Prefer retry")
+	}
+	if conf.storage.inMemory && conf.storage.keep {
+		warnings = append(warnings, "keep_files has no effect with in_memory")
+	}
+	return warnings
+}
+
+func readConfig(c plugin.Config) config {
+	interval := c.Duration("retry_interval", time.Millisecond)
+	conf := config{
+		api:     readAPI(c),
+		types:   jsonparquet.Options{DecimalsToDouble: c.Bool("decimals_to_double"), DefaultForNull: c.Bool("compat")},
+		file:    jsonparquet.FileOptions{MaxBytes: c.Int("max_file_bytes", minFileBytes), RowGroupBytes: c.Int("row_group_bytes", 1)},
+		storage: storage{inMemory: c.Bool("in_memory"), dir: strings.TrimSpace(c.String("tmp_dir")), keep: c.Bool("keep_files")},
+
+		allowNullKeys: c.Bool("allow_null_primary_keys"),
+		policy:        plugin.Enum(c, "error_policy", policyThrow, policyRetry, policyContinue),
+		backoff:       plugin.Backoff{First: interval, Max: interval, Attempts: 1 + c.Int("max_retries", 1)},
+		batchTimeout:  c.Duration("batch_timeout", time.Millisecond),
+	}
+	if plugin.Enum(c, "timestamp_precision", millis, micros) == micros {
+		conf.types.Fine = jsonparquet.CutToMicros
+	} else if c.Bool("compat") {
+		conf.types.Fine = jsonparquet.PlainIntegers
+	}
+
+	conf.added.metadata = c.Bool("embed_kafka_metadata")
+	if len(conf.api.PrimaryKeys) == 0 {
+		conf.api.OrderColumn = ""
+	} else if conf.api.OrderColumn == "" {
+		conf.api.OrderColumn, conf.added.order = orderColumn, true
+	}
+	conf.file.Extras = conf.added.columns()
+	return conf
+}
+
+func readAPI(c plugin.Config) emsapi.Config {
+	pool := c.In("pool")
+	api := emsapi.Config{
+		Authorization:         readAuthorization(c),
+		Table:                 c.NonBlank("table"),
+		ConnectionID:          strings.TrimSpace(c.String("connection_id")),
+		ClientID:              strings.TrimSpace(c.String("client_id")),
+		FallbackVarcharLength: c.Int("fallback_varchar_length", 1),
+		PrimaryKeys:           readPrimaryKeys(c),
+		OrderColumn:           strings.TrimSpace(c.String("order_field")),
+
+		Timeout:       c.Duration("timeout", time.Millisecond),
+		Proxy:         readProxy(c.In("proxy")),
+		MaxIdle:       pool.Int("max_idle", 0),
+		KeepAlive:     pool.Duration("keep_alive", time.Millisecond),
+		ExplicitClose: pool.Bool("explicit_close"),
+	}
+	if api.FallbackVarcharLength > maxVarcharLength {
+		c.Failf("fallback_varchar_length", "must be at most %d, not %d", maxVarcharLength, api.FallbackVarcharLength)
+	}
+	api.Endpoint = readEndpoint(c, api.Proxy)
+	return api
+}
+
+func readEndpoint(c plugin.Config, proxy *emsapi.Proxy) *url.URL {
+	endpoint, err := url.Parse(c.NonBlank("endpoint"))
+	switch {
+	case err != nil || endpoint.Hostname() == "" || endpoint.Scheme != "https" && endpoint.Scheme != "http":
+		c.Failf("endpoint", "must be a URL such as https://TEAM.REALM.celonis.cloud/continuous-batch-processing/api/v1/POOL/items")
+	case endpoint.User != nil:
+		c.Failf("endpoint", "must not hold credentials; they belong in authorization")
+	case endpoint.Scheme == "https":
+	case !isLoopback(endpoint.Hostname()):
+		c.Failf("endpoint", "must use https, since the key is sent over plain http only to loopback")
+	case proxy != nil && !isLoopback(proxy.Host):
+		c.Failf("endpoint", "must use https, or the key would travel to the proxy in the clear")
+	}
+	return endpoint
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+var keyForm = regexp.MustCompile(`^(?i:AppKey|Bearer)\s*\S`)
+
+func readAuthorization(c plugin.Config) string {
+	value := strings.TrimSpace(strings.ReplaceAll(c.String("authorization"), `"`, ""))
+	if !keyForm.MatchString(value) || !httpguts.ValidHeaderFieldValue(value) {
+		c.Failf("authorization", `must be one line: "AppKey" or "Bearer", a space, and the key`)
+	}
+	return value
+}
+
+var keyColumn = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+
+func readPrimaryKeys(c plugin.Config) (keys []string) {
+	for _, key := range c.Names("primary_keys") {
+		if !keyColumn.MatchString(key) {
+			c.Failf("primary_keys", "%q is not a column name: use letters, digits and underscores, with no digit first. flatten turns a.b into a_b", key)
+		}
+		if !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func readProxy(c plugin.Config) *emsapi.Proxy {
+	proxy := &emsapi.Proxy{
+		SOCKS:    plugin.Enum(c, "type", proxyHTTP, proxySOCKS5) == proxySOCKS5,
+		Host:     strings.Trim(c.String("host"), " \t\r\n[]"),
+		Port:     c.Int("port", 0),
+		Username: c.String("username"),
+		Password: c.String("password"),
+	}
+	_, notAnAddress := netip.ParseAddr(proxy.Host)
+	switch {
+	case *proxy == emsapi.Proxy{}:
+		return nil
+	case proxy.Host == "":
+		c.Failf("host", "is required with the proxy's other fields")
+	case notAnAddress != nil && strings.ContainsAny(proxy.Host, ":/@"):
+		c.Failf("host", "must be just a name or an address; the type, port and credentials have fields of their own")
+	case proxy.Port == 0 || proxy.Port > math.MaxUint16:
+		c.Failf("port", "is required with host, from 1 to 65535")
+	case (proxy.Username == "") != (proxy.Password == ""):
+		c.Failf("username", "and password are needed together")
+	}
+	return proxy
+}

@@ -1,0 +1,149 @@
+package ems
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/jsonparquet"
+)
+
+// warningInterval keeps a type that changes with every record from flooding the log.
+const warningInterval = 10 * time.Second
+
+// table accumulates one set of columns across all partitions.
+type table struct {
+	added         []jsonparquet.Extra
+	keys          []string // the primary keys that a record must supply
+	order         string   // the order column, if a record should supply it
+	allowNullKeys bool
+	log           *service.Logger
+
+	mu     sync.Mutex
+	layout *jsonparquet.Layout
+	warned map[string]time.Time // by format
+}
+
+func newTable(conf config, log *service.Logger) *table {
+	t := &table{added: conf.file.Extras, allowNullKeys: conf.allowNullKeys, log: log, warned: map[string]time.Time{}}
+	t.keys = slices.DeleteFunc(slices.Clone(conf.api.PrimaryKeys), t.isAdded)
+	if !t.isAdded(conf.api.OrderColumn) {
+		t.order = conf.api.OrderColumn
+	}
+	return t
+}
+
+func (t *table) isAdded(name string) bool {
+	return slices.ContainsFunc(t.added, func(e jsonparquet.Extra) bool { return e.Name == name })
+}
+
+// fit returns the columns to write row with: those of the open file, which may
+// be nil, for as long as they will do. An invalid row changes nothing.
+func (t *table) fit(row *jsonparquet.Row, open *jsonparquet.Layout) (*jsonparquet.Layout, error) {
+	if open != nil {
+		if layout, err := row.Fit(open); err == nil && layout == open {
+			return open, t.checkKeys(row, open)
+		}
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	layout, err := row.Fit(t.layout)
+	var typeChange error
+	if errors.Is(err, jsonparquet.ErrTypeChange) {
+		typeChange = err
+		if layout, err = row.Fit(nil); errors.Is(err, jsonparquet.ErrTypeChange) {
+			err = fmt.Errorf("%w within one record; flatten can store such a list as text", err)
+		}
+	}
+	if err == nil {
+		err = cmp.Or(t.checkColumns(layout), t.checkKeys(row, layout))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if typeChange != nil {
+		t.warn("Type conflict: %v. Files now have the new record's columns, which EMS will not load into a table that has the old type.", typeChange)
+	}
+	if layout != t.layout {
+		t.layout = layout
+		t.warnAbout(layout)
+	}
+	return layout, nil
+}
+
+func (t *table) checkColumns(layout *jsonparquet.Layout) error {
+	for column := range layout.Columns() {
+		switch name := column.Name; {
+		case '0' <= name[0] && name[0] <= '9':
+			return fmt.Errorf("column %.200q starts with a digit; rename the field", name)
+		case t.isAdded(name):
+			return fmt.Errorf("column %q is one that this output adds; rename the field", name)
+		case column.Nested && slices.Contains(t.keys, name):
+			return fmt.Errorf("primary key %q is nested; use flatten", name)
+		}
+	}
+	return nil
+}
+
+func (t *table) checkKeys(row *jsonparquet.Row, layout *jsonparquet.Layout) error {
+	for _, key := range t.keys {
+		switch {
+		case row.Has(key):
+		case !layout.Has(key):
+			return fmt.Errorf("primary key %q is missing (columns: %s); names are case-sensitive", key, listColumns(layout))
+		case !t.allowNullKeys:
+			return fmt.Errorf("primary key %q is null or missing; allow_null_primary_keys accepts that", key)
+		}
+	}
+	return nil
+}
+
+func listColumns(layout *jsonparquet.Layout) string {
+	const most = 30
+	var names []string
+	for column := range layout.Columns() {
+		if len(names) == most {
+			return strings.Join(names, ", ") + " and more"
+		}
+		names = append(names, fmt.Sprintf("%.100s", column.Name))
+	}
+	return strings.Join(names, ", ")
+}
+
+// warnAbout reports what EMS accepts in an upload but may fail to load later.
+func (t *table) warnAbout(layout *jsonparquet.Layout) {
+	if t.order != "" && !layout.Has(t.order) {
+		t.warn("The order_field %q is missing (columns: %s), so EMS cannot tell which row of a key is the latest.", t.order, listColumns(layout))
+	}
+	folded := map[string]string{}
+	for _, extra := range t.added {
+		folded[strings.ToLower(extra.Name)] = extra.Name
+	}
+	for column := range layout.Columns() {
+		if column.Nested {
+			t.warn("Column %.200q is nested, and EMS expects flat rows; use flatten.", column.Name)
+		}
+		if column.Decimal {
+			t.warn("Column %.200q is a DECIMAL, which EMS does not ingest; set decimals_to_double.", column.Name)
+		}
+		lower := strings.ToLower(column.Name)
+		if twin, taken := folded[lower]; taken {
+			t.warn("Columns %.200q and %.200q differ only in case, which EMS ignores.", twin, column.Name)
+		}
+		folded[lower] = column.Name
+	}
+}
+
+func (t *table) warn(format string, args ...any) {
+	if time.Since(t.warned[format]) >= warningInterval {
+		t.warned[format] = time.Now()
+		t.log.Warnf(format, args...)
+	}
+}
