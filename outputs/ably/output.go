@@ -71,6 +71,7 @@ type output struct {
 	client      *client
 	ids         *identities
 	retrier     *plugin.Retrier
+	latency     *service.MetricTimer
 	log         *service.Logger
 	pushWarning atomic.Int64 // when the last one was
 }
@@ -100,6 +101,7 @@ func newOutput(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	}
 	o.ids = &identities{label: res.Label(), clientID: o.clientID, places: map[*record.Delivery]map[int64]int64{}}
 	o.retrier, o.log = plugin.NewRetrier(res, plugin.Forever), res.Logger()
+	o.latency = res.Metrics().NewTimer("nekton_ably_publish_ns")
 	var err error
 	o.client, err = newClient(o.endpoint, key, o.clientID)
 	return o, err

@@ -103,7 +103,9 @@ func (p *publication) send(ctx context.Context, r *request) error {
 	body := r.body()
 	return p.retrier.Do(ctx, func() (err error) {
 		if err = p.pacer.awaitRequest(ctx, r.messages); err == nil {
+			start := time.Now()
 			r.refusals, err = p.client.publish(ctx, body, len(r.queues))
+			p.latency.Timing(time.Since(start).Nanoseconds())
 		}
 		return err
 	})

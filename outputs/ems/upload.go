@@ -22,6 +22,7 @@ type uploader struct {
 	retrier      *plugin.Retrier
 
 	files, rows, bytes *service.MetricCounter
+	latency            *service.MetricTimer
 
 	mu        sync.Mutex
 	notBefore time.Time // from Retry-After
@@ -31,9 +32,10 @@ func newUploader(conf config, res *service.Resources) *uploader {
 	metrics := res.Metrics()
 	return &uploader{
 		client: emsapi.New(conf.api), policy: conf.policy, batchTimeout: conf.batchTimeout, retrier: plugin.NewRetrier(res, conf.backoff),
-		files: metrics.NewCounter("nekton_ems_uploaded_files"),
-		rows:  metrics.NewCounter("nekton_ems_uploaded_rows"),
-		bytes: metrics.NewCounter("nekton_ems_uploaded_bytes"),
+		files:   metrics.NewCounter("nekton_ems_uploaded_files"),
+		rows:    metrics.NewCounter("nekton_ems_uploaded_rows"),
+		bytes:   metrics.NewCounter("nekton_ems_uploaded_bytes"),
+		latency: metrics.NewTimer("nekton_ems_upload_ns"),
 	}
 }
 
@@ -59,7 +61,9 @@ func (u *uploader) send(ctx context.Context, deadline *time.Time, f *file) error
 func (u *uploader) attempt(ctx context.Context, deadline time.Time, f *file) error {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
+	start := time.Now()
 	err := u.client.Upload(ctx, f.name(), f.content())
+	u.latency.Timing(time.Since(start).Nanoseconds())
 	if err == nil {
 		return nil
 	}
