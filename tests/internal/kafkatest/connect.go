@@ -1,0 +1,64 @@
+package kafkatest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/nekton/nekton/tests/internal/harness"
+	"github.com/nekton/nekton/tests/internal/java"
+)
+
+// Worker describes a Kafka Connect worker in standalone mode.
+type Worker struct {
+	// Properties is the worker's file, which must name the brokers and the converters.
+	Properties string
+	// Connectors holds one .properties text for each connector.
+	Connectors []string
+	// Classpath holds the connectors' classes, if they are not Kafka's own.
+	Classpath string
+	// Sinks names the SinkConnector classes in Classpath. The worker finds
+	// plugins by their manifests, since scanning its jars takes many seconds.
+	Sinks []string
+	// JVM holds options such as the heap size.
+	JVM []string
+}
+
+// WorkerClasspath holds Connect's runtime, its JSON converter and its stock
+// transforms. Compile connectors against it.
+func WorkerClasspath(t testing.TB) string {
+	t.Helper()
+	return Classpath(t, "connect-runtime", "connect-json", "connect-transforms")
+}
+
+// StartWorker starts a worker with its REST API on loopback, and returns once
+// its connectors are created. Their tasks may not have joined their groups yet.
+func StartWorker(t testing.TB, w Worker) *harness.Process {
+	t.Helper()
+	dir := t.TempDir()
+	manifest := filepath.Join(dir, "META-INF", "services", "org.apache.kafka.connect.sink.SinkConnector")
+	require.NoError(t, os.MkdirAll(filepath.Dir(manifest), 0o700))
+	require.NoError(t, os.WriteFile(manifest, []byte(strings.Join(w.Sinks, "\n")), 0o600))
+	classpath := slices.DeleteFunc([]string{dir, w.Classpath, WorkerClasspath(t)}, func(path string) bool { return path == "" })
+
+	const main = "org.apache.kafka.connect.cli.ConnectStandalone"
+	args := slices.Concat(w.JVM, []string{
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.log." + main + "=info", main,
+		harness.WriteFile(t, "worker.properties", fmt.Sprintf("plugin.discovery=service_load\noffset.storage.file.filename=%s\n%s\nlisteners=http://%s\n",
+			filepath.Join(dir, "offsets"), w.Properties, harness.FreeAddress(t))),
+	})
+	for _, connector := range w.Connectors {
+		args = append(args, harness.WriteFile(t, "connector.properties", connector))
+	}
+	process := harness.Start(t, java.Command(strings.Join(classpath, string(os.PathListSeparator)), args...))
+	harness.Until(t, "the worker has created its connectors", func() bool {
+		require.True(t, process.Running(), "the worker exited")
+		return strings.Count(process.Output(), "Created connector") == len(w.Connectors)
+	})
+	return process
+}
