@@ -41,17 +41,22 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 		if err = cmp.Or(config.Err(), err); err != nil {
 			return nil, service.BatchPolicy{}, 0, err
 		}
-		skipped := res.Metrics().NewCounter("nekton_records_skipped")
-		return &output{name: name, sink: sink, log: res.Logger(), skipped: skipped}, service.BatchPolicy{}, inFlight, nil
+		return &output{
+			name: name, sink: sink, log: res.Logger(), readiness: newReadiness(),
+			written: res.Metrics().NewCounter("nekton_records_written"),
+			skipped: res.Metrics().NewCounter("nekton_records_skipped"),
+		}, service.BatchPolicy{}, inFlight, nil
 	})
 }
 
 type output struct {
-	name    string
-	sink    Sink
-	log     *service.Logger
-	skipped *service.MetricCounter
-	stopped atomic.Pointer[stop]
+	name      string
+	sink      Sink
+	log       *service.Logger
+	readiness *readiness
+	stopped   atomic.Pointer[stop]
+
+	written, skipped *service.MetricCounter
 }
 
 // stop is a fatal error that no kafka input was there to take.
@@ -61,6 +66,9 @@ type stop struct {
 }
 
 func (o *output) Connect(ctx context.Context) error {
+	if isParked, answer := o.readiness.reconnect(); isParked {
+		return answer
+	}
 	if o.stopped.Load() == nil {
 		err := o.sink.Connect(ctx)
 		if record.KindOf(err) != record.KindFatal {
@@ -76,18 +84,26 @@ func (o *output) Connect(ctx context.Context) error {
 }
 
 func (o *output) WriteBatch(ctx context.Context, messages service.MessageBatch) error {
+	if isParked, result := o.readiness.collect(messages); isParked {
+		return result
+	}
 	if s := o.stopped.Load(); s != nil {
 		if s.exiting {
 			return s.err
 		}
 		return service.ErrNotConnected // fails /ready
 	}
-	ctx, release := record.WhileOwned(ctx, messages)
-	defer release()
+	ctx, watch, release := watched(ctx, messages)
+	return o.readiness.run(messages, watch, func() error {
+		defer release()
+		return o.write(ctx, messages)
+	})
+}
+
+func (o *output) write(ctx context.Context, messages service.MessageBatch) error {
 	if ctx.Err() != nil {
 		return ErrAbandoned
 	}
-
 	batch := NewBatch(messages)
 	err := o.sink.Write(ctx, batch)
 	if err != nil && record.KindOf(err) == record.Untyped {
@@ -100,8 +116,13 @@ func (o *output) WriteBatch(ctx context.Context, messages service.MessageBatch) 
 // report turns the batch's failures into the error that Benthos expects.
 func (o *output) report(batch *Batch) error {
 	var failed *service.BatchError
+	written := len(batch.Messages)
 	for i, err := range batch.failures {
-		if err == nil || o.disposeOf(batch.Messages[i], err) {
+		if err == nil {
+			continue
+		}
+		written--
+		if o.disposeOf(batch.Messages[i], err) {
 			continue
 		}
 		if failed == nil {
@@ -109,6 +130,7 @@ func (o *output) report(batch *Batch) error {
 		}
 		failed = failed.Failed(i, err)
 	}
+	o.written.Incr(int64(written))
 	if failed == nil {
 		return nil
 	}
@@ -140,4 +162,7 @@ func (o *output) stop(err error) {
 	}
 }
 
-func (o *output) Close(ctx context.Context) error { return o.sink.Close(ctx) }
+func (o *output) Close(ctx context.Context) error {
+	o.readiness.writes.Wait()
+	return o.sink.Close(ctx)
+}

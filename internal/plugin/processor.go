@@ -65,7 +65,7 @@ type processor struct {
 }
 
 func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch) ([]service.MessageBatch, error) {
-	ctx, release := record.WhileOwned(ctx, batch)
+	ctx, _, release := watched(ctx, batch)
 	defer release()
 
 	out := make(service.MessageBatch, 0, len(batch))

@@ -74,7 +74,7 @@ func (r *Retrier) Do(ctx context.Context, attempt func() error) error {
 
 // Pause reports a failure and waits out its backoff, or until ctx ends.
 func (r *Retrier) Pause(ctx context.Context, failures int, err error) {
-	r.Report(err)
+	r.Report(ctx, err)
 	wait := r.backoff.Wait(failures)
 	if transient, ok := errors.AsType[*record.TransientError](err); ok {
 		wait = max(wait, transient.RetryAfter)
@@ -85,8 +85,10 @@ func (r *Retrier) Pause(ctx context.Context, failures int, err error) {
 	}
 }
 
-// Report counts and logs a failure that something else will retry.
-func (r *Retrier) Report(err error) {
+// Report counts and logs a failure that something else will retry. If ctx is
+// that of a write, /ready fails unless the write soon ends.
+func (r *Retrier) Report(ctx context.Context, err error) {
+	err = noteFailure(ctx, err)
 	r.retries.Incr(1)
 	now, last := time.Now().UnixNano(), r.lastLog.Load()
 	if now-last >= int64(troubleLogInterval) && r.lastLog.CompareAndSwap(last, now) {

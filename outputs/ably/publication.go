@@ -49,7 +49,7 @@ func (p *publication) run(ctx context.Context) error {
 		if err := round.Wait(); err != nil {
 			return err
 		}
-		if err := p.settle(requests); err != nil {
+		if err := p.settle(ctx, requests); err != nil {
 			return err
 		}
 	}
@@ -112,7 +112,7 @@ func (p *publication) send(ctx context.Context, r *request) error {
 }
 
 // settle moves each queue on by its answer, and drops those that are done.
-func (p *publication) settle(requests []*request) error {
+func (p *publication) settle(ctx context.Context, requests []*request) error {
 	now := time.Now()
 	waits := map[int]time.Duration{} // shared, so that channels come back in one request
 	for _, r := range requests {
@@ -123,7 +123,7 @@ func (p *publication) settle(requests []*request) error {
 			case errors.Is(err, errUnattributed):
 				q.alone = true
 			case record.KindOf(err) == record.KindTransient:
-				p.retrier.Report(err)
+				p.retrier.Report(ctx, err)
 				if q.failures++; waits[q.failures] == 0 {
 					waits[q.failures] = plugin.Forever.Wait(q.failures)
 				}

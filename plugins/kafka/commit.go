@@ -31,7 +31,7 @@ func (c *consumer) commitRegularly(ctx context.Context) {
 		if record.KindOf(err) == record.KindFatal {
 			c.stop(err)
 		} else if err != nil {
-			c.trouble.Report(err)
+			c.trouble.Report(ctx, err)
 		}
 	}
 }

@@ -47,6 +47,7 @@ type consumer struct {
 	sizer   *fetchSizer
 	trouble *plugin.Retrier
 	lag     *service.MetricGauge
+	read    *service.MetricCounter
 	stop    func(error)
 
 	mu    sync.Mutex
@@ -72,6 +73,7 @@ func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *a
 		sizer:   &fetchSizer{size: smallestFetch},
 		trouble: plugin.NewRetrier(res, plugin.Forever),
 		lag:     res.Metrics().NewGauge("nekton_kafka_lag", "topic", "partition"),
+		read:    res.Metrics().NewCounter("nekton_records_read"),
 		owned:   map[topicPartition]*partition{},
 		leaving: map[topicPartition]*partition{},
 		started: make(chan struct{}),
@@ -110,7 +112,7 @@ func (c *consumer) poll(ctx context.Context) {
 				p.enqueue(fetched.Records, fetched.HighWatermark)
 			}
 			if fetched.Err != nil && ctx.Err() == nil {
-				c.onFetchError(tp, fetched.Err)
+				c.onFetchError(ctx, tp, fetched.Err)
 			}
 		})
 		c.client.AllowRebalance()
@@ -142,7 +144,7 @@ func (c *consumer) waitForRoom(ctx context.Context) bool {
 	return false
 }
 
-func (c *consumer) onFetchError(tp topicPartition, err error) {
+func (c *consumer) onFetchError(ctx context.Context, tp topicPartition, err error) {
 	if _, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
 		c.log.Warnf("The broker has lost records: %v", err)
 		return
@@ -159,7 +161,7 @@ func (c *consumer) onFetchError(tp topicPartition, err error) {
 	if record.KindOf(err) == record.KindFatal {
 		c.stop(err)
 	} else {
-		c.trouble.Report(err)
+		c.trouble.Report(ctx, err)
 	}
 }
 

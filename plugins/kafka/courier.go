@@ -33,6 +33,10 @@ type courier struct {
 
 	skipped, deadLettered *service.MetricCounter
 
+	// failingSince holds, for each partition whose batch is being sent again, the
+	// time of its first failure.
+	failingSince sync.Map
+
 	abandoned chan struct{}
 	abandon   func()
 }
@@ -68,6 +72,7 @@ func newCourier(conf *inputConfig, res *service.Resources, handover chan<- *atte
 // and a transient one if the lease ends first.
 func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) error {
 	size, failures := len(batch), 0
+	defer c.failingSince.Delete(l.topicPartition)
 	for len(batch) > 0 {
 		entries := batch[:min(size, len(batch))]
 		verdicts, err := c.send(l, entries)
@@ -82,6 +87,7 @@ func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) err
 		if done > 0 {
 			advance(&entries[done-1])
 			failures = 0
+			c.failingSince.Delete(l.topicPartition)
 		}
 		if err != nil {
 			return err
@@ -97,11 +103,23 @@ func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) err
 		// through an output that fails a whole batch whenever one request fails.
 		size = max(1, (len(entries)-done)/2)
 		if cause := verdicts[settled].err; record.KindOf(cause) == record.KindTransient {
-			failures++
+			if failures++; failures == 1 {
+				c.failingSince.Store(l.topicPartition, time.Now())
+			}
 			c.retrier.Pause(l.active, failures, at(l, entries[settled].offset, cause))
 		}
 	}
 	return nil
+}
+
+// stuck reports whether a partition's batch has kept failing for a while.
+func (c *courier) stuck() bool {
+	for _, since := range c.failingSince.Range {
+		if time.Since(since.(time.Time)) >= plugin.UnreadyAfter {
+			return true
+		}
+	}
+	return false
 }
 
 // send makes one attempt. Its verdicts are nil if all went well.

@@ -18,6 +18,8 @@ const (
 	surveyPeriod = 5 * time.Second
 	// reconnectWait paces the attempts to connect, each of which Benthos logs.
 	reconnectWait = 2 * time.Second
+	// stuckPoll is how soon /ready notices that a Benthos output is back.
+	stuckPoll = 100 * time.Millisecond
 )
 
 func init() {
@@ -36,6 +38,7 @@ type input struct {
 
 	consumer    *consumer // nil until the first Connect succeeds
 	handover    chan *attempt
+	held        *attempt // taken by Connect for the next ReadBatch
 	unreachable chan struct{}
 
 	stopOnce sync.Once
@@ -67,6 +70,9 @@ func newInput(parsed *service.ParsedConfig, res *service.Resources) (service.Bat
 
 func (in *input) Connect(ctx context.Context) error {
 	if in.cause.Load() == nil {
+		if in.holdWhileStuck(ctx) {
+			return nil
+		}
 		err := in.connect(ctx)
 		switch {
 		case err == nil:
@@ -83,6 +89,22 @@ func (in *input) Connect(ctx context.Context) error {
 	}
 	return service.NewErrBackOff(*in.cause.Load(), plugin.StoppedReminder)
 }
+
+// holdWhileStuck stays disconnected while a Benthos output keeps failing, since
+// most of those never fail /ready themselves. It connects for a moment, and
+// returns true, whenever there is an attempt to hand over.
+func (in *input) holdWhileStuck(ctx context.Context) bool {
+	for in.stuck() && ctx.Err() == nil {
+		select {
+		case in.held = <-in.handover:
+			return true
+		case <-time.After(stuckPoll):
+		}
+	}
+	return false
+}
+
+func (in *input) stuck() bool { return in.consumer != nil && in.consumer.courier.stuck() }
 
 func (in *input) connect(ctx context.Context) error {
 	if err := in.admin.Reach(ctx); err != nil {
@@ -115,7 +137,7 @@ func (in *input) watch() {
 			signal(in.unreachable)
 		default:
 			if survey.Missing != nil {
-				missing.Report(survey.Missing)
+				missing.Report(in.running, survey.Missing)
 			}
 			in.consumer.observe(in.running, in.admin, survey)
 		}
@@ -140,7 +162,11 @@ func (in *input) stop(cause error) {
 }
 
 func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
-	if in.cause.Load() != nil {
+	if a := in.held; a != nil {
+		in.held = nil
+		return a.messages(), a.acknowledge, nil
+	}
+	if in.cause.Load() != nil || in.stuck() {
 		return nil, nil, service.ErrNotConnected
 	}
 	select {

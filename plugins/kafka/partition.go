@@ -60,6 +60,7 @@ func startPartition(c *consumer, tp topicPartition, previous *partition) *partit
 
 func (p *partition) work() {
 	for batch := p.nextBatch(); batch != nil; batch = p.nextBatch() {
+		p.consumer.read.Incr(int64(len(batch)))
 		err := p.consumer.courier.deliver(p.lease, batch, p.advance)
 		p.consumer.budget.refund(cost(batch))
 		clear(batch)

@@ -137,7 +137,7 @@ func (p *producer) flush(ctx context.Context, client *kafkaconn.Client, records 
 			client.Close()
 			return err
 		}
-		p.retrier.Report(err)
+		p.retrier.Report(ctx, err)
 	}
 }
 

@@ -156,15 +156,3 @@ func (p *Process) Metric(name string) (sum float64) {
 	}
 	return sum
 }
-
-// PeakMemory returns the most bytes that a running process has had resident.
-// It needs Linux, whose figure for an ended child includes its parent's memory.
-func (p *Process) PeakMemory() float64 {
-	p.t.Helper()
-	status, err := os.ReadFile("/proc/" + strconv.Itoa(p.Cmd.Process.Pid) + "/status")
-	require.NoError(p.t, err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	kibibytes, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-	require.NoError(p.t, err)
-	return kibibytes * 1024
-}
