@@ -9,10 +9,10 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/ruleset"
 )
@@ -42,7 +42,7 @@ The exit status is 1 if a rule is bad or a document fails.
 }
 
 func run(c *cli.Context) error {
-	args, err := operands(c)
+	args, err := cliargs.Operands(c)
 	if err != nil {
 		return err
 	}
@@ -77,27 +77,6 @@ func run(c *cli.Context) error {
 		return fmt.Errorf("%d of %s would fail", t.failures, count(t.documents, "document"))
 	}
 	return nil
-}
-
-// operands applies the flags that follow a file name, where the library stops reading them.
-func operands(c *cli.Context) (files []string, err error) {
-	for args := c.Args().Slice(); len(args) > 0; args = args[1:] {
-		if len(args[0]) < 2 || args[0][0] != '-' {
-			files = append(files, args[0])
-			continue
-		}
-		name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-		if _, isSwitch := c.Value(name).(bool); isSwitch && !hasValue {
-			value = "true"
-		} else if !hasValue && len(args) > 1 {
-			args = args[1:]
-			value = args[0]
-		}
-		if err := c.Set(name, value); err != nil {
-			return nil, fmt.Errorf("--%s: %w", name, err)
-		}
-	}
-	return files, nil
 }
 
 // loadRules compiles the flags' rule or the first file, and returns the files that remain.
