@@ -36,6 +36,9 @@ func SecurityFields() []*service.ConfigField {
 	return []*service.ConfigField{
 		service.NewStringField("client_id").Description("The name that brokers log and apply quotas to.").Default("nekton").Advanced(),
 		service.NewTLSToggledField("tls"),
+		service.NewBoolField("tls_skip_host_check").
+			Description("Accept a broker's certificate for any host name, as Java does with an empty `ssl.endpoint.identification.algorithm`. It must still come from a trusted authority.").
+			Default(false).Advanced(),
 		saslField(),
 	}
 }
@@ -68,6 +71,9 @@ func Read(c plugin.Config) Cluster {
 	}
 	c.Check("seed_brokers", kgo.ValidateOpts(options...))
 	if config := c.TLS("tls"); config != nil {
+		if c.Bool("tls_skip_host_check") {
+			skipHostCheck(config)
+		}
 		options = append(options, kgo.DialTLSConfig(config))
 	}
 	if mechanism := readSASL(c.In("sasl")); mechanism != nil {
