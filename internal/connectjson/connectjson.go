@@ -31,16 +31,30 @@ func NewDecoder(replaceNull bool) *Decoder {
 	return &Decoder{replaceNull: replaceNull, schemas: schemas}
 }
 
-// Decode returns an envelope's payload, and its schema unless that is null.
-func (d *Decoder) Decode(envelope []byte) ([]byte, *schema.Schema, error) {
+// IsEnvelope reports whether data is an object of just "schema" and "payload".
+func IsEnvelope(data []byte) bool {
+	_, _, err := open(data)
+	return err == nil
+}
+
+func open(envelope []byte) (declared, payload jsontext.Value, err error) {
 	var two [2]jsondoc.Member
 	members, err := jsondoc.Members(two[:0], envelope)
 	if err != nil {
 		return nil, nil, err
 	}
-	declared, payload := jsondoc.Find(members, "schema"), jsondoc.Find(members, "payload")
+	declared, payload = jsondoc.Find(members, "schema"), jsondoc.Find(members, "payload")
 	if declared == nil || payload == nil || len(members) != len(two) {
 		return nil, nil, errors.New(`expected just "schema" and "payload"; this looks like plain JSON, which needs no decoding`)
+	}
+	return declared, payload, nil
+}
+
+// Decode returns an envelope's payload, and its schema unless that is null.
+func (d *Decoder) Decode(envelope []byte) ([]byte, *schema.Schema, error) {
+	declared, payload, err := open(envelope)
+	if err != nil {
+		return nil, nil, err
 	}
 	if declared.Kind() == 'n' {
 		return payload, nil, nil

@@ -27,6 +27,7 @@ func registryField() *service.ConfigField {
 			Example("http://localhost:8081").Default(""),
 		service.NewStringField("username").Description("For basic authentication.").Default(""),
 		service.NewStringField("password").Description("For basic authentication.").Default("").Secret(),
+		service.NewStringField("user_info").Description("`USERNAME:PASSWORD` as one secret, in place of those two fields.").Default("").Secret().Advanced(),
 		service.NewStringField("bearer_token").Description("For bearer authentication.").Default("").Secret(),
 		service.NewDurationField("timeout").Description("How long to wait for an answer before trying again.").Default("10s").Advanced(),
 		service.NewTLSField("tls").Description("Certificates for an `https` address. The system's roots are trusted by default."),
@@ -39,10 +40,17 @@ type connection struct{ client *registry.Client }
 
 func connect(c plugin.Config) connection {
 	in := c.In("registry")
+	username, password := in.String("username"), in.String("password")
+	if both := in.String("user_info"); both != "" {
+		if username+password != "" {
+			in.Failf("user_info", "cannot be set together with username or password")
+		}
+		username, password, _ = strings.Cut(both, ":")
+	}
 	client, err := registry.NewClient(registry.Settings{
 		URLs:        strings.FieldsFunc(in.String("url"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) }),
-		Username:    strings.TrimSpace(in.String("username")),
-		Password:    strings.TrimRight(in.String("password"), "\r\n"), // a block scalar ends in one
+		Username:    strings.TrimSpace(username),
+		Password:    strings.TrimRight(password, "\r\n"), // a block scalar ends in one
 		BearerToken: strings.TrimSpace(in.String("bearer_token")),
 		TLS:         plugin.Field(in, "tls", in.Parsed.FieldTLS),
 		Timeout:     in.Duration("timeout", time.Millisecond),

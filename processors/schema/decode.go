@@ -36,6 +36,9 @@ Tombstones and null keys pass unchanged, and a record that decodes to null becom
 			service.NewBoolField("replace_null_with_default").
 				Description("Whether an explicit null takes its schema's default, as it does in Connect unless turned off. This hides a column that was set to null.").
 				Default(false),
+			service.NewBoolField("allow_plain").
+				Description("For `connect_json`: whether a record without the envelope passes unchanged, instead of failing.").
+				Default(false).Advanced(),
 		).
 		Example("Key and value from a registry", "One step decodes one part.", `
 pipeline:
@@ -62,8 +65,11 @@ func newDecoder(c plugin.Config) *decoder {
 		d.connection = connect(c)
 		d.decode = registry.NewDecoder(d.client, replaceNull).Decode
 	case formatConnectJSON:
-		envelopes := connectjson.NewDecoder(replaceNull)
+		envelopes, allowPlain := connectjson.NewDecoder(replaceNull), c.Bool("allow_plain")
 		d.decode = func(_ context.Context, data []byte) ([]byte, *schema.Schema, error) {
+			if allowPlain && !connectjson.IsEnvelope(data) {
+				return data, nil, nil
+			}
 			return envelopes.Decode(data)
 		}
 	case formatXML:
