@@ -2,7 +2,8 @@
 // strings to Go's, or refuses them with the reason.
 //
 // It is meant for topic names. A translation agrees with Java 9 and later on
-// text that is printable ASCII, where line breaks and Unicode rules play no part.
+// one or more printable ASCII characters, where line breaks and Unicode rules
+// play no part.
 package javaregex
 
 import (
@@ -15,6 +16,7 @@ import (
 // Regexp is a compiled Java pattern, safe for concurrent use.
 type Regexp struct {
 	anywhere, whole *regexp.Regexp
+	tree            *syntax.Regexp
 }
 
 // Compile translates a pattern. An error gives the fault's position, from 1,
@@ -25,6 +27,9 @@ func Compile(pattern string) (*Regexp, error) {
 		return nil, err
 	}
 	r := new(Regexp)
+	if r.tree, err = syntax.Parse(source, syntax.Perl); err == nil && countsNothing(r.tree) {
+		return nil, errors.New("the pattern counts something that can be empty, as (^a?){2} does, and Java stops counting at the first empty match")
+	}
 	if r.anywhere, err = regexp.Compile(source); err == nil {
 		r.whole, err = regexp.Compile("^(?:" + source + ")$")
 	}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"regexp/syntax"
-	"slices"
 	"strings"
 )
 
@@ -17,12 +15,8 @@ type Replacer struct {
 
 // Replacer translates a Java replacement string, in which $1 and ${name} stand
 // for groups and a backslash makes the next character plain text.
-func (r *Regexp) Replacer(replacement string) (*Replacer, error) {
-	tree, err := syntax.Parse(r.anywhere.String(), syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	if repeatsNothing(tree) {
+func (r *Regexp) Replacer(replacement string) (_ *Replacer, err error) {
+	if repeatsNothing(r.tree) {
 		return nil, errors.New("the pattern repeats something that can be empty, as (a*)* does, and Go would match other parts of the text than Java")
 	}
 	var template strings.Builder
@@ -35,7 +29,7 @@ func (r *Regexp) Replacer(replacement string) (*Replacer, error) {
 			if group, rest, err = r.reference(rest); err != nil {
 				return nil, err
 			}
-			if insideRepeatedGroup(tree, group, false) {
+			if insideRepeatedGroup(r.tree, group, false) {
 				return nil, fmt.Errorf("group %d lies inside a repeated group, where Go and Java can capture different text", group)
 			}
 			fmt.Fprintf(&template, "${%d}", group)
@@ -83,41 +77,4 @@ func (r *Regexp) reference(text string) (group int, rest string, err error) {
 		return 0, "", errors.New(`"$" must be followed by a group's number or {name}; write \$ for the character`)
 	}
 	return group, text[digits:], nil
-}
-
-func isLoop(e *syntax.Regexp) bool {
-	return e.Op == syntax.OpStar || e.Op == syntax.OpPlus || e.Op == syntax.OpRepeat && (e.Max < 0 || e.Max > 1)
-}
-
-func repeatsNothing(e *syntax.Regexp) bool {
-	return isLoop(e) && canBeEmpty(e.Sub[0]) || slices.ContainsFunc(e.Sub, repeatsNothing)
-}
-
-func canBeEmpty(e *syntax.Regexp) bool {
-	switch e.Op {
-	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpNoMatch:
-		return false
-	case syntax.OpAlternate:
-		return slices.ContainsFunc(e.Sub, canBeEmpty)
-	case syntax.OpStar, syntax.OpQuest:
-		return true
-	case syntax.OpRepeat:
-		return e.Min == 0 || canBeEmpty(e.Sub[0])
-	default:
-		return !slices.ContainsFunc(e.Sub, func(sub *syntax.Regexp) bool { return !canBeEmpty(sub) })
-	}
-}
-
-// insideRepeatedGroup finds the groups whose captures Java does not undo when
-// it backs out of a repetition.
-func insideRepeatedGroup(e *syntax.Regexp, group int, repeated bool) bool {
-	if e.Op == syntax.OpCapture && e.Cap == group {
-		return repeated
-	}
-	if isLoop(e) || e.Op == syntax.OpRepeat {
-		if body := e.Sub[0]; body.Op != syntax.OpCapture || body.Cap != group {
-			repeated = true
-		}
-	}
-	return slices.ContainsFunc(e.Sub, func(sub *syntax.Regexp) bool { return insideRepeatedGroup(sub, group, repeated) })
 }

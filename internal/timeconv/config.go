@@ -31,7 +31,7 @@ func ConfigFields(precision Precision) []*service.ConfigField {
 		plugin.PartField(),
 		service.NewStringAnnotatedEnumField("target_type", map[string]string{
 			string(String):    "Text, printed with `format`.",
-			string(Unix):      "An integer that counts `unix_precision` from 1970, rounded down.",
+			string(Unix):      "An integer that counts `unix_precision` from 1970.",
 			string(Date):      "The day in UTC.",
 			string(Time):      "The time of day in UTC.",
 			string(Timestamp): "The instant.",

@@ -43,6 +43,9 @@ type Options struct {
 	Millis      bool // Time and Timestamp hold milliseconds, not microseconds
 	IgnoreTail  bool // text may go on after Format ends
 	ReplaceNull bool // null takes the schema's default
+	// TowardsEpoch rounds as Kafka does, which holds an epoch number in
+	// milliseconds and divides towards zero.
+	TowardsEpoch bool
 }
 
 // Converter is safe for concurrent use.

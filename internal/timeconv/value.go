@@ -45,6 +45,9 @@ func (c *Converter) read(value jsontext.Value, s *schema.Schema) (time.Time, err
 		if c.ReadUnit == time.Second && (n > maxSeconds || n < -maxSeconds) {
 			return time.Time{}, errors.New("the number is out of range for seconds; check unix_precision")
 		}
+		if c.TowardsEpoch && c.ReadUnit < time.Millisecond {
+			n -= n % int64(time.Millisecond/c.ReadUnit)
+		}
 		return schema.FromUnix(n, c.ReadUnit), nil
 	case kind == '"':
 		return c.parse(string(jsondoc.Text(value)), s)
@@ -105,6 +108,9 @@ func (c *Converter) write(t time.Time) (jsontext.Value, error) {
 		n, ok := schema.ToUnix(t, c.WriteUnit)
 		if !ok {
 			return nil, errors.New("the time does not fit a 64-bit integer at this unix_precision")
+		}
+		if c.TowardsEpoch && n < 0 && t.Nanosecond()%int(c.WriteUnit) != 0 {
+			n++
 		}
 		return strconv.AppendInt(out, n, 10), nil
 	default:

@@ -22,7 +22,7 @@ var castTargets = []schema.Kind{
 
 func castSpec() *service.ConfigSpec {
 	return newSpec("Cast", "Changes the type of top-level fields, or of the whole key or value.",
-		"Java's rules apply. A number that is too large for an integer type wraps around, text that is too large fails, and any text but `true` is false. Dates and times become their count from 1970, or ISO 8601 text. The new type is recorded in the schema, even for plain JSON, where an absent field becomes null. Tombstones and nulls pass unchanged.").
+		"Java's rules apply. A number that is too large for an integer type wraps around, text that is too large fails, and any text but `true` is false. Dates and times become their count from 1970; Connect's own three become ISO 8601 when cast to a string. The new type is recorded in the schema, even for plain JSON, where an absent field becomes null. Tombstones and nulls pass unchanged.").
 		Fields(
 			plugin.PartField(),
 			service.NewStringListField("spec").

@@ -21,7 +21,7 @@ func init() { register("connect_extract_new_record_state", debeziumSpec(), newUn
 func debeziumSpec() *service.ConfigSpec {
 	const references = " Each is `name` or `struct.name`, with `:new_name` to rename it. A bare name is looked for in `source`, except `op` and `ts_ms`, `ts_us` and `ts_ns` in the event, and `id`, `total_order` and `data_collection_order` in `transaction`."
 	return newSpec("io.debezium.transforms.ExtractNewRecordState", "Turns a Debezium change event into the row that it carries.",
-		"The row is the event's `after`. An event is a value whose schema's name ends in `.Envelope`, or plain JSON with an `op` and a `before` or `after`. Other objects, such as heartbeats, pass unchanged. An event with neither row, such as a truncation, is dropped. Deletes and tombstones follow `delete_tombstone_handling_mode`.").
+		"The row is the event's `after`. An event is a value whose schema's name ends in `.Envelope`, or plain JSON with an `op` and a `before` or `after`. Other JSON values, such as heartbeats, pass unchanged. An event with neither row, such as a truncation, is dropped. Deletes and tombstones follow `delete_tombstone_handling_mode`.").
 		Fields(deletionFields()...).
 		Fields(
 			service.NewStringListField("add_fields").Description("Facts about the event to add to the row."+references).
@@ -69,17 +69,21 @@ func newUnwrapper(c plugin.Config) *unwrapper {
 }
 
 func (u *unwrapper) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	envelope, err := source{part: record.Value}.objectOrNull(msg)
+	value, err := source{part: record.Value}.unchecked(msg)
 	switch {
 	case err != nil:
 		return nil, err
-	case envelope == nil && u.keepTombstones:
+	case value.isNull() && u.keepTombstones:
 		record.AddHeaders(msg, tombstoneHeaders(u.headers)...)
 		return append(out, msg), nil
-	case envelope == nil:
+	case value.isNull():
 		return out, nil
-	case !u.isEvent(envelope):
-		return append(out, msg), nil
+	case value.json.Kind() != '{', value.schema.Is(schema.Map):
+		return append(out, msg), jsondoc.Validate(value.json)
+	}
+	envelope, err := value.object()
+	if err != nil || !u.isEvent(envelope) {
+		return append(out, msg), err
 	}
 
 	image := "after"

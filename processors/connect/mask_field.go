@@ -42,7 +42,7 @@ func newMaskField(c plugin.Config) plugin.InPlace {
 	}
 	derive := ifKnown(func(s *schema.Schema) (*schema.Schema, error) {
 		for _, name := range fields {
-			if field := s.Field(name); field.Is(schema.Enum, schema.UUID) { // the mask is neither
+			if field := s.Field(name); field.Is(schema.Enum, schema.UUID) || field.OrUnknown().IsZonedTimestamp() { // the mask is just text
 				s = retyped(s, name, ofKind(schema.String, field))
 			}
 		}
@@ -91,10 +91,12 @@ func replacementValue(replacement string) func(datum) (jsontext.Value, error) {
 		switch kind := d.kind(); {
 		case kind == schema.String:
 			return asText, nil
-		case !isNumeric(kind):
+		case !isNumeric(kind) && !d.isCount(kind):
 			return nil, fmt.Errorf("the type %s cannot take a replacement; only strings and numbers can", kind)
 		case !isNumber:
 			return nil, errors.New("it is a number, and replacement is not")
+		case d.isCount(kind):
+			return d.schema.EpochKind().AppendEpoch(nil, asNumber.integer(64)), nil
 		default:
 			return asNumber.as(kind), nil
 		}

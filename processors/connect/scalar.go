@@ -3,6 +3,7 @@ package connect
 import (
 	"bytes"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nekton/nekton/internal/jsondoc"
@@ -12,9 +13,12 @@ import (
 // kind returns the type that Connect would give a value that is not null. The
 // schema counts only where the payload agrees with it.
 func (d datum) kind() schema.Kind {
-	declared := schema.Any
-	if d.schema != nil {
-		declared = d.schema.Kind
+	s := d.schema.OrUnknown()
+	declared := s.Kind
+	if s.IsZonedTimestamp() {
+		declared = schema.String
+	} else if s.IsVariableDecimal() {
+		declared = schema.Decimal
 	}
 	switch d.json.Kind() {
 	case '"':
@@ -59,12 +63,19 @@ func numberKind(text []byte, declared schema.Kind) schema.Kind {
 	return schema.Int64
 }
 
+// isCount reports whether a value of this kind is a time that Connect holds as a
+// plain integer: one of Debezium's, or one finer than milliseconds.
+func (d datum) isCount(kind schema.Kind) bool {
+	return kind.IsTemporal() &&
+		(strings.HasPrefix(d.schema.Name, "io.debezium.") || !d.schema.Is(schema.Date, schema.TimeMillis, schema.TimestampMillis))
+}
+
 // number returns a value of this numeric or temporal kind. A time counts its
 // own unit from 1970.
 func (d datum) number(kind schema.Kind) number {
 	text := string(jsondoc.Text(d.json))
 	if kind.IsTemporal() {
-		count, _ := kind.ParseEpoch(text) // kind has checked it
+		count, _ := d.schema.EpochKind().ParseEpoch(text) // kind has checked it
 		text = strconv.FormatInt(count, 10)
 	}
 	return number{text, floatBits[kind]}
@@ -77,6 +88,8 @@ func (d datum) text() []byte {
 		return nil
 	}
 	switch kind := d.kind(); {
+	case isNumeric(kind), d.isCount(kind):
+		return []byte(d.number(kind).String())
 	case kind == schema.TimeMillis, kind == schema.TimestampMillis:
 		t, _ := kind.ParseTemporal(string(jsondoc.Text(d.json))) // kind has checked it
 		if kind == schema.TimeMillis {
@@ -85,8 +98,6 @@ func (d datum) text() []byte {
 			return t.AppendFormat(nil, time.DateOnly)
 		}
 		return t.AppendFormat(nil, time.DateOnly+"T"+clock)
-	case isNumeric(kind), kind.IsTemporal() && kind != schema.Date: // Connect holds finer times as plain integers
-		return []byte(d.number(kind).String())
 	case kind == schema.Array, kind == schema.Map, kind == schema.Record:
 		compact := d.json.Clone()
 		_ = compact.Compact() // it was read as JSON

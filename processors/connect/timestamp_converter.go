@@ -16,7 +16,7 @@ func init() { register("connect_timestamp_converter", timestampConverterSpec(), 
 
 func timestampConverterSpec() *service.ConfigSpec {
 	return newSpec("TimestampConverter", "Converts a date or time between text, an epoch number and real date, time and timestamp types.",
-		"`Time` and `Timestamp` hold milliseconds, and text after the end of `format` is ignored. The new type is recorded in the schema, even for plain JSON, where an absent field becomes null. Tombstones and nulls pass unchanged.").
+		"As in Connect, `Time` and `Timestamp` hold milliseconds, an epoch number loses finer digits and is rounded towards 1970, and text after the end of `format` is ignored. The new type is recorded in the schema, even for plain JSON, where an absent field becomes null. Tombstones and nulls pass unchanged.").
 		Field(service.NewStringField("field").Description("The top-level field to convert. If empty, the whole key or value is converted.").Default("")).
 		Fields(timeconv.ConfigFields(timeconv.Milliseconds)...).
 		Field(readAsField()).
@@ -30,7 +30,7 @@ func timestampConverterSpec() *service.ConfigSpec {
 func newTimestampConverter(c plugin.Config) plugin.InPlace {
 	src, name := readSource(c), strings.TrimSpace(c.String("field"))
 	options := timeconv.ReadOptions(c)
-	options.Millis, options.IgnoreTail = true, true
+	options.Millis, options.IgnoreTail, options.TowardsEpoch = true, true, true
 	converter := timeconv.New(options)
 	convert := func(d datum) (jsontext.Value, error) { return converter.Value(d.json, d.schema) }
 

@@ -17,7 +17,7 @@ func timestampSpec() *service.ConfigSpec {
 	return service.NewConfigSpec().
 		Categories("Mapping").
 		Summary("Converts dates and times between text, epoch microseconds and real date, time and timestamp types.").
-		Description(`An integer counts from 1970, text is parsed, and a value that the schema calls a date, time or timestamp is taken as it is. The new type is recorded in the schema, even for plain JSON, so that sinks write their native type.
+		Description(`An integer counts from 1970, text is parsed, and a value that the schema calls a date, time or timestamp is taken as it is. The new type is recorded in the schema, even for plain JSON, so that sinks write their native type. Digits finer than the target are rounded down.
 
 Tombstones, nulls and absent fields pass unchanged. A message fails if a value has any other type, does not match `+"`format`"+`, or names a day or time that does not exist.`).
 		Field(service.NewStringListField("fields").
