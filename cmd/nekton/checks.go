@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/checks"
+	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 	"github.com/nekton/nekton/cmd/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/plugin"
 )
@@ -17,8 +18,8 @@ var errRefused = errors.New("the pipeline checks refuse this configuration")
 
 // checkPipelines checks the files that "lint", "run" or "streams" is about to read.
 func checkPipelines(c *cli.Context) error {
-	overrides := listFlag(c, "set")
-	resources := load(pipeline.Expand(listFlag(c, "resources")), nil)
+	overrides := cliargs.List(c, "set")
+	resources := load(pipeline.Expand(cliargs.List(c, "resources")), nil)
 	var named []string
 	for _, outer := range c.Lineage() {
 		named = append(named, outer.String("config"), outer.String("observability"))
@@ -63,14 +64,4 @@ func load(paths, overrides []string) (files []*pipeline.File) {
 		}
 	}
 	return files
-}
-
-// listFlag reads a flag that may stand after the subcommand or before it.
-func listFlag(c *cli.Context, name string) []string {
-	for _, outer := range c.Lineage() {
-		if values := outer.StringSlice(name); len(values) > 0 {
-			return values
-		}
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-// Package cliargs lets a subcommand's flags stand anywhere among its files.
+// Package cliargs reads the command line for nekton's own subcommands.
 package cliargs
 
 import (
@@ -8,24 +8,53 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// Operands returns the files, and sets the flags that follow one: the library
-// stops reading flags at the first file.
-func Operands(c *cli.Context) (files []string, err error) {
+// Operands applies the flags that follow an operand, where the library stops
+// reading them, and returns the rest.
+func Operands(c *cli.Context) (operands []string, err error) {
 	for args := c.Args().Slice(); len(args) > 0; args = args[1:] {
 		if len(args[0]) < 2 || args[0][0] != '-' {
-			files = append(files, args[0])
+			operands = append(operands, args[0])
 			continue
 		}
 		name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-		if _, isSwitch := c.Value(name).(bool); isSwitch && !hasValue {
+		flag := lookUp(c.Command, name)
+		_, isSwitch := flag.(*cli.BoolFlag)
+		switch {
+		case flag == nil:
+			return nil, fmt.Errorf("there is no flag --%s; see nekton %s --help", name, c.Command.Name)
+		case hasValue:
+		case isSwitch:
 			value = "true"
-		} else if !hasValue && len(args) > 1 {
+		case len(args) == 1:
+			return nil, fmt.Errorf("--%s needs a value", name)
+		default:
 			args = args[1:]
 			value = args[0]
 		}
-		if err := c.Set(name, value); err != nil {
-			return nil, fmt.Errorf("--%s: %w", name, err)
+		if err := c.Set(flag.Names()[0], value); err != nil {
+			return nil, fmt.Errorf("--%s: cannot read %q: %w", name, value, err)
 		}
 	}
-	return files, nil
+	return operands, nil
+}
+
+func lookUp(command *cli.Command, name string) cli.Flag {
+	for _, flag := range command.Flags {
+		for _, known := range flag.Names() {
+			if known == name {
+				return flag
+			}
+		}
+	}
+	return nil
+}
+
+// List reads a flag that may stand after the subcommand or before it.
+func List(c *cli.Context, name string) []string {
+	for _, outer := range c.Lineage() {
+		if values := outer.StringSlice(name); len(values) > 0 {
+			return values
+		}
+	}
+	return nil
 }

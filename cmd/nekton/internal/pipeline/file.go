@@ -5,6 +5,7 @@ package pipeline
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -19,6 +20,8 @@ type File struct {
 	Text string // as written
 	// Components are the outermost ones, in the order of the file's sections.
 	Components []*Component
+
+	root *yaml.Node
 }
 
 // Component is an input, processor, output or other part of a file.
@@ -30,6 +33,8 @@ type Component struct {
 	Children          []*Component
 	// Config is what stands under the component's name.
 	Config *yaml.Node
+
+	node *yaml.Node
 }
 
 // Load reads a file with its environment variables and --set overrides applied.
@@ -57,12 +62,12 @@ func Parse(path, text string, overrides []string) (*File, error) {
 		}
 	}
 
-	file := &File{Path: path, Text: text}
+	file := &File{Path: path, Text: text, root: root}
 	var open []*Component // the last component and those around it
 	walker := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigWalker()
 	err := walker.WalkComponentsAny(root, func(w *service.WalkedComponent) error {
 		node := Lookup(root, strings.Split(w.Path, ".")...)
-		c := &Component{Type: w.ComponentType, Name: w.Name, Label: w.Label, Path: w.Path, File: file, Config: Lookup(node, w.Name)}
+		c := &Component{Type: w.ComponentType, Name: w.Name, Label: w.Label, Path: w.Path, File: file, Config: Lookup(node, w.Name), node: node}
 		c.Line = max(lineOfKey(node, w.Name, w.LineStart), 1)
 		for len(open) > 0 && !strings.HasPrefix(c.Path, open[len(open)-1].Path+".") {
 			open = open[:len(open)-1]
@@ -98,6 +103,11 @@ func Walk(components []*Component, visit func(*Component)) {
 		visit(c)
 		Walk(c.Children, visit)
 	}
+}
+
+// String names the component and its place.
+func (c *Component) String() string {
+	return fmt.Sprintf("%s at %s:%d", c.Name, filepath.Base(c.File.Path), c.Line)
 }
 
 // Text returns a scalar of the component's configuration, or "" if there is none.

@@ -1,0 +1,61 @@
+package pipeline
+
+import (
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Replacement is a component to put in another's place: a name and a scalar.
+type Replacement struct{ Name, Config string }
+
+// Render returns the whole component as YAML for Benthos. It asks replace about
+// the component and those in it. One that is replaced keeps its label and, if it
+// is an output, its processors.
+func (c *Component) Render(replace func(*Component) (Replacement, bool)) (string, error) {
+	node := withoutAliases(c.node)
+	c.rewrite(node, replace)
+	return render(node)
+}
+
+// Render returns the file as YAML for Benthos, with its overrides.
+func (f *File) Render() (string, error) { return render(withoutAliases(f.root)) }
+
+func (c *Component) rewrite(node *yaml.Node, replace func(*Component) (Replacement, bool)) {
+	replacement, replaced := replace(c)
+	if replaced {
+		content := []*yaml.Node{scalar(replacement.Name), scalar(replacement.Config)}
+		if c.Label != "" {
+			content = append(content, scalar("label"), scalar(c.Label))
+		}
+		if processors := Lookup(node, "processors"); processors != nil && c.Type == "output" {
+			content = append(content, scalar("processors"), processors)
+		}
+		*node = yaml.Node{Kind: yaml.MappingNode, Content: content}
+	}
+	for _, child := range c.Children {
+		if place := Lookup(node, strings.Split(strings.TrimPrefix(child.Path, c.Path+"."), ".")...); place != nil {
+			child.rewrite(place, replace)
+		}
+	}
+}
+
+func scalar(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+}
+
+// render escapes every "${", or Benthos would substitute variables a second time.
+func render(node *yaml.Node) (string, error) {
+	var quote func(*yaml.Node)
+	quote = func(node *yaml.Node) {
+		if strings.Contains(node.Value, "${") {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+		for _, child := range node.Content {
+			quote(child)
+		}
+	}
+	quote(node)
+	text, err := yaml.Marshal(node)
+	return strings.ReplaceAll(string(text), "${", `\x24{`), err
+}
