@@ -69,6 +69,10 @@ func Start(options Options) (*Server, error) {
 	s := &Server{URL: "http://" + listener.Addr().String(), options: options, account: newAccount(options)}
 	s.HandleFunc("POST /messages", s.handle(readBatch, writeBatch))
 	s.HandleFunc("POST /channels/{channel}/messages", s.handle(readSingle, writeSingle))
+	s.HandleFunc("GET /time", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode([]int64{s.options.Now().UnixMilli()}) // the client may have left
+	})
 	s.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { writeError(w, codeNotFound) })
 	s.server = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
 	go s.server.Serve(listener) //nolint:errcheck // it ends with Close

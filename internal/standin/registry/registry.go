@@ -52,10 +52,13 @@ func Start(options Options) (*Server, error) {
 		s.URL, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, options.TLS)
 	}
 	routes := http.NewServeMux()
-	routes.Handle("GET /schemas/ids/{id}", s.endpoint(s.getByID))
-	routes.Handle("GET /subjects/{subject}/versions/{version}", s.endpoint(s.getVersion))
-	routes.Handle("POST /subjects/{subject}/versions", s.endpoint(s.post))
-	routes.Handle("/", s.endpoint(func(*http.Request) (entry, *refusal) { return entry{}, &refusal{404, "HTTP 404 Not Found"} }))
+	routes.Handle("GET /schemas/ids/{id}", endpoint(s, s.getByID))
+	routes.Handle("GET /subjects/{subject}/versions/{version}", endpoint(s, s.getVersion))
+	routes.Handle("POST /subjects/{subject}/versions", endpoint(s, s.post))
+	routes.Handle("GET /schemas/types", endpoint(s, schemaTypes))
+	routes.Handle("POST /subjects/{subject}", endpoint(s, s.lookUp))
+	routes.Handle("POST /compatibility/subjects/{subject}/versions/latest", endpoint(s, s.compatibility))
+	routes.Handle("/", endpoint(s, func(*http.Request) (entry, *refusal) { return entry{}, &refusal{404, "HTTP 404 Not Found"} }))
 	s.http = &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = s.http.Serve(listener) }() // it ends with Close
 	return s, nil
@@ -86,13 +89,14 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.Message }
 
-func (s *Server) endpoint(handle func(*http.Request) (entry, *refusal)) http.HandlerFunc {
+func endpoint[Body any](s *Server, handle func(*http.Request) (Body, *refusal)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if s.down.Load() {
 			panic(http.ErrAbortHandler)
 		}
 		s.requests.Add(1)
-		answer, refused := entry{}, &refusal{401, "Unauthorized"}
+		var answer Body
+		refused := &refusal{401, "Unauthorized"}
 		if r.Header.Get("Authorization") == s.options.Authorization {
 			s.mu.Lock()
 			answer, refused = handle(r)

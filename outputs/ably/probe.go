@@ -1,0 +1,61 @@
+package ably
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+func init() {
+	plugin.RegisterProbe("output", "ably", func(c plugin.Config, res *service.Resources) (plugin.Probe, error) {
+		built, err := newOutput(c, res)
+		if err != nil {
+			return nil, err
+		}
+		return probe{built.(*output)}, nil
+	})
+}
+
+type probe struct{ *output }
+
+func (p probe) Preview(msg *service.Message) (string, error) {
+	m, err := p.prepare(msg)
+	switch {
+	case err != nil:
+		return "", err
+	case m.name == "":
+		return "channel " + m.channel, nil
+	}
+	return fmt.Sprintf("channel %s, name %s", m.channel, m.name), nil
+}
+
+func (p probe) Try(ctx context.Context, findings plugin.Findings) {
+	err := p.askTheTime(ctx)
+	// A digest proxy's first answer is its challenge.
+	if proxy := p.endpoint.proxy; proxy != nil && proxy.digest && record.KindOf(err) == record.KindTransient {
+		err = p.askTheTime(ctx)
+	}
+	if err != nil {
+		findings.Failed(err)
+	} else {
+		findings.Passed("Ably answers")
+	}
+	findings.Unchecked("the key and the channels it may use, which only a publish would show")
+}
+
+func (p probe) askTheTime(ctx context.Context) error {
+	response, err := p.client.rest.Request(http.MethodGet, "/time").Pages(ctx)
+	if err != nil {
+		return transportError(err)
+	}
+	var millis []int64
+	if !response.Success() || !response.Next(ctx) || !isJSON(response) || response.Items(&millis) != nil || len(millis) != 1 {
+		return fmt.Errorf("asked for the time, the server answered with status %d and not as Ably does; check url", response.StatusCode())
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+//go:build unix
+
+package ems
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"golang.org/x/sys/unix"
+
+	"github.com/nekton/nekton/internal/emsapi"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// reachTimeout stands in for the output's timeout, which allows for a large upload.
+const reachTimeout = 10 * time.Second
+
+func init() {
+	plugin.RegisterProbe("output", "ems", func(c plugin.Config, res *service.Resources) (plugin.Probe, error) {
+		built, err := newSink(c, res)
+		if err != nil {
+			return nil, err
+		}
+		return probe{built.(*sink)}, nil
+	})
+}
+
+type probe struct{ *sink }
+
+func (p probe) Preview(msg *service.Message) (string, error) {
+	if record.IsTombstone(msg) {
+		return "nowhere, since EMS cannot delete", nil
+	}
+	w := &write{sink: p.sink, row: p.schemas.NewRow()}
+	layout, err := w.read(msg)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("table %s, columns %s", p.api.Table, listColumns(layout)), nil
+}
+
+func (p probe) Try(ctx context.Context, findings plugin.Findings) {
+	api := p.api
+	api.Timeout = min(api.Timeout, reachTimeout)
+	if err := emsapi.New(api).Reach(ctx); err != nil {
+		findings.Failed(err)
+	} else {
+		findings.Passed("%s accepts a connection", api.Endpoint.Host)
+	}
+	if !p.storage.inMemory {
+		if err := checkWritable(p.storage.folder()); err != nil {
+			findings.Failed(storageFailure(err))
+		} else {
+			findings.Passed("files can be built in %s", p.storage.folder())
+		}
+	}
+	findings.Unchecked("the key, the data pool and the table's columns, which only an upload would show")
+}
+
+// checkWritable asks about a folder or, if it is yet to be made, the one above it.
+func checkWritable(dir string) error {
+	info, err := os.Stat(dir)
+	switch parent := filepath.Dir(dir); {
+	case errors.Is(err, fs.ErrNotExist) && parent != dir:
+		return checkWritable(parent)
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("%s is not a folder", dir)
+	}
+	if err := unix.Access(dir, unix.W_OK|unix.X_OK); err != nil {
+		return fmt.Errorf("%s: %w", dir, err)
+	}
+	return nil
+}

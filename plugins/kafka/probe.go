@@ -1,0 +1,66 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/plugin"
+)
+
+func init() {
+	plugin.RegisterProbe("output", "kafka", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
+		p := &outputProbe{output: readOutput(c)}
+		if err := c.Err(); err != nil {
+			return nil, err
+		}
+		var err error
+		p.client, err = p.output.cluster.NewClient()
+		return p, err
+	})
+}
+
+type outputProbe struct {
+	output *output // without a producer
+	client *kafkaconn.Client
+	topics []string // where the previews went
+}
+
+func (p *outputProbe) Preview(msg *service.Message) (string, error) {
+	r := p.output.newRecord(msg)
+	if err := p.output.router(service.MessageBatch{msg})(0, &r); err != nil {
+		return "", err
+	}
+	if size := wireSize(&r); size > p.output.maxBytes {
+		return "", fmt.Errorf("the record is too large: %d bytes, and max_message_bytes is %d", size, p.output.maxBytes)
+	}
+	if !slices.Contains(p.topics, r.Topic) {
+		p.topics = append(p.topics, r.Topic)
+	}
+	if p.output.key != nil {
+		return fmt.Sprintf("topic %s, under the key %q", r.Topic, r.Key), nil
+	}
+	return "topic " + r.Topic, nil
+}
+
+func (p *outputProbe) Try(ctx context.Context, findings plugin.Findings) {
+	if !p.client.TryBrokers(ctx, findings) {
+		return
+	}
+	if topic, static := p.output.topic.Static(); static {
+		p.topics = []string{topic}
+	} else {
+		findings.Unchecked("the topics that other records would go to")
+	}
+	for _, topic := range p.topics {
+		p.client.TryWriting(ctx, topic, findings)
+	}
+}
+
+func (p *outputProbe) Close(context.Context) error {
+	p.client.Close()
+	return nil
+}

@@ -1,0 +1,37 @@
+//go:build integration
+
+package operate
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nekton/nekton/tests/internal/harness"
+	"github.com/nekton/nekton/tests/internal/kafkatest"
+)
+
+func TestIntegrationOperateApacheKafka(t *testing.T) {
+	broker := kafkatest.StartReal(t)
+	for name, test := range map[string]func(*testing.T, *job){
+		"bad record": getPastABadRecord, "reset": reset, "transactions": skipInTransactions, "check": checkTopics,
+	} {
+		t.Run(name, func(t *testing.T) {
+			test(t, jobOn(t, broker.For(t), 2))
+			// Deleting a topic deletes the group's offsets on it.
+			_, err := broker.Admin.DeleteTopics(context.Background(), "source", "sink")
+			require.NoError(t, err)
+			harness.Until(t, "the offsets are gone", func() bool { return broker.Committed(group, "source") == 0 })
+		})
+	}
+}
+
+func checkTopics(t *testing.T, j *job) {
+	j.kafka.ProduceValues("source", row(0))
+	j.input = "dead_letter_topic: dead"
+	j.expect(1, "check", `topic "dead" does not exist, and the broker does not create topics on demand`, `topic "sink" exists and may be written`, "value "+row(0), "1 failure")
+	assert.Zero(t, j.kafka.Count("sink"))
+	assert.Empty(t, j.committed())
+}
