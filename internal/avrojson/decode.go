@@ -26,8 +26,8 @@ func (c *Codec) Decode(dst, data []byte, replaceNull bool) ([]byte, error) {
 	switch err := d.value(c.root); {
 	case err != nil:
 		return nil, err
-	case len(d.rest) > 0:
-		return nil, fmt.Errorf("%d bytes follow the Avro data; it was written with another schema", len(d.rest))
+	case d.left() > 0:
+		return nil, fmt.Errorf("%d bytes follow the Avro data; it was written with another schema", d.left())
 	case len(d.out) > jsondoc.MaxBytes:
 		return nil, schema.ErrTooLarge
 	}
@@ -35,7 +35,8 @@ func (c *Codec) Decode(dst, data []byte, replaceNull bool) ([]byte, error) {
 }
 
 type decoder struct {
-	rest, out   []byte
+	data, out   []byte
+	offset      int // in data
 	depth       int
 	itemsLeft   int64
 	replaceNull bool
@@ -43,8 +44,10 @@ type decoder struct {
 }
 
 func newDecoder(dst, data []byte) decoder {
-	return decoder{rest: data, out: dst, itemsLeft: int64(len(data)) + maxEmptyItems}
+	return decoder{data: data, out: dst, itemsLeft: int64(len(data)) + maxEmptyItems}
 }
+
+func (d *decoder) left() int { return len(d.data) - d.offset }
 
 func (d *decoder) value(n *node) error {
 	switch n.wire {
@@ -122,7 +125,11 @@ func (d *decoder) string(isTimestamp bool) error {
 			return nil
 		}
 	}
-	if d.out, err = jsontext.AppendQuote(d.out, text); err != nil {
+	if isPlain(text) {
+		d.out = append(d.out, '"')
+		d.out = append(d.out, text...)
+		d.out = append(d.out, '"')
+	} else if d.out, err = jsontext.AppendQuote(d.out, text); err != nil {
 		return errors.New("an Avro string is not UTF-8")
 	}
 	return nil
@@ -258,14 +265,14 @@ func (d *decoder) long() (int64, error) {
 }
 
 func (d *decoder) unsigned() (uint64, error) {
-	n, size := binary.Uvarint(d.rest)
+	n, size := binary.Uvarint(d.data[d.offset:])
 	switch {
 	case size == 0:
 		return 0, errCutOff
 	case size < 0:
 		return 0, errors.New("an Avro long has more than 64 bits")
 	}
-	d.rest = d.rest[size:]
+	d.offset += size
 	return n, nil
 }
 
@@ -277,13 +284,13 @@ func (d *decoder) sized() ([]byte, error) {
 	return d.take(size)
 }
 
-func (d *decoder) take(size int64) (data []byte, err error) {
+func (d *decoder) take(size int64) ([]byte, error) {
 	switch {
 	case size < 0:
 		return nil, errors.New("an Avro length is negative")
-	case size > int64(len(d.rest)):
-		return nil, fmt.Errorf("%w: a value needs %d bytes, and %d are left", errCutOff, size, len(d.rest))
+	case size > int64(d.left()):
+		return nil, fmt.Errorf("%w: a value needs %d bytes, and %d are left", errCutOff, size, d.left())
 	}
-	data, d.rest = d.rest[:size], d.rest[size:]
-	return data, nil
+	d.offset += int(size)
+	return d.data[d.offset-int(size) : d.offset], nil
 }

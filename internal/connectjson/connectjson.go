@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/nekton/nekton/internal/hotcache"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record/schema"
 )
@@ -22,13 +22,12 @@ const (
 // Decoder remembers the schemas that it has met. It is safe for concurrent use.
 type Decoder struct {
 	replaceNull bool
-	schemas     *lru.Cache[string, *schema.Schema]
+	schemas     *hotcache.Cache[string, *schema.Schema]
 }
 
 // NewDecoder returns a Decoder. With replaceNull, a null takes its default.
 func NewDecoder(replaceNull bool) *Decoder {
-	schemas, _ := lru.New[string, *schema.Schema](cacheSize) // fails only for a size below 1
-	return &Decoder{replaceNull: replaceNull, schemas: schemas}
+	return &Decoder{replaceNull: replaceNull, schemas: hotcache.New[string, *schema.Schema](cacheSize)}
 }
 
 // IsEnvelope reports whether data is an object of just "schema" and "payload".
@@ -71,6 +70,9 @@ func (d *Decoder) schema(text jsontext.Value) (*schema.Schema, error) {
 	if len(text) > maxSchemaBytes {
 		return nil, fmt.Errorf("it is past the limit of %d MiB", maxSchemaBytes>>20)
 	}
+	if last, s, ok := d.schemas.Last(); ok && last == string(text) { // spares a copy of the text
+		return s, nil
+	}
 	key := string(text)
 	if s, ok := d.schemas.Get(key); ok {
 		return s, nil
@@ -80,10 +82,10 @@ func (d *Decoder) schema(text jsontext.Value) (*schema.Schema, error) {
 		return nil, errors.New("an attribute is repeated or has the wrong JSON type")
 	}
 	s, err := root.schema()
-	if err == nil {
-		d.schemas.Add(key, s)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	return d.schemas.Add(key, s), nil
 }
 
 // Encoder writes payloads of one type. It is safe for concurrent use.

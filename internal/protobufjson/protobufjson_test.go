@@ -2,6 +2,7 @@ package protobufjson
 
 import (
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -93,6 +94,18 @@ func TestLimits(t *testing.T) {
 func TestImportsComeFromReferencesAlone(t *testing.T) {
 	_, err := Parse(`syntax = "proto3"; import "builtin/confluent/meta.proto";`, nil)
 	assert.ErrorContains(t, err, "not among the schema's references")
+}
+
+func TestGooglesCommonTypesNeedNoReference(t *testing.T) {
+	text := `syntax = "proto3"; message M { google.type.Interval open = 1; google.type.DayOfWeek day = 2; }`
+	for name := range strings.FieldsSeq("calendar_period color date datetime dayofweek decimal expr fraction interval latlng money month phone_number postal_address quaternion timeofday") {
+		text += `import "google/type/` + name + `.proto";`
+	}
+	file, err := Parse(text, nil)
+	require.NoError(t, err)
+	doc, _, err := file.Decode([]int{0}, []byte("\x0a\x04\x0a\x02\x08\x01\x10\x07"))
+	require.NoError(t, err)
+	assert.Equal(t, `{"open":{"start_time":"1970-01-01T00:00:01Z","end_time":null},"day":"SUNDAY"}`, string(doc))
 }
 
 func FuzzDecode(f *testing.F) {

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -118,8 +119,11 @@ const subjectNotFound, versionNotFound, schemaNotFound = 40401, 40402, 40403
 func classify(what string, err error) error {
 	response, answered := errors.AsType[*sr.ResponseError](err)
 	if !answered {
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		if isCertificateFault(err) {
 			return record.Fatal(fmt.Errorf("%s: %w; check registry.tls", what, err))
+		}
+		if errors.Is(err, http.ErrSchemeMismatch) {
+			return record.Fatal(fmt.Errorf("%s: %w; check registry.url", what, err))
 		}
 		return record.Transient(fmt.Errorf("%s: %w", what, err))
 	}
@@ -135,6 +139,15 @@ func classify(what string, err error) error {
 	default:
 		return record.Fatal(fmt.Errorf("%s: unexpected HTTP %d (error code %d) from %s; check registry.url", what, status, response.ErrorCode, response.URL))
 	}
+}
+
+// isCertificateFault reports whether either side refused the other's certificate.
+func isCertificateFault(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return true
+	}
+	alert, ok := errors.AsType[*net.OpError](err) // the library has no type for an alert that it receives
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }
 
 // maxReferences bounds the schemas that one may pull in.

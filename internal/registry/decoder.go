@@ -5,12 +5,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"sync/atomic"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/nekton/nekton/internal/avrojson"
+	"github.com/nekton/nekton/internal/hotcache"
 	"github.com/nekton/nekton/internal/jsonschema"
 	"github.com/nekton/nekton/internal/protobufjson"
 	"github.com/nekton/nekton/internal/record"
@@ -21,7 +20,7 @@ import (
 type Decoder struct {
 	client      *Client
 	replaceNull bool
-	plans       *lru.Cache[int, plan]
+	plans       *hotcache.Cache[int, plan]
 }
 
 // plan decodes what follows the header.
@@ -29,8 +28,7 @@ type plan func(body []byte) ([]byte, *schema.Schema, error)
 
 // NewDecoder returns a Decoder. With replaceNull, a null field takes its default.
 func NewDecoder(client *Client, replaceNull bool) *Decoder {
-	plans, _ := lru.New[int, plan](cacheSize) // fails only for a size below 1
-	return &Decoder{client: client, replaceNull: replaceNull, plans: plans}
+	return &Decoder{client: client, replaceNull: replaceNull, plans: hotcache.New[int, plan](cacheSize)}
 }
 
 // Decode returns a record as JSON, with its type.
@@ -73,8 +71,7 @@ func (d *Decoder) fetch(ctx context.Context, id int) (plan, error) {
 	if err != nil {
 		decode = func([]byte) ([]byte, *schema.Schema, error) { return nil, nil, err }
 	}
-	d.plans.Add(id, decode)
-	return decode, nil
+	return d.plans.Add(id, decode), nil
 }
 
 func (d *Decoder) compile(s sr.Schema, references []reference) (plan, error) {
@@ -105,14 +102,11 @@ func (d *Decoder) compile(s sr.Schema, references []reference) (plan, error) {
 }
 
 func (d *Decoder) avroPlan(codec *avrojson.Codec) plan {
-	var growth atomic.Int64 // how many bytes the last record gained, to size the next
 	return func(body []byte) ([]byte, *schema.Schema, error) {
-		const slack, mostGrowth = 32, 16 << 10
 		if codec.IsBytes() { // Confluent's serializers leave its length out
 			body = append(binary.AppendVarint(nil, int64(len(body))), body...)
 		}
-		doc, err := codec.Decode(make([]byte, 0, len(body)+int(growth.Load())+slack), body, d.replaceNull)
-		growth.Store(int64(min(max(len(doc)-len(body), 0), mostGrowth)))
+		doc, err := exactly(func(dst []byte) ([]byte, error) { return codec.Decode(dst, body, d.replaceNull) })
 		return doc, codec.Schema(), err
 	}
 }

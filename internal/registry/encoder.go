@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/nekton/nekton/internal/avrojson"
+	"github.com/nekton/nekton/internal/hotcache"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -23,7 +24,7 @@ const (
 // Encoder writes Avro records. It is safe for concurrent use.
 type Encoder struct {
 	client *Client
-	ids    *lru.Cache[registration, int]
+	ids    *hotcache.Cache[registration, int]
 	latest *lru.Cache[string, version]
 }
 
@@ -40,9 +41,8 @@ type version struct {
 
 // NewEncoder returns an Encoder.
 func NewEncoder(client *Client) *Encoder {
-	ids, _ := lru.New[registration, int](cacheSize) // fails only for a size below 1
-	latest, _ := lru.New[string, version](cacheSize)
-	return &Encoder{client: client, ids: ids, latest: latest}
+	latest, _ := lru.New[string, version](cacheSize) // fails only for a size below 1
+	return &Encoder{client: client, ids: hotcache.New[registration, int](cacheSize), latest: latest}
 }
 
 // Encode writes doc with codec, whose schema it registers under the subject, but
@@ -58,8 +58,7 @@ func (e *Encoder) Encode(ctx context.Context, subject string, codec *avrojson.Co
 		if err != nil {
 			return 0, classify(fmt.Sprintf("registering under subject %q", subject), err)
 		}
-		e.ids.Add(key, id)
-		return id, nil
+		return e.ids.Add(key, id), nil
 	})
 	if err != nil {
 		return nil, err
@@ -119,7 +118,7 @@ func (e *Encoder) fetchLatest(ctx context.Context, subject string) (latest versi
 
 // encode leaves room for the header.
 func encode(codec *avrojson.Codec, doc []byte) ([]byte, error) {
-	data, err := codec.Encode(make([]byte, headerBytes, headerBytes+len(doc)), doc)
+	data, err := exactly(func(dst []byte) ([]byte, error) { return codec.Encode(append(dst, make([]byte, headerBytes)...), doc) })
 	if err == nil && codec.IsBytes() { // Confluent's serializers leave its length out
 		_, size := binary.Varint(data[headerBytes:])
 		data = append(data[:headerBytes], data[headerBytes+size:]...)

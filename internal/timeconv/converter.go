@@ -51,14 +51,16 @@ type Options struct {
 // Converter is safe for concurrent use.
 type Converter struct {
 	Options
+	kind    schema.Kind
+	plans   *schema.Cache[plan]
 	whole   *schema.Cache[*schema.Schema]
 	byField []*schema.Cache[*schema.Schema] // each retypes one of Fields
 }
 
 // New returns a Converter. The String target needs a Format.
 func New(options Options) *Converter {
-	c := &Converter{Options: options}
-	c.whole = schema.NewCache(c.retype)
+	c := &Converter{Options: options, kind: options.Kind()}
+	c.whole, c.plans = schema.NewCache(c.retype), schema.NewCache(c.plan)
 	for _, name := range c.Fields {
 		c.byField = append(c.byField, schema.NewCache(func(s *schema.Schema) *schema.Schema {
 			return s.WithField(name, c.retype(s.Field(name)))
@@ -94,7 +96,7 @@ func (c *Converter) convertWhole(doc []byte, s *schema.Schema) ([]byte, *schema.
 	if c.isBareText(value, s) {
 		value = jsondoc.AppendString(nil, value)
 	}
-	value, err := c.convert(value, s)
+	value, err := c.Append(nil, value, s)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the %s: %w", c.Part, err)
 	}
@@ -114,40 +116,62 @@ func (c *Converter) isBareText(value jsontext.Value, s *schema.Schema) bool {
 	return err == nil
 }
 
+// convertFields copies the text between the converted values as it is.
 func (c *Converter) convertFields(doc []byte, s *schema.Schema) ([]byte, *schema.Schema, error) {
 	const growthPerField = 16
-	out := append(make([]byte, 0, len(doc)+growthPerField*len(c.Fields)), '{')
+	doc = jsondoc.TrimBOM(doc)
+	p := c.plans.Get(s)
+	out, copied := make([]byte, 0, len(doc)+growthPerField*len(c.Fields)), 0
 	present := make([]bool, len(c.Fields))
 	err := jsondoc.Read(doc, func(r *jsondoc.Reader) error {
 		return r.Object(func(name jsontext.Value) error {
+			i := c.fieldNamed(jsondoc.Text(name))
 			value, err := r.Raw()
-			if err != nil {
+			if i < 0 || err != nil {
 				return err
 			}
-			text := jsondoc.Text(name)
-			if i := slices.IndexFunc(c.Fields, func(field string) bool { return field == string(text) }); i >= 0 {
-				present[i] = true
-				if value, err = c.convert(value, s.Field(c.Fields[i])); err != nil {
-					return fmt.Errorf("field %q: %w", c.Fields[i], err)
-				}
+			end := int(r.InputOffset())
+			if out, err = c.Append(append(out, doc[copied:end-len(value)]...), value, p.fields[i]); err != nil {
+				return fmt.Errorf("field %q: %w", c.Fields[i], err)
 			}
-			if len(out) > 1 {
-				out = append(out, ',')
-			}
-			out = append(append(append(out, name...), ':'), value...)
+			present[i], copied = true, end
 			return nil
 		})
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	for i, name := range c.Fields {
-		if present[i] || s.Field(name) != nil {
+	out = append(out, doc[copied:]...)
+	if !slices.Contains(present, false) {
+		return out, p.converted, nil
+	}
+	for i := range c.Fields {
+		if present[i] || p.fields[i] != nil {
 			s = c.byField[i].Get(s)
 		}
 	}
-	if !slices.Contains(present, true) {
-		return doc, s, nil
+	return out, s, nil
+}
+
+func (c *Converter) fieldNamed(name []byte) int {
+	for i, field := range c.Fields {
+		if field == string(name) {
+			return i
+		}
 	}
-	return append(out, '}'), s, nil
+	return -1
+}
+
+// plan is what converting Fields needs to know of a record's schema.
+type plan struct {
+	fields    []*schema.Schema // the type of each, or nil
+	converted *schema.Schema   // the record's, if it has them all
+}
+
+func (c *Converter) plan(s *schema.Schema) plan {
+	p := plan{converted: s}
+	for i, name := range c.Fields {
+		p.fields, p.converted = append(p.fields, s.Field(name)), c.byField[i].Get(p.converted)
+	}
+	return p
 }

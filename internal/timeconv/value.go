@@ -16,19 +16,19 @@ import (
 // maxSeconds keeps a count of seconds within what any timestamp kind can hold.
 const maxSeconds = (1<<63 - 1) / 1000
 
-// convert returns one value in the target type. Its schema may be nil.
-func (c *Converter) convert(value jsontext.Value, s *schema.Schema) (jsontext.Value, error) {
+// Append appends one JSON value in the target type. Its schema may be nil.
+func (c *Converter) Append(dst []byte, value jsontext.Value, s *schema.Schema) ([]byte, error) {
 	if value.Kind() == 'n' && c.ReplaceNull && s != nil && s.Default != "" {
 		value = jsontext.Value(s.Default)
 	}
 	if value.Kind() == 'n' {
-		return value, nil
+		return append(dst, value...), nil
 	}
 	t, err := c.read(value, s)
 	if err != nil {
 		return nil, err
 	}
-	return c.write(t)
+	return c.write(dst, t)
 }
 
 func (c *Converter) read(value jsontext.Value, s *schema.Schema) (time.Time, error) {
@@ -50,26 +50,28 @@ func (c *Converter) read(value jsontext.Value, s *schema.Schema) (time.Time, err
 		}
 		return schema.FromUnix(n, c.ReadUnit), nil
 	case kind == '"':
-		return c.parse(string(jsondoc.Text(value)), s)
+		return c.parse(jsondoc.Text(value), s)
 	default:
 		return time.Time{}, fmt.Errorf("%s, found %s", expected, jsondoc.Describe(kind))
 	}
 }
 
-func (c *Converter) parse(text string, s *schema.Schema) (time.Time, error) {
+func (c *Converter) parse(text []byte, s *schema.Schema) (time.Time, error) {
 	if s != nil && s.Kind.IsTemporal() {
-		if t, err := s.Kind.ParseTemporal(text); err == nil {
+		if t, err := s.Kind.ParseTemporal(string(text)); err == nil {
 			return t, nil
 		}
 	}
 	if c.Format == nil {
-		return parseCommon(text)
+		return parseCommon(string(text))
 	}
-	parse := c.Format.Parse
+	var t time.Time
+	var err error
 	if c.IgnoreTail {
-		parse = c.Format.ParsePrefix
+		t, err = c.Format.ParsePrefix(string(text))
+	} else {
+		t, err = c.Format.Parse(string(text))
 	}
-	t, err := parse(text)
 	if err != nil {
 		return t, fmt.Errorf("the text does not match format %q: %w", c.Format, err)
 	}
@@ -81,28 +83,36 @@ func (c *Converter) parse(text string, s *schema.Schema) (time.Time, error) {
 func parseCommon(text string) (time.Time, error) {
 	const dateEnd = len(time.DateOnly)
 	text = strings.TrimSpace(text)
-	kind := schema.TimestampNanos
+	var buffer [len(time.RFC3339Nano)]byte
+	kind, iso := schema.TimestampNanos, append(buffer[:0], text...)
 	switch {
 	case strings.IndexByte(text, ':') == 2:
 		kind = schema.TimeMicros
 	case len(text) <= dateEnd:
 		kind = schema.Date
-	case !strings.ContainsAny(text[dateEnd:], "Z+-"):
-		text += "Z"
+	case !hasZone(text):
+		iso = append(iso, 'Z')
 	}
-	t, err := kind.ParseTemporal(strings.Replace(text, " ", "T", 1))
+	if kind == schema.TimestampNanos && iso[dateEnd] == ' ' {
+		iso[dateEnd] = 'T'
+	}
+	t, err := kind.ParseTemporal(string(iso))
 	if err != nil {
 		return t, errors.New("the text is not a valid date or time like 2020-01-31, 10:00:00 or 2020-01-31 10:00:00.123456; for other spellings, set format")
 	}
 	return t, nil
 }
 
-func (c *Converter) write(t time.Time) (jsontext.Value, error) {
-	const typicalBytes = 32
-	out := make([]byte, 0, typicalBytes)
+// hasZone looks at the end of a text that is longer than a date.
+func hasZone(text string) bool {
+	sign := text[len(text)-len("+01:00")]
+	return text[len(text)-1] == 'Z' || sign == '+' || sign == '-'
+}
+
+func (c *Converter) write(out []byte, t time.Time) ([]byte, error) {
 	switch c.Target {
 	case String:
-		var text [2 * typicalBytes]byte
+		var text [64]byte
 		return jsondoc.AppendString(out, c.Format.Append(text[:0], t)), nil
 	case Unix:
 		n, ok := schema.ToUnix(t, c.WriteUnit)
@@ -114,23 +124,24 @@ func (c *Converter) write(t time.Time) (jsontext.Value, error) {
 		}
 		return strconv.AppendInt(out, n, 10), nil
 	default:
-		return c.kind().AppendTemporal(out, t), nil
+		return c.kind.AppendTemporal(out, t), nil
 	}
 }
 
-func (c *Converter) kind() schema.Kind {
+// Kind returns the type of a converted value.
+func (o Options) Kind() schema.Kind {
 	switch {
-	case c.Target == String:
+	case o.Target == String:
 		return schema.String
-	case c.Target == Unix:
+	case o.Target == Unix:
 		return schema.Int64
-	case c.Target == Date:
+	case o.Target == Date:
 		return schema.Date
-	case c.Target == Time && c.Millis:
+	case o.Target == Time && o.Millis:
 		return schema.TimeMillis
-	case c.Target == Time:
+	case o.Target == Time:
 		return schema.TimeMicros
-	case c.Millis:
+	case o.Millis:
 		return schema.TimestampMillis
 	default:
 		return schema.TimestampMicros
@@ -140,11 +151,11 @@ func (c *Converter) kind() schema.Kind {
 // retype returns the schema of a converted value, given the one before or nil.
 func (c *Converter) retype(s *schema.Schema) *schema.Schema {
 	if s == nil {
-		return &schema.Schema{Kind: c.kind(), Optional: true}
+		return &schema.Schema{Kind: c.kind, Optional: true}
 	}
-	converted := &schema.Schema{Kind: c.kind(), Optional: s.Optional, Doc: s.Doc}
+	converted := &schema.Schema{Kind: c.kind, Optional: s.Optional, Doc: s.Doc}
 	if s.Default != "" {
-		fallback, _ := c.convert(jsontext.Value(s.Default), s) // a default that is no time is dropped
+		fallback, _ := c.Append(nil, jsontext.Value(s.Default), s) // a default that is no time is dropped
 		converted.Default = string(fallback)
 	}
 	return converted

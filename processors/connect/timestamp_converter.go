@@ -32,7 +32,7 @@ func newTimestampConverter(c plugin.Config) plugin.InPlace {
 	options := timeconv.ReadOptions(c)
 	options.Millis, options.IgnoreTail, options.TowardsEpoch = true, true, true
 	converter := timeconv.New(options)
-	convert := func(d datum) (jsontext.Value, error) { return converter.Value(d.json, d.schema) }
+	convert := func(d datum) (jsontext.Value, error) { return converter.Append(nil, d.json, d.schema) }
 
 	if name == "" {
 		types := schema.NewCache(func(s *schema.Schema) *schema.Schema { return ofKind(converter.Kind(), s) })

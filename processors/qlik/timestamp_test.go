@@ -96,6 +96,13 @@ func TestTimestampLeavesAnAbsentFieldAbsent(t *testing.T) {
 	assert.Equal(t, "null", convertedSchema(t, record.Value, out))
 }
 
+func TestTimestampCopiesTheRestAsItIs(t *testing.T) {
+	out := timestampConverter(t, "fields: [t, absent], target_type: Date").One(plugintest.Message("\ufeff { \"n\": {\"t\": 0},\r\n \"\\u0074\" : 0 , \"t\":-1}"))
+	require.NoError(t, out.GetError())
+	assert.Equal(t, " { \"n\": {\"t\": 0},\r\n \"\\u0074\" : \"1970-01-01\" , \"t\":\"1969-12-31\"}", string(record.Payload(out)))
+	assert.JSONEq(t, `{"type":"record","partial":true,"fields":[{"field":"t","type":"date","optional":true}]}`, convertedSchema(t, record.Value, out))
+}
+
 func TestTimestampReadsBareText(t *testing.T) {
 	for settings, in := range map[string]string{"": "2020-01-31 10:00:00\r\n", "format: yyyyMMdd": "20200131", "format: yyyyMMddHH": "1580464800000000"} {
 		out := timestampConverter(t, "target_type: Date, "+settings).One(plugintest.Message(in))

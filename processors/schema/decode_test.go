@@ -2,15 +2,18 @@ package schema
 
 import (
 	"crypto/tls"
+	"encoding/binary"
 	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -175,6 +178,33 @@ func TestTLS(t *testing.T) {
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})
 	trusting := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q, tls: {root_cas: %q}}}", w.URL, authority))
 	assert.Equal(t, "1", payload(through(t, framed(id, []byte{2}), trusting)))
+}
+
+func TestAConnectionThatCanNeverWorkIsFatal(t *testing.T) {
+	donor := httptest.NewTLSServer(http.NotFoundHandler())
+	t.Cleanup(donor.Close)
+	mutual := newWorld(t, registry.Options{TLS: &tls.Config{Certificates: donor.TLS.Certificates, ClientAuth: tls.RequireAnyClientCert}})
+	plain := newWorld(t, registry.Options{})
+	for url, want := range map[string]string{mutual.URL: "check registry.tls", strings.Replace(plain.URL, "http", "https", 1): "check registry.url"} {
+		decode := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q, tls: {skip_cert_verify: true}}}", url))
+		err := decode.One(framed(1, []byte{2})).GetError()
+		assert.ErrorContains(t, err, want)
+		assert.Equal(t, record.KindFatal, record.KindOf(err))
+	}
+}
+
+func TestRecordsOfAnySizeKeepTheirOwnBytes(t *testing.T) {
+	w := newWorld(t, registry.Options{})
+	id := w.register("s", registry.Schema{Text: `"string"`})
+	var batch service.MessageBatch
+	var want []string
+	for i, size := range []int{3, 64<<10 - 3, 64<<10 - 2, 64<<10 - 1, 1 << 20, 3} {
+		text := strings.Repeat(string(rune('a'+i)), size)
+		batch, want = append(batch, framed(id, append(binary.AppendVarint(nil, int64(size)), text...))), append(want, `"`+text+`"`)
+	}
+	decode := w.processor("schema_decode", "")
+	again := decode.Process(w.processor("schema_encode", "").Process(decode.Process(batch...)...)...)
+	assert.True(t, slices.Equal(want, plugintest.Payloads(again)))
 }
 
 func TestOnlyTheRegistryCanMakeARecordBad(t *testing.T) {

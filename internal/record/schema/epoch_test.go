@@ -45,6 +45,15 @@ func TestParseEpochUndoesAppendEpoch(t *testing.T) {
 	}
 }
 
+func TestAppendTemporalAgreesWithTheLibrary(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		at := time.Unix(rapid.Int64Range(-62167219200, 253402300799).Draw(t, "seconds"), rapid.Int64Range(0, 1e9-1).Draw(t, "nanos"))
+		for _, kind := range []Kind{Date, TimeMillis, TimeMicros, TimestampMillis, TimestampMicros, TimestampNanos} {
+			assert.Equal(t, at.UTC().Truncate(kind.resolution()).Format(`"`+kind.layout()+`"`), string(kind.AppendTemporal(nil, at)))
+		}
+	})
+}
+
 func TestToUnixAtTheLimits(t *testing.T) {
 	for n, outward := range map[int64]time.Duration{math.MaxInt64: 1, math.MinInt64: -1} {
 		got, ok := ToUnix(time.Unix(0, n), time.Nanosecond)

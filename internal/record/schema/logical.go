@@ -13,16 +13,45 @@ const timeLayout = "15:04:05.999999999"
 // this kind, quotes included. Digits finer than the kind are cut. A year outside
 // 0000 to 9999 has a sign, as in ISO 8601.
 func (k Kind) AppendTemporal(dst []byte, t time.Time) []byte {
-	t = t.UTC()
-	dst = append(dst, '"')
-	if t.Year() > 9999 && !k.IsTimeOfDay() {
-		dst = append(dst, '+')
+	t, dst = t.UTC(), append(dst, '"')
+	switch {
+	case k == Date:
+		dst = appendDate(dst, t)
+	case k.IsTimeOfDay():
+		dst = appendClock(dst, t, k.resolution())
+	default:
+		dst = append(appendClock(append(appendDate(dst, t), 'T'), t, k.resolution()), 'Z')
 	}
-	if step := int(k.resolution()); k != Date && t.Nanosecond()%step != 0 {
-		t = t.Truncate(k.resolution())
-	}
-	return append(t.AppendFormat(dst, k.layout()), '"')
+	return append(dst, '"')
 }
+
+// appendDate and appendClock are several times as fast as a layout.
+func appendDate(dst []byte, t time.Time) []byte {
+	year, month, day := t.Date()
+	switch {
+	case year < 0:
+		return t.AppendFormat(dst, time.DateOnly)
+	case year > 9999:
+		return t.AppendFormat(append(dst, '+'), time.DateOnly)
+	}
+	return append(dst, tens(year/100), units(year/100), tens(year%100), units(year), '-', tens(int(month)), units(int(month)), '-', tens(day), units(day))
+}
+
+func appendClock(dst []byte, t time.Time, resolution time.Duration) []byte {
+	hour, minute, second := t.Clock()
+	dst = append(dst, tens(hour), units(hour), ':', tens(minute), units(minute), ':', tens(second), units(second))
+	nanos := t.Nanosecond() - t.Nanosecond()%int(resolution)
+	if nanos > 0 {
+		dst = append(dst, '.')
+	}
+	for ; nanos > 0; nanos = nanos % 1e8 * 10 {
+		dst = append(dst, units(nanos/1e8))
+	}
+	return dst
+}
+
+func tens(n int) byte  { return '0' + byte(n/10) }
+func units(n int) byte { return '0' + byte(n%10) }
 
 // ParseTemporal reads what AppendTemporal wrote, without the quotes. A time
 // lands on 1970-01-01.

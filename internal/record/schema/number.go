@@ -2,10 +2,12 @@ package schema
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -146,6 +148,14 @@ func (n number) unscaled(precision, scale int) ([]byte, error) {
 	if precision > 0 && len(strings.TrimPrefix(digits, "-")) > precision {
 		return nil, fmt.Errorf("the number has more digits than the precision of %d", precision)
 	}
+	return twosComplement(digits), nil
+}
+
+func twosComplement(digits string) []byte {
+	if small, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		size := bits.Len64(uint64(small^small>>63))/8 + 1
+		return binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(small))[8-size:]
+	}
 	value, _ := new(big.Int).SetString(digits, 10)
 	negative := value.Sign() < 0
 	if negative {
@@ -157,7 +167,7 @@ func (n number) unscaled(precision, scale int) ([]byte, error) {
 			data[i] = ^data[i]
 		}
 	}
-	return data, nil
+	return data
 }
 
 // ParseInt reads a valid JSON value as an integer of so many bits, even if it is
