@@ -134,6 +134,22 @@ func TestTheDeepestRecordIsAccepted(t *testing.T) {
 	assert.Equal(t, data, string(back))
 }
 
+func TestAttributesOfOnesOwnAreIgnored(t *testing.T) {
+	for _, text := range []string{
+		`{"type":"bytes","size":"big","precision":1.5,"symbols":3,"doc":{},"name":7,"connect.version":"1","connect.parameters":{"a":1}}`,
+		`{"type":"bytes","logicalType":"decimal","precision":4,"scale":"two"}`,
+		`{"type":"bytes","logicalType":["decimal"]}`,
+	} {
+		codec, err := Parse(text)
+		require.NoError(t, err, text)
+		doc, err := codec.Decode(nil, []byte{2, 1}, false)
+		require.NoError(t, err)
+		assert.Equal(t, `"AQ=="`, string(doc), text)
+	}
+	_, err := Parse(`{"type":"fixed","name":"F","size":"big"}`)
+	assert.ErrorContains(t, err, "no valid size")
+}
+
 func TestInvalidSchemas(t *testing.T) {
 	for text, want := range map[string]string{
 		`{`:                             "ends too early",

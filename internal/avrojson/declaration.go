@@ -1,6 +1,8 @@
 package avrojson
 
 import (
+	"math"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -65,6 +67,27 @@ func (d *declaration) MarshalJSONTo(out *jsontext.Encoder) error {
 // looseInt also reads a number in quotes, as some producers write a scale.
 type looseInt int
 
+// notAnInt is what a looseInt makes of anything else.
+const notAnInt looseInt = math.MinInt32
+
 func (n *looseInt) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	return json.UnmarshalDecode(in, (*int)(n), json.StringifyNumbers(in.PeekKind() == '"'))
+	value, err := in.ReadValue()
+	if json.Unmarshal(value, (*int)(n), json.StringifyNumbers(value.Kind() == '"')) != nil {
+		*n = notAnInt
+	}
+	return err
+}
+
+// lenient lets an attribute be of any JSON type. Avro allows attributes of one's
+// own, and they may be named like one that means something on another type.
+var lenient = json.WithUnmarshalers(json.JoinUnmarshalers(orIgnored[string](), orIgnored[int](), orIgnored[[]string](), orIgnored[map[string]string]()))
+
+func orIgnored[T any]() *json.Unmarshalers {
+	return json.UnmarshalFunc(func(value []byte, target *T) error {
+		var read T
+		if json.Unmarshal(value, &read) == nil {
+			*target = read
+		}
+		return nil
+	})
 }

@@ -34,7 +34,7 @@ func (p *parser) parse(text string, references ...string) (*Codec, error) {
 		var d declaration
 		err := jsondoc.Validate([]byte(source))
 		if err == nil {
-			err = json.Unmarshal([]byte(source), &d, jsontext.AllowDuplicateNames(true))
+			err = json.Unmarshal([]byte(source), &d, jsontext.AllowDuplicateNames(true), lenient)
 		}
 		if err == nil {
 			root, err = p.node(&d, "")
@@ -101,7 +101,7 @@ func meaningOf(o *object, wire wireType) *schema.Schema {
 		Kind: plainKinds[wire], Optional: wire == wireNull, Doc: o.Doc, Symbols: o.Symbols,
 		Name: o.ConnectName, Version: o.ConnectVersion, Parameters: o.ConnectParameters,
 	}
-	if o.LogicalType == "decimal" && (wire == wireBytes || wire == wireFixed) {
+	if o.LogicalType == "decimal" && (wire == wireBytes || wire == wireFixed) && (o.Scale == nil || *o.Scale != notAnInt) {
 		s.Kind, s.Precision = schema.Decimal, max(int(o.Precision), 0)
 		if o.Scale != nil {
 			s.Scale = int(*o.Scale)

@@ -37,6 +37,9 @@ func IsEnvelope(data []byte) bool {
 }
 
 func open(envelope []byte) (declared, payload jsontext.Value, err error) {
+	if len(envelope) > 0 && envelope[0] == 0 {
+		return nil, nil, errors.New("expected JSON; this starts with a zero byte, as records of format registry do")
+	}
 	var two [2]jsondoc.Member
 	members, err := jsondoc.Members(two[:0], envelope)
 	if err != nil {

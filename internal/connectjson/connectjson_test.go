@@ -76,6 +76,7 @@ func TestDecodeOtherSpellings(t *testing.T) {
 
 func TestDecodeRefuses(t *testing.T) {
 	for text, want := range map[string]string{
+		"\x00\x00\x00\x00\x01":                        "format registry",
 		`{"id":1}`:                                    "looks like plain JSON",
 		`{"schema":null,"payload":1,"more":2}`:        "looks like plain JSON",
 		`{"schema":"SALES","payload":1}`:              "not a Connect schema",

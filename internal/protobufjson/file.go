@@ -43,7 +43,7 @@ func Parse(text string, imports map[string]string) (*File, error) {
 			source, ok = text, true
 		}
 		if ok {
-			return io.NopCloser(strings.NewReader(source)), nil
+			return io.NopCloser(strings.NewReader(withMetaImport(source))), nil
 		}
 		if file, err := builtin.Open("builtin/" + path); err == nil {
 			return file, nil
@@ -82,7 +82,7 @@ func (f *File) Decode(indexes []int, data []byte) ([]byte, *schema.Schema, error
 		if strings.Contains(err.Error(), "recursion depth") {
 			return nil, nil, fmt.Errorf("the message is nested deeper than the limit of %d levels", MaxDepth)
 		}
-		return nil, nil, fmt.Errorf("the data is cut off or is not a %s: %w", descriptor.FullName(), err)
+		return nil, nil, fmt.Errorf("the data is cut off or is not of type %s: %w", descriptor.FullName(), err)
 	}
 	doc, err := appendMessage(make([]byte, 0, 3*len(data)), message)
 	return doc, f.types[descriptor.FullName()], err

@@ -108,6 +108,23 @@ func TestGooglesCommonTypesNeedNoReference(t *testing.T) {
 	assert.Equal(t, `{"open":{"start_time":"1970-01-01T00:00:01Z","end_time":null},"day":"SUNDAY"}`, string(doc))
 }
 
+func TestConnectsTypesAreReadFromOptions(t *testing.T) {
+	file, err := Parse(`syntax = "proto3"; import "confluent/type/decimal.proto";
+		message M {
+			confluent.type.Decimal total = 1 [(confluent.field_meta) = {params: [{key: "scale", value: "2"}, {key: "precision", value: "8"}]}];
+			int32 lines = 2 [(confluent.field_meta) = {params: [{key: "connect.type", value: "int16"}]}];
+			int32 other = 3 [(confluent.field_meta).tags = "PII"];
+		} // no line end`, nil)
+	require.NoError(t, err)
+	doc, s, err := file.Decode([]int{0}, []byte("\x0a\x05\x0a\x01\x21\x18\x02"))
+	require.NoError(t, err)
+	assert.Equal(t, `{"total":0.33,"lines":0,"other":0}`, string(doc))
+	types, err := s.MarshalJSON()
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"type":"record","name":"M","fields":[{"field":"total","type":"decimal","precision":8,"scale":2,"optional":true},
+		{"field":"lines","type":"int16"},{"field":"other","type":"int32"}]}`, string(types))
+}
+
 func FuzzDecode(f *testing.F) {
 	file := parse(f, `map<string, M> m = 1; google.protobuf.Timestamp t = 2; confluent.type.Decimal d = 3;
 		google.protobuf.Value v = 4; google.type.Date day = 5; repeated double r = 6; oneof o { E e = 7; string s = 8; }`)

@@ -54,9 +54,9 @@ func (t types) field(f protoreflect.FieldDescriptor) *schema.Schema {
 		}
 		return s
 	case f.IsList():
-		return &schema.Schema{Kind: schema.Array, Items: t.single(f)}
+		return &schema.Schema{Kind: schema.Array, Items: refined(t.single(f), f)}
 	default:
-		return t.single(f).WithOptional(f.HasPresence() && f.Cardinality() != protoreflect.Required)
+		return refined(t.single(f), f).WithOptional(f.HasPresence() && f.Cardinality() != protoreflect.Required)
 	}
 }
 

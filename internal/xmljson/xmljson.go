@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -64,8 +66,15 @@ func cause(err error) fault {
 	return "it is not well-formed"
 }
 
+var version11 = regexp.MustCompile(`^\s*<\?xml\s+version=["']1\.(1)`)
+
 func newDecoder(doc []byte) *xml.Decoder {
-	var source io.Reader = bytes.NewReader(jsondoc.TrimBOM(doc))
+	doc = jsondoc.TrimBOM(doc)
+	if found := version11.FindSubmatchIndex(doc); found != nil {
+		doc = slices.Clone(doc)
+		doc[found[2]] = '0' // the library reads only 1.0, which differs in control characters
+	}
+	var source io.Reader = bytes.NewReader(doc)
 	if bytes.HasPrefix(doc, []byte("\xff\xfe")) || bytes.HasPrefix(doc, []byte("\xfe\xff")) {
 		source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 	}

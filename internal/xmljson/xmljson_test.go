@@ -35,6 +35,12 @@ func TestDecode(t *testing.T) {
 	}
 }
 
+func TestVersion11(t *testing.T) {
+	doc, err := Decode([]byte(`<?xml version='1.1'?><r a="1.1"/>`))
+	require.NoError(t, err)
+	assert.Equal(t, `{"a":"1.1"}`, string(doc))
+}
+
 func TestRefuses(t *testing.T) {
 	for doc, want := range map[string]string{
 		`<!DOCTYPE r [<!ENTITY secret "aaaa"><!ENTITY b "&secret;&secret;">]><r>&b;</r>`: "never expanded",

@@ -24,7 +24,7 @@ func encodeSpec() *service.ConfigSpec {
 	return service.NewConfigSpec().
 		Categories("Parsing").
 		Summary("Writes JSON as Avro for a schema registry, or as Kafka Connect JSON, with the types that earlier steps recorded.").
-		Description(`Where the recorded types are missing or no longer match the payload, they are inferred from its values. No field is dropped and no decimal is rounded: a record that cannot be written whole is a bad record, and so is one whose schema the registry finds incompatible.
+		Description(`Where the recorded types are missing or no longer match the payload, they are inferred from its values. A number with a fraction is then a double. No field is dropped and no recorded decimal is rounded: a record that cannot be written whole is a bad record, and so is one whose schema the registry finds incompatible.
 
 Tombstones and null keys stay null. A registry that is down is waited for. Refused credentials stop the pipeline.`).
 		Fields(
