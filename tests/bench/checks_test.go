@@ -1,0 +1,75 @@
+//go:build integration
+
+package bench
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/hamba/avro/v2"
+)
+
+// A check says which event an output came from, and fails unless it is right.
+type check func(output []byte) (id int64, err error)
+
+func same[T comparable](got, want T) error {
+	if got != want {
+		return fmt.Errorf("got %+v, want %+v", got, want)
+	}
+	return nil
+}
+
+func (r *run) checkOrder(got typedOrder, decodeErr error) (int64, error) {
+	if decodeErr != nil {
+		return 0, decodeErr
+	}
+	got.OrderedAt, got.UpdatedAt = got.OrderedAt.UTC(), got.UpdatedAt.UTC()
+	return got.ID, same(got, wantedOrder(got.ID, r.source.note))
+}
+
+func (r *run) checkJSONRow(output []byte) (int64, error) {
+	var got typedOrder
+	err := json.Unmarshal(output, &got, json.RejectUnknownMembers(true))
+	return r.checkOrder(got, err)
+}
+
+func (r *run) checkAvroRow() check {
+	var once sync.Once
+	var schema avro.Schema
+	return func(output []byte) (int64, error) {
+		once.Do(func() { schema = avro.MustParse(r.registry.ByID(int(binary.BigEndian.Uint32(output[1:]))).Text) })
+		var got typedOrder
+		err := avro.Unmarshal(schema, output[5:], &got)
+		return r.checkOrder(got, err)
+	}
+}
+
+func (r *run) checkCopy(output []byte) (int64, error) {
+	var got event
+	if err := json.Unmarshal(output, &got); err != nil {
+		return 0, err
+	}
+	if !bytes.Equal(output, r.source.value(got.Data.ID)) {
+		return 0, fmt.Errorf("event %d has changed: %s", got.Data.ID, output)
+	}
+	return got.Data.ID, nil
+}
+
+// alert is what a rule emits.
+type alert struct {
+	ID   int64  `json:"id"`
+	Rule int64  `json:"rule"`
+	Text string `json:"text"`
+}
+
+func (r *run) checkAlert(output []byte) (int64, error) {
+	var got alert
+	if err := json.Unmarshal(output, &got, json.RejectUnknownMembers(true)); err != nil {
+		return 0, err
+	}
+	o := wantedOrder(got.ID, "")
+	return got.ID, same(got, alert{o.ID, o.ID % shops, fmt.Sprintf("%s paid %d", o.Customer, o.Total)})
+}

@@ -1,0 +1,97 @@
+//go:build integration
+
+package bench
+
+import (
+	_ "embed"
+	"fmt"
+	"strconv"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/hamba/avro/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/tests/internal/kafkatest"
+)
+
+//go:embed testdata/event.avsc
+var eventSchema string
+
+// shape describes a backlog.
+type shape struct {
+	records, partitions, eventBytes int
+	avro                            bool
+}
+
+func standard(records int) shape { return shape{records: records, partitions: 12, eventBytes: 600} }
+
+// rig is the servers that all runs share.
+type rig struct {
+	b        *testing.B
+	kafka    *kafkatest.Real
+	registry *registry.Server
+	datasets map[shape]*dataset
+	runs     int
+}
+
+func startRig(b *testing.B) *rig {
+	server, err := registry.Start(registry.Options{})
+	require.NoError(b, err)
+	b.Cleanup(server.Close)
+	return &rig{b: b, kafka: kafkatest.StartReal(b, "log.segment.delete.delay.ms=0"), registry: server, datasets: map[shape]*dataset{}}
+}
+
+// dataset is a topic in which event id stands at offset id/partitions of
+// partition id%partitions. It grows when latency is measured.
+type dataset struct {
+	shape
+	topic, note string
+	encode      func(event) ([]byte, error)
+	producer    *kgo.Client
+	b           *testing.B
+}
+
+func (r *rig) dataset(s shape) *dataset {
+	if d := r.datasets[s]; d != nil {
+		return d
+	}
+	d := &dataset{shape: s, topic: fmt.Sprint("source-", len(r.datasets)), note: note(s.eventBytes), b: r.b}
+	d.encode = func(e event) ([]byte, error) { return json.Marshal(&e) }
+	if s.avro {
+		id, err := r.registry.Register(d.topic+"-value", registry.Schema{Text: eventSchema})
+		require.NoError(r.b, err)
+		schema := avro.MustParse(eventSchema)
+		d.encode = func(e event) ([]byte, error) {
+			body, err := avro.Marshal(schema, e)
+			return registry.Frame(id, body), err
+		}
+	}
+	r.kafka.CreateTopic(d.topic, int32(s.partitions))
+	d.producer = r.kafka.Client(kgo.DefaultProduceTopic(d.topic), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(-1),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0), kgo.ProducerBatchMaxBytes(128<<10))
+	for d.records = 0; d.records < s.records; {
+		d.add()
+	}
+	require.NoError(r.b, d.producer.Flush(r.b.Context()))
+	r.datasets[s] = d
+	return d
+}
+
+// add sends the next event.
+func (d *dataset) add() {
+	const keys = 120_000
+	id := d.records
+	d.records++
+	d.producer.Produce(d.b.Context(), &kgo.Record{Partition: int32(id % d.partitions), Key: strconv.AppendInt(nil, int64(id%keys), 10), Value: d.value(int64(id))},
+		func(_ *kgo.Record, err error) { assert.NoError(d.b, err) })
+}
+
+func (d *dataset) value(id int64) []byte {
+	value, err := d.encode(newEvent(id, d.note))
+	require.NoError(d.b, err)
+	return value
+}

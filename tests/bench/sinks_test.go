@@ -1,0 +1,153 @@
+//go:build integration
+
+package bench
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/tests/internal/harness"
+)
+
+// sink is the receiving end of one run.
+type sink struct {
+	// progress returns about how many records have arrived.
+	progress func() int
+	// verify fails unless the whole backlog arrived and is right. From then on
+	// the sink calls the run's arrived.
+	verify func()
+	// batched is set if latency would only show the commit policy.
+	batched bool
+}
+
+// discardingSink listens for the first row of each batch. A line with a bare
+// number counts records; counted gives those that are counted in another way.
+func (r *run) discardingSink(check check, counted func() int) (s sink, port int) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(r.b, err)
+	r.b.Cleanup(func() { listener.Close() })
+
+	partitions := int64(r.source.partitions)
+	reached := make([]atomic.Int64, partitions)
+	var reported atomic.Int64
+	read := func(conn net.Conn) {
+		defer conn.Close()
+		for lines := bufio.NewScanner(conn); lines.Scan(); {
+			if n, err := strconv.ParseInt(lines.Text(), 10, 64); err == nil {
+				reported.Add(n)
+				continue
+			}
+			id, err := check(lines.Bytes())
+			next := id/partitions + 1
+			if !assert.NoError(r.b, err) || !assert.Less(r.b, reached[id%partitions].Swap(next), next, "out of order") {
+				return
+			}
+			r.arrived(id)
+		}
+	}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go read(conn)
+		}
+	}()
+	return sink{
+		progress: func() (total int) {
+			for i := range reached {
+				total += int(reached[i].Load())
+			}
+			return total
+		},
+		verify: func() {
+			count := func() int { return int(reported.Load()) + counted() }
+			harness.Until(r.b, "every record is counted", func() bool { return count() >= r.source.records })
+			require.Equal(r.b, r.source.records, count())
+		},
+	}, listener.Addr().(*net.TCPAddr).Port
+}
+
+// kafkaSink is a topic named after the run, all of which is read back.
+func (r *run) kafkaSink(check check) sink {
+	r.kafka.CreateTopic(r.name, int32(r.source.partitions))
+	ctx, cancel := context.WithCancel(context.Background())
+	var reading sync.WaitGroup
+	r.b.Cleanup(func() {
+		cancel()
+		reading.Wait()
+		_, err := r.kafka.Admin.DeleteTopic(context.Background(), r.name)
+		assert.NoError(r.b, err)
+	})
+
+	var right atomic.Int64
+	read := func() {
+		reader := r.kafka.Client(kgo.ConsumeTopics(r.name))
+		defer reader.Close()
+		next := map[string]int64{} // by key
+		for ctx.Err() == nil {
+			for record := range reader.PollFetches(ctx).RecordsAll() {
+				id, err := check(record.Value)
+				if err == nil && id < next[string(record.Key)] {
+					err = fmt.Errorf("event %d is repeated or out of order", id)
+				}
+				if err != nil {
+					r.b.Error(err)
+					return
+				}
+				next[string(record.Key)] = id + 1
+				right.Add(1)
+				r.arrived(id)
+			}
+		}
+	}
+	return sink{
+		progress: func() int { return r.kafka.Count(r.name) },
+		verify: func() {
+			require.Equal(r.b, r.source.records, r.kafka.Count(r.name))
+			reading.Go(read)
+			harness.Until(r.b, "the sink is read back", func() bool { return r.b.Failed() || int(right.Load()) == r.source.records })
+		},
+	}
+}
+
+const emsKey = "AppKey bench"
+
+// emsSink is the stand-in, which reads every Parquet file.
+func (r *run) emsSink() (s sink, endpoint string) {
+	server := ems.New(emsKey)
+	endpoint, stop, err := server.Listen()
+	require.NoError(r.b, err)
+	r.b.Cleanup(stop)
+	return sink{
+		batched: true,
+		progress: func() (total int) {
+			for _, upload := range server.Uploads() {
+				total += len(upload.Rows)
+			}
+			return total
+		},
+		verify: func() {
+			_, rows := server.Table("orders")
+			require.Len(r.b, rows, r.source.records)
+			for _, row := range rows {
+				got := typedOrder{Shop: row["shop"], Customer: row["customer"], Status: row["status"], Note: row["note"]}
+				got.ID, _ = strconv.ParseInt(row["id"], 10, 64) // what does not parse does not match
+				got.Total, _ = strconv.ParseInt(row["total"], 10, 64)
+				got.OrderedAt, _ = time.Parse(time.DateTime, row["ordered_at"])
+				got.UpdatedAt, _ = time.Parse(time.DateTime, row["updated_at"])
+				if _, err := r.checkOrder(got, nil); err != nil {
+					r.b.Fatal(err)
+				}
+			}
+		},
+	}, endpoint
+}
