@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -56,6 +57,7 @@ func (q *queue) push(records []*kgo.Record) (cost int) {
 	}
 
 	now := uptime()
+	q.entries = slices.Grow(q.entries, len(records))
 	for _, r := range records {
 		e := entry{
 			key: keep(r.Key), value: keep(r.Value), offset: r.Offset, timestamp: r.Timestamp.UnixMilli(),
