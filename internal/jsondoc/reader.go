@@ -1,4 +1,4 @@
-// Package jsondoc reads JSON payloads in place with jsontext, within nekton's
+// Package jsondoc reads JSON payloads in place, strictly, within nekton's
 // limits, and with errors that never quote the payload.
 package jsondoc
 
@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,38 +17,37 @@ const (
 	MaxDepth = 512
 )
 
-// Reader is a jsontext decoder over one document. What its own methods return
-// points into the document, and so outlives the next read. Names may repeat.
+// Reader walks one document. What it returns points into the document, and so
+// outlives the next read. Names may repeat.
 type Reader struct {
-	jsontext.Decoder
-	source bytes.Buffer
-	doc    []byte
+	doc   []byte
+	at    int
+	depth int
 }
 
 var (
 	readers       = sync.Pool{New: func() any { return new(Reader) }}
-	allowRepeats  = jsontext.AllowDuplicateNames(true)
 	byteOrderMark = []byte("\xef\xbb\xbf")
+	errTooDeep    = fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxDepth)
 )
 
 // Read calls read, which must consume the one value that doc holds.
 func Read(doc []byte, read func(*Reader) error) error {
-	doc = TrimBOM(doc)
-	if err := checkLimits(doc); err != nil {
-		return err
+	switch doc = TrimBOM(doc); {
+	case len(doc) == 0:
+		return errors.New("expected JSON, found nothing")
+	case len(doc) > MaxBytes:
+		return fmt.Errorf("the JSON has %d bytes; the limit is %d MiB", len(doc), MaxBytes>>20)
 	}
 	r := readers.Get().(*Reader)
-	r.open(doc)
+	r.doc = doc
 	err := read(r)
-	if err == nil && len(bytes.TrimLeft(doc[r.InputOffset():], " \t\r\n")) > 0 {
-		err = fmt.Errorf("invalid JSON: more follows the value, after byte %d", r.InputOffset())
+	if err == nil && skipSpace(doc, r.at) < len(doc) {
+		err = fmt.Errorf("invalid JSON: more follows the value, after byte %d", r.at)
 	}
-	r.open(nil)
+	*r = Reader{}
 	readers.Put(r)
-	if err != nil {
-		return withoutPayload(err)
-	}
-	return nil
+	return err
 }
 
 // Validate reports what is wrong with doc, if anything.
@@ -62,99 +60,112 @@ func TrimBOM(doc []byte) []byte {
 	return bytes.TrimPrefix(doc, byteOrderMark)
 }
 
-func (r *Reader) open(doc []byte) {
-	r.doc = doc
-	r.source = *bytes.NewBuffer(doc)
-	r.Reset(&r.source, allowRepeats)
+// InputOffset returns where the value that was just consumed ends.
+func (r *Reader) InputOffset() int64 { return int64(r.at) }
+
+// PeekKind returns the kind of the next value, or 0 if none can start there.
+func (r *Reader) PeekKind() jsontext.Kind {
+	switch c := r.peek(); {
+	case c == '{', c == '[', c == '"', c == 't', c == 'f', c == 'n':
+		return jsontext.Kind(c)
+	case c == '-', isDigit(c):
+		return '0'
+	}
+	return 0
 }
 
 // Raw consumes the next value and returns its text.
 func (r *Reader) Raw() (jsontext.Value, error) {
-	value, err := r.ReadValue()
-	if err != nil {
-		return nil, err
+	start := skipSpace(r.doc, r.at)
+	end, found := scanValue(r.doc, start, MaxDepth-r.depth)
+	r.at = end
+	switch found {
+	case valid:
+		return r.doc[start:end:end], nil
+	case tooDeep:
+		return nil, errTooDeep
 	}
-	end := int(r.InputOffset())
-	return r.doc[end-len(value) : end : end], nil
+	return nil, r.syntaxError()
+}
+
+// SkipValue consumes the next value.
+func (r *Reader) SkipValue() error {
+	_, err := r.Raw()
+	return err
 }
 
 // Object consumes an object. For each member it passes the name, as Text reads
 // it, to visit, which must consume the value.
 func (r *Reader) Object(visit func(name jsontext.Value) error) error {
-	return r.container('{', '}', func() error {
-		name, err := r.Raw()
-		if err != nil {
+	more, err := r.open('{', '}')
+	for ; more; more, err = r.next('}') {
+		start := skipSpace(r.doc, r.at)
+		end, found := scanString(r.doc, start)
+		if r.at = end; found != valid || r.peek() != ':' {
+			return r.syntaxError()
+		}
+		r.at++
+		if err := visit(r.doc[start:end:end]); err != nil {
 			return err
 		}
-		return visit(name)
-	})
+	}
+	return err
 }
 
 // Array consumes an array, calling visit to consume each element.
 func (r *Reader) Array(visit func() error) error {
-	return r.container('[', ']', visit)
-}
-
-func (r *Reader) container(start, end jsontext.Kind, visit func() error) error {
-	if found := r.PeekKind(); found != start {
-		if err := r.SkipValue(); err != nil {
-			return err
-		}
-		return fmt.Errorf("expected %s, found %s", Describe(start), Describe(found))
-	}
-	if _, err := r.ReadToken(); err != nil {
-		return err
-	}
-	for r.PeekKind() != end {
+	more, err := r.open('[', ']')
+	for ; more; more, err = r.next(']') {
 		if err := visit(); err != nil {
 			return err
 		}
 	}
-	_, err := r.ReadToken()
 	return err
 }
 
-func checkLimits(doc []byte) error {
-	switch {
-	case len(doc) == 0:
-		return errors.New("expected JSON, found nothing")
-	case len(doc) > MaxBytes:
-		return fmt.Errorf("the JSON has %d bytes; the limit is %d MiB", len(doc), MaxBytes>>20)
-	case tooDeep(doc):
-		return fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxDepth)
-	}
-	return nil
-}
-
-func tooDeep(doc []byte) bool {
-	if len(doc) <= MaxDepth || bytes.Count(doc, []byte{'{'})+bytes.Count(doc, []byte{'['}) <= MaxDepth {
-		return false
-	}
-	depth, inString := 0, false
-	for i := 0; i < len(doc) && depth <= MaxDepth; i++ {
-		switch c := doc[i]; {
-		case c == '"':
-			inString = !inString
-		case inString:
-			if c == '\\' {
-				i++
-			}
-		case c == '{', c == '[':
-			depth++
-		case c == '}', c == ']':
-			depth--
+// open enters a container, and reports whether it holds anything.
+func (r *Reader) open(opening, closing byte) (more bool, err error) {
+	if r.peek() != opening {
+		found := r.PeekKind()
+		if err := r.SkipValue(); err != nil {
+			return false, err
 		}
+		return false, fmt.Errorf("expected %s, found %s", Describe(jsontext.Kind(opening)), Describe(found))
 	}
-	return depth > MaxDepth
+	if r.depth == MaxDepth {
+		return false, errTooDeep
+	}
+	r.at++
+	r.depth++
+	if r.peek() == closing {
+		return r.next(closing)
+	}
+	return true, nil
 }
 
-// withoutPayload replaces jsontext's errors, which quote the text they met.
-func withoutPayload(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+// next consumes a comma, or leaves the container.
+func (r *Reader) next(closing byte) (more bool, err error) {
+	switch r.peek() {
+	case ',':
+		more = true
+	case closing:
+		r.depth--
+	default:
+		return false, r.syntaxError()
+	}
+	r.at++
+	return more, nil
+}
+
+// peek moves to the next byte that is not a space, and returns it.
+func (r *Reader) peek() byte {
+	r.at = skipSpace(r.doc, r.at)
+	return byteAt(r.doc, r.at)
+}
+
+func (r *Reader) syntaxError() error {
+	if r.at >= len(r.doc) {
 		return errors.New("invalid JSON: it ends too early")
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("invalid JSON at byte %d", syntax.ByteOffset)
-	}
-	return err
+	return fmt.Errorf("invalid JSON at byte %d", r.at)
 }

@@ -56,8 +56,7 @@ func (s *scanner) object(r *jsondoc.Reader) error {
 		s.name = append(s.name[:prefix], jsondoc.Text(key)...)
 		p := s.paths[string(s.name)]
 		if p == nil {
-			_, err := r.ReadValue()
-			return err
+			return r.SkipValue()
 		}
 		if s.lastSeenIn[p.id] >= object {
 			s.forget(p, firstMember)
@@ -94,8 +93,7 @@ func (s *scanner) value(r *jsondoc.Reader, p *path) error {
 		s.name = s.name[:length]
 		return err
 	case kind == '{' || kind == 'n' || p.field == nil:
-		_, err := r.ReadValue()
-		return err
+		return r.SkipValue()
 	}
 	value, err := r.Raw()
 	s.found = append(s.found, foundValue{p.field, value})
