@@ -1,0 +1,138 @@
+package convert
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nekton/nekton/cmd/nekton/internal/convert/yamlout"
+)
+
+// ems translates the keys of Celonis's connector.
+func (c *conversion) ems(value partShape) sink {
+	config := c.in(c.config, "connect.ems.")
+	processors := c.emsShaping(config, value)
+	keys := config.get("data.primary.key")
+	hasKeys := len(keys.names()) > 0
+	output := slices.Concat([]node{
+		field("endpoint", config.get("endpoint").required().address("EMS_ENDPOINT")),
+		field("authorization", emsAuthorization(config.get("authorization.key").required())),
+		config.get("target.table").required().as("table"),
+		config.get("connection.id").as("connection_id"),
+		config.get("client.id").as("client_id"),
+		field("primary_keys", keys.list()),
+		field("allow_null_primary_keys", config.get("allow.null.pk").boolean()),
+		config.get("order.field.name").ignoreIf(!hasKeys, "there is no primary key").as("order_field"),
+		field("fallback_varchar_length", config.get("data.fallback.varchar.length").number()),
+		field("embed_kafka_metadata", config.get("embed.kafka.metadata").boolean()),
+		field("decimals_to_double", config.get("convert.decimals.to.double").boolean()),
+		compat("As the connector wrote them: microseconds are plain INT64, and a null takes its default."),
+	}, emsFiles(config), emsRetries(config), []node{
+		emsProxy(config.under("proxy.")),
+		section("pool",
+			field("max_idle", config.get("pool.max.idle").number()),
+			field("keep_alive", config.get("pool.keepalive").timeout()),
+			field("explicit_close", config.get("pool.explicit.close").boolean())),
+	})
+	return sink{
+		processors:   processors,
+		output:       component("ems", classKey, output...),
+		batching:     emsBatching(config),
+		skipsInvalid: config.get("error.policy.continue.on.invalid.input"),
+	}
+}
+
+var authorizationScheme = regexp.MustCompile(`^(?i:AppKey|Bearer)\s*`)
+
+func emsAuthorization(s setting) node {
+	s = s.with(strings.TrimSpace(strings.ReplaceAll(s.value, `"`, "")))
+	scheme := authorizationScheme.FindString(s.value)
+	if key := s.with(s.value[len(scheme):]); scheme != "" && key.isReference() {
+		variable := key.partsNamed("EMS_KEY")[0]
+		variable.Literal = scheme
+		return s.own(yamlout.Text(variable))
+	}
+	if s.present() && scheme == "" && !s.hasReference() && !s.isRedacted() {
+		s.refuse("must start with AppKey or Bearer")
+	}
+	return s.secret("EMS_AUTHORIZATION", "the whole value, AppKey or Bearer included, of")
+}
+
+// isRedacted reports whether a tool or a person has blanked a secret out.
+func (s setting) isRedacted() bool {
+	return strings.ContainsAny(s.value[:1], "*•<[$") || s.is("redacted", "hidden")
+}
+
+// The input's default budget, and what it charges for a record beside its bytes.
+const (
+	defaultBudget  = 64 << 20
+	recordOverhead = 128
+	largestBudget  = 512 << 20
+)
+
+func emsBatching(config scope) []node {
+	records, interval := config.get("commit.records").orAssume("50000"), config.get("commit.interval.ms").orAssume("10000")
+	count, budget := records.number(), node{}
+	switch n, known := records.integer(); {
+	case known && n == 0:
+		records.refuse("must be at least 1")
+	case n > largestBudget/(2*recordOverhead):
+		count = yamlout.Int(0).Because("No limit: max_buffered_bytes ends a batch long before it has " + strconv.FormatInt(n, 10) + " records.")
+	case n > defaultBudget/recordOverhead:
+		budget = yamlout.Int(2 * recordOverhead * n)
+	}
+	return []node{
+		section("batching", field("count", count), field("period", interval.millis())).Because("One file for each partition, at the first of these limits."),
+		field("max_buffered_bytes", budget),
+	}
+}
+
+func emsFiles(config scope) []node {
+	config.ignore("a file's size is checked for every row", "parquet.write.flush.records")
+	inMemory := config.get("inmemfs.enable")
+	const noFiles = "files are built in memory"
+	return []node{
+		field("max_file_bytes", config.get("commit.size.bytes").orAssume("20000000").number()),
+		field("row_group_bytes", config.get("parquet.row.group.size.bytes").number()),
+		field("in_memory", inMemory.boolean()),
+		config.get("tmp.dir").ignoreIf(inMemory.is("true"), noFiles).as("tmp_dir"),
+		field("keep_files", config.get("debug.keep.parquet.files").ignoreIf(inMemory.is("true"), noFiles).boolean()),
+	}
+}
+
+func emsRetries(config scope) []node {
+	policy, interval := config.get("error.policy"), config.get("retry.interval")
+	if policy.is("retry") && !interval.present() {
+		config.c.report.assume("%s is the documented 1000 ms. The connector itself waited 60000, so set retry_interval: 60s to outlast the same outages.", interval.key)
+	}
+	return []node{
+		field("error_policy", policy.choice("throw", "retry", "continue")),
+		field("max_retries", config.get("max.retries").number()),
+		field("retry_interval", interval.millis()),
+		field("batch_timeout", config.get("sink.put.timeout.ms").timeout()),
+	}
+}
+
+func emsProxy(config scope) node {
+	host, port := config.get("host"), config.get("port")
+	kind := config.get("type")
+	protocol := map[string]string{"SOCKS4": "socks5", "SOCKS5": "socks5"}[kind.oneOf("HTTP", "SOCKS4", "SOCKS5")]
+	if !host.present() && !port.present() {
+		const reason = "there is no proxy host"
+		kind.ignore(reason)
+		config.ignore(reason, "auth.type", "auth.username", "auth.password")
+		return node{}
+	}
+	if kind.is("SOCKS4") {
+		config.c.report.check("%s: nekton speaks SOCKS5, as the connector did under either name.", kind.key)
+	}
+	fields := []node{kind.with(protocol).as("type"), host.required().as("host"), field("port", port.required().number())}
+	if config.get("auth.type").oneOf("BASIC") == "" {
+		config.ignore("the connector signs in only with proxy.auth.type=BASIC", "auth.username", "auth.password")
+		return section("proxy", fields...)
+	}
+	return section("proxy", append(fields,
+		config.get("auth.username").required().as("username"),
+		field("password", config.get("auth.password").required().secret("EMS_PROXY_PASSWORD", wholeValue)))...)
+}
