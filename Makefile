@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILT := $(shell git log -1 --format=%cI 2>/dev/null || echo unknown)
+LDFLAGS := -s -w -X main.version=$(VERSION) -X main.built=$(BUILT)
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
@@ -8,10 +9,18 @@ RACE ?=
 # Property tests repeat exactly. RAPID_SEED=0 picks a new seed.
 export RAPID_SEED ?= 1
 
-.PHONY: build demo test integration lint docs clean
+# What "make dist" builds, and where it puts the archives.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+
+.PHONY: build dist demo test integration lint docs clean
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION) -X main.built=$(BUILT)' -o bin/nekton ./cmd/nekton
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/nekton ./cmd/nekton
+
+# It compiles as build does, so the two share Go's cache.
+dist:
+	CGO_ENABLED=0 go run -trimpath ./tools/dist -version '$(VERSION)' -built '$(BUILT)' -ldflags '$(LDFLAGS)' -out '$(DIST)' $(PLATFORMS)
 
 demo: build
 	bin/nekton demo
