@@ -1,0 +1,91 @@
+package hbase
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/nekton/nekton/internal/hbaserpc"
+)
+
+// tableChanges is the net effect of one batch on one table.
+type tableChanges struct {
+	table    hbaserpc.Table
+	declared bool // there was DDL for it
+	rows     []rowChange
+	byKey    map[string]int
+}
+
+// rowChange is a delete, or cells, or a delete and then cells.
+type rowChange struct {
+	key   []byte
+	wiped bool
+	cells []hbaserpc.Column // one with a nil Value is to be deleted
+}
+
+func newTableChanges(table hbaserpc.Table, expectedRows int) *tableChanges {
+	return &tableChanges{table: table, rows: make([]rowChange, 0, expectedRows), byKey: make(map[string]int, expectedRows)}
+}
+
+func (t *tableChanges) row(key []byte) *rowChange {
+	i, ok := t.byKey[string(key)]
+	if !ok {
+		i = len(t.rows)
+		t.byKey[string(key)], t.rows = i, append(t.rows, rowChange{key: key})
+	}
+	return &t.rows[i]
+}
+
+func (t *tableChanges) wipe(key []byte) {
+	*t.row(key) = rowChange{key: key, wiped: true}
+}
+
+func (t *tableChanges) upsert(key []byte, cells []hbaserpc.Column) {
+	row := t.row(key)
+	if len(row.cells) == 0 {
+		row.cells = cells
+		return
+	}
+	at := -1
+	for _, cell := range cells {
+		if at = row.find(cell.Qualifier, at+1); at < 0 {
+			row.cells = append(row.cells, cell)
+		} else {
+			row.cells[at] = cell
+		}
+	}
+}
+
+// find starts at from, since a row's records mostly list columns in one order.
+func (r *rowChange) find(qualifier []byte, from int) int {
+	for n := range r.cells {
+		if i := (from + n) % len(r.cells); bytes.Equal(r.cells[i].Qualifier, qualifier) {
+			return i
+		}
+	}
+	return -1
+}
+
+// mutations puts wipes just before the batch's timestamp, where they hide every
+// earlier batch and none of this one, in whatever order they arrive.
+func (t *tableChanges) mutations(timestamp int64) []hbaserpc.Mutation {
+	mutations := make([]hbaserpc.Mutation, 0, len(t.rows))
+	for _, row := range t.rows {
+		if row.wiped {
+			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.DeleteRow, Row: row.key, Timestamp: timestamp - 1})
+		}
+		var deleted []hbaserpc.Column
+		kept := slices.DeleteFunc(row.cells, func(cell hbaserpc.Column) bool {
+			if cell.Value == nil && !row.wiped {
+				deleted = append(deleted, cell)
+			}
+			return cell.Value == nil
+		})
+		if len(deleted) > 0 {
+			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.DeleteColumns, Row: row.key, Columns: deleted, Timestamp: timestamp})
+		}
+		if len(kept) > 0 {
+			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.Put, Row: row.key, Columns: kept, Timestamp: timestamp})
+		}
+	}
+	return mutations
+}

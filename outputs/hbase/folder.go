@@ -1,0 +1,229 @@
+package hbase
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/hbaserpc/wire"
+	"github.com/nekton/nekton/internal/jsondoc"
+)
+
+// maxRowBytes is half of what servers take in one request by default. Every cell
+// repeats the row key, so a small record can reach it.
+const maxRowBytes = 128 << 20
+
+// folder reads a batch's records, and folds them into what each row comes to.
+type folder struct {
+	*config
+	layouts *layouts
+	tables  []*tableChanges
+	byTable map[hbaserpc.Table]*tableChanges
+	records int // in the batch
+
+	statement statement
+	layout    *layout          // the statement's
+	values    []jsontext.Value // the statement's, in the layout's order
+	scratch   []byte
+	// Rows are carved from these, which saves an allocation for each cell.
+	bytes   slab[byte]
+	columns slab[hbaserpc.Column]
+}
+
+func newFolder(conf *config, known *layouts, records int) *folder {
+	return &folder{config: conf, layouts: known, byTable: map[hbaserpc.Table]*tableChanges{}, records: records}
+}
+
+// add takes all of a record, or else none of it.
+func (f *folder) add(payload []byte) error {
+	s := &f.statement
+	err := s.read(payload)
+	if err == nil && s.table == nil && s.fields.Kind() == '{' {
+		err = s.read(s.fields)
+	}
+	switch {
+	case err != nil:
+		return err
+	case s.table == nil && (s.ddl != nil || s.dml != nil):
+		return f.addPair(s.ddl, s.dml)
+	case s.isDML():
+		return f.addDML()
+	}
+	if err := f.findLayout(); err != nil {
+		return err
+	}
+	f.changesTo(f.layout.table).declared = true
+	return nil
+}
+
+// addPair takes the record of CDAP's own sources, either half of which may be null.
+func (f *folder) addPair(ddl, dml jsontext.Value) error {
+	var declared *layout
+	if isSet(ddl) {
+		if err := cmp.Or(f.statement.read(ddl), f.findLayout()); err != nil {
+			return fmt.Errorf(`in "ddl": %w`, err)
+		}
+		declared = f.layout
+	}
+	if isSet(dml) {
+		err := f.statement.read(dml)
+		if err == nil {
+			err = f.addDML()
+		}
+		if err != nil {
+			return fmt.Errorf(`in "dml": %w`, err)
+		}
+	}
+	if declared != nil {
+		f.changesTo(declared.table).declared = true
+	}
+	return nil
+}
+
+func (f *folder) findLayout() (err error) {
+	if !f.layout.describes(&f.statement) {
+		f.layout, err = f.layouts.of(&f.statement)
+	}
+	return err
+}
+
+func (f *folder) changesTo(table hbaserpc.Table) *tableChanges {
+	changes := f.byTable[table]
+	if changes == nil {
+		expectedRows := 0
+		if len(f.tables) == 0 { // most batches have one table
+			expectedRows = f.records
+		}
+		changes = newTableChanges(table, expectedRows)
+		f.byTable[table], f.tables = changes, append(f.tables, changes)
+	}
+	return changes
+}
+
+func (f *folder) addDML() error {
+	if err := f.findLayout(); err != nil {
+		return err
+	}
+	deletes, err := f.statement.deletes()
+	switch {
+	case err != nil:
+		return err
+	case len(f.layout.keys) == 0:
+		return errors.New(`"primary_keys" is missing or empty`)
+	case !f.statement.hasValues:
+		return errors.New(`expected an object in "change" or "rows_values"`)
+	}
+	stray := f.arrangeValues()
+	key, err := f.rowKey()
+	switch {
+	case err != nil:
+		return err
+	case deletes:
+		f.changesTo(f.layout.table).wipe(key)
+		return nil
+	case stray != nil:
+		return column{name: stray}.failed(errors.New("it is not in the schema; names are case-sensitive"))
+	}
+	cells, err := f.cells(key)
+	if err == nil {
+		f.changesTo(f.layout.table).upsert(key, cells)
+	}
+	return err
+}
+
+// arrangeValues fills f.values, and returns a name that the schema lacks, if any.
+func (f *folder) arrangeValues() (stray []byte) {
+	f.values = slices.Grow(f.values[:0], len(f.layout.columns))[:len(f.layout.columns)]
+	clear(f.values)
+	i := -1
+	for _, member := range f.statement.values {
+		name := jsondoc.Text(member.Name)
+		if i = f.layout.find(name, i+1); i < 0 {
+			stray = name
+		} else {
+			f.values[i] = member.Value
+		}
+	}
+	return stray
+}
+
+func (f *folder) rowKey() ([]byte, error) {
+	key, escaped := f.scratch[:0], len(f.layout.keys) > 1 && !f.compat
+	var last column
+	for n, i := range f.layout.keys {
+		value := f.values[i]
+		switch last = f.layout.columns[i]; {
+		case value == nil:
+			return nil, fmt.Errorf("primary key %.100q is missing from the values; names are case-sensitive", last.name)
+		case value.Kind() == 'n':
+			return nil, fmt.Errorf("primary key %.100q is null", last.name)
+		case n > 0:
+			key = append(key, ':')
+		}
+		var short [32]byte
+		cell, err := last.kind.appendCell(short[:0], value)
+		if err != nil {
+			return nil, last.failed(err)
+		}
+		if key = last.kind.appendKeyPart(key, cell, escaped, f.compat); len(key) > wire.MaxRowBytes {
+			return nil, last.failed(fmt.Errorf("it takes the row key past HBase's limit of %d bytes", wire.MaxRowBytes))
+		}
+	}
+	if f.scratch = key; len(key) == 0 {
+		return nil, fmt.Errorf("primary key %.100q is empty, and a row key cannot be", last.name)
+	}
+	return f.bytes.clone(key), nil
+}
+
+// cells encodes the statement's values. A cell to delete has a nil Value.
+func (f *folder) cells(key []byte) ([]hbaserpc.Column, error) {
+	cells, total := f.columns.take(len(f.statement.values))[:0], 0
+	for i, value := range f.values {
+		if value == nil {
+			continue
+		}
+		c := f.layout.columns[i]
+		cell := hbaserpc.Column{Qualifier: c.name}
+		if value.Kind() != 'n' {
+			var err error
+			if f.scratch, err = c.kind.appendCell(f.scratch[:0], value); err != nil {
+				return nil, c.failed(err)
+			}
+			cell.Value = f.bytes.clone(f.scratch)
+		} else if !f.deleteNulls {
+			cell.Value = []byte{}
+		}
+		size := hbaserpc.CellSize(key, f.family, cell)
+		if size > f.maxCellBytes {
+			return nil, c.failed(fmt.Errorf("its cell has %d bytes, and max_cell_bytes is %d", size, f.maxCellBytes))
+		}
+		if total += size; total > maxRowBytes {
+			return nil, c.failed(fmt.Errorf("it takes the row's cells past the limit of %d MiB", maxRowBytes>>20))
+		}
+		cells = append(cells, cell)
+	}
+	return cells, nil
+}
+
+// slab hands out slices, never nil, of blocks that grow with use.
+type slab[T byte | hbaserpc.Column] struct {
+	free      []T
+	blockSize int
+}
+
+func (s *slab[T]) take(n int) []T {
+	const smallest, largest = 64, 8192
+	if s.free == nil || n > len(s.free) {
+		s.blockSize = min(max(2*s.blockSize, smallest), largest)
+		s.free = make([]T, max(n, s.blockSize))
+	}
+	taken := s.free[:n:n]
+	s.free = s.free[n:]
+	return taken
+}
+
+func (s *slab[T]) clone(items []T) []T { return append(s.take(len(items))[:0], items...) }

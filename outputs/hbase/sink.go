@@ -1,0 +1,138 @@
+package hbase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// parallelTables is how many of one batch's tables are written at once.
+const parallelTables = 8
+
+// cluster is all that the output needs of an HBase client.
+type cluster interface {
+	Probe(ctx context.Context, table hbaserpc.Table) error
+	EnsureTable(ctx context.Context, table hbaserpc.Table, family string) error
+	Increment(ctx context.Context, table hbaserpc.Table, row, family, qualifier string) (hbaserpc.Counter, error)
+	Apply(ctx context.Context, table hbaserpc.Table, family string, mutations []hbaserpc.Mutation) (unconfirmed []hbaserpc.Mutation, err error)
+	Close()
+}
+
+type sink struct {
+	*config
+	client    cluster
+	layouts   *layouts
+	clocks    *clocks
+	retrier   *plugin.Retrier
+	roundTime *service.MetricTimer
+}
+
+func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
+	conf := readConfig(c)
+	client := hbaserpc.New(conf.cluster)
+	return &sink{
+		config:    conf,
+		client:    client,
+		layouts:   newLayouts(conf),
+		clocks:    newClocks(client, conf.clockTable),
+		retrier:   plugin.NewRetrier(res, plugin.Forever),
+		roundTime: res.Metrics().NewTimer("nekton_hbase_write_ns"),
+	}, nil
+}
+
+// Connect finds the cluster and reads from it, and writes nothing.
+func (s *sink) Connect(ctx context.Context) error {
+	return classified(s.client.Probe(ctx, s.clockTable))
+}
+
+func (s *sink) Close(context.Context) error {
+	s.client.Close()
+	return nil
+}
+
+func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
+	f := newFolder(s.config, s.layouts, len(batch.Messages))
+	for i, msg := range batch.Good() {
+		if record.IsTombstone(msg) {
+			continue
+		}
+		if err := f.add(record.Payload(msg)); err != nil {
+			batch.Fail(i, err)
+		}
+	}
+	writes, ctx := errgroup.WithContext(ctx)
+	writes.SetLimit(parallelTables)
+	for _, changes := range f.tables {
+		writes.Go(func() error { return s.writeTable(ctx, changes) })
+	}
+	return writes.Wait()
+}
+
+func (s *sink) writeTable(ctx context.Context, changes *tableChanges) error {
+	table := changes.table
+	if changes.declared {
+		err := s.persist(ctx, table, s.family, func() error { return s.client.EnsureTable(ctx, table, s.family) })
+		if err != nil {
+			return err
+		}
+	}
+	if len(changes.rows) == 0 {
+		return nil
+	}
+
+	var timestamp int64
+	err := s.persist(ctx, s.clockTable, clockFamily, func() (err error) {
+		timestamp, err = s.clocks.of(table).next(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// Retries keep the timestamp, so neither their order nor repeats matter.
+	left := changes.mutations(timestamp)
+	return s.persist(ctx, table, s.family, func() (err error) {
+		start := time.Now()
+		left, err = s.client.Apply(ctx, table, s.family, left)
+		s.roundTime.Timing(time.Since(start).Nanoseconds())
+		return err
+	})
+}
+
+// persist repeats an attempt on a table, which it creates if it may, until the
+// attempt succeeds or never can.
+func (s *sink) persist(ctx context.Context, table hbaserpc.Table, family string, attempt func() error) error {
+	return s.retrier.Do(ctx, func() error {
+		err := attempt()
+		if errors.Is(err, hbaserpc.ErrNoTable) {
+			if !s.createMissing && table != s.clockTable {
+				return record.Fatal(fmt.Errorf("table %s does not exist; create it, send its DDL first, or set create_missing_tables", table))
+			}
+			if err = s.client.EnsureTable(ctx, table, family); err == nil {
+				err = attempt()
+			}
+		}
+		if err == nil {
+			return nil
+		}
+		return classified(fmt.Errorf("table %s, family %s, user %s: %w", table, family, s.cluster.User, err))
+	})
+}
+
+// classified never blames a record: those were checked before anything was sent.
+func classified(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case hbaserpc.Permanent(err):
+		return record.Fatal(err)
+	}
+	return record.Transient(err)
+}

@@ -1,0 +1,3 @@
+package plugins
+
+import _ "github.com/nekton/nekton/processors/cdc" // cdc_normalize

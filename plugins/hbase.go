@@ -1,0 +1,3 @@
+package plugins
+
+import _ "github.com/nekton/nekton/outputs/hbase" // the hbase output

@@ -1,0 +1,139 @@
+package cdc
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/connectjson"
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/record/schema"
+)
+
+// oldKeyHeader is on the insert that follows the delete of a row's old key.
+const oldKeyHeader = "__debezium.oldkey"
+
+var debeziumOperations = map[string]operation{"c": opInsert, "r": opInsert, "u": opUpdate, "d": opDelete, "t": opTruncate}
+
+type debezium struct {
+	envelopes *connectjson.Decoder
+	// placeholders is the unavailable value in each type that can hold it, as compact JSON.
+	placeholders []string
+}
+
+func newDebezium(envelopes *connectjson.Decoder, unavailable string) *debezium {
+	asText, asBytes := string(jsondoc.AppendString(nil, unavailable)), string(schema.AppendBytes(nil, []byte(unavailable)))
+	var asNumbers []string
+	for _, b := range []byte(unavailable) {
+		asNumbers = append(asNumbers, strconv.Itoa(int(int8(b))))
+	}
+	return &debezium{envelopes, []string{
+		asText, asBytes, "[" + asText + "]", "[" + asBytes + "]", "[" + strings.Join(asNumbers, ",") + "]",
+		"{" + asText + ":" + asText + "}", string(jsondoc.AppendString(nil, "{"+asText+":"+asText+"}")),
+	}}
+}
+
+func (d *debezium) read(msg *service.Message, declared *schema.Schema) ([]change, error) {
+	event, declared, err := openEnvelope(d.envelopes, record.Payload(msg), declared)
+	if err != nil || event == nil {
+		return nil, err
+	}
+	code := jsondoc.Find(event, "op")
+	if tables := jsondoc.Find(event, "tableChanges"); code == nil && tables != nil {
+		return readSchemaChange(tables)
+	}
+	c := change{op: debeziumOperations[strings.ToLower(text(code))]}
+	switch {
+	case strings.EqualFold(text(code), "m"):
+		return nil, nil
+	case c.op == "":
+		return nil, errors.New(`not a Debezium change event: expected c, r, u, d, t or m in "op"`)
+	}
+	var room [24]jsondoc.Member
+	source, _ := jsondoc.Members(room[:0], jsondoc.Find(event, "source")) // without one, the table comes from elsewhere
+	c.table = qualified(cmp.Or(text(jsondoc.Find(source, "schema")), text(jsondoc.Find(source, "db"))), text(jsondoc.Find(source, "table")))
+
+	if err := c.readImages(event, declared); err != nil {
+		return nil, err
+	}
+	c.before = slices.DeleteFunc(c.before, d.isPlaceholder)
+	c.after = slices.DeleteFunc(c.after, func(column column) bool {
+		unavailable := d.isPlaceholder(column)
+		if unavailable {
+			c.withheld = append(c.withheld, column.name)
+		}
+		return unavailable
+	})
+	_, c.moved = msg.MetaGetMut(oldKeyHeader)
+	return []change{c}, nil
+}
+
+func (d *debezium) isPlaceholder(c column) bool {
+	value := c.value
+	if kind := value.Kind(); (kind == '[' || kind == '{') && bytes.ContainsAny(value, " \n") {
+		value = value.Clone()
+		_ = value.Compact() // it was validated
+	}
+	return slices.ContainsFunc(d.placeholders, func(placeholder string) bool { return placeholder == string(value) })
+}
+
+// openEnvelope returns the members of an object, which may be the payload beside
+// a Connect schema. They are nil if it is null.
+func openEnvelope(envelopes *connectjson.Decoder, doc []byte, declared *schema.Schema) ([]jsondoc.Member, *schema.Schema, error) {
+	if string(bytes.TrimSpace(doc)) == "null" {
+		return nil, nil, nil
+	}
+	members, err := jsondoc.Members(make([]jsondoc.Member, 0, 8), doc)
+	if err != nil {
+		return nil, nil, err
+	}
+	payload, kind := jsondoc.Find(members, "payload"), jsondoc.Find(members, "schema").Kind()
+	switch {
+	case len(members) != 2 || payload == nil || kind != '{' && kind != 'n':
+		return members, declared, nil
+	case payload.Kind() == 'n':
+		return nil, nil, nil
+	}
+	if doc, declared, err = envelopes.Decode(doc); err != nil {
+		return nil, nil, err
+	}
+	members, err = jsondoc.Members(members[:0], doc)
+	return members, declared, err
+}
+
+// readSchemaChange declares the tables that were created or altered.
+func readSchemaChange(tableChanges jsontext.Value) (changes []change, _ error) {
+	var tables []struct {
+		Type  string `json:"type"`
+		ID    string `json:"id"` // "db"."schema"."table", and for a rename a comma and the old name
+		Table struct {
+			Columns []struct {
+				Name string `json:"name"`
+			} `json:"columns"`
+		} `json:"table"`
+	}
+	if json.Unmarshal(tableChanges, &tables) != nil { // the library's error may quote the text
+		return nil, errors.New(`expected a list of tables in "tableChanges"`)
+	}
+	for _, t := range tables {
+		if t.Type != "CREATE" && t.Type != "ALTER" {
+			continue
+		}
+		id, _, _ := strings.Cut(t.ID, `","`)
+		parts := strings.Split(strings.Trim(id, `"`), `"."`)
+		c := change{op: opDeclare, table: strings.Join(parts[max(0, len(parts)-2):], ".")}
+		for _, declared := range t.Table.Columns {
+			c.after = append(c.after, column{name: declared.Name})
+		}
+		changes = append(changes, c)
+	}
+	return changes, nil
+}

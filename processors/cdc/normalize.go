@@ -1,0 +1,220 @@
+package cdc
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/connectjson"
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+type normalizer struct {
+	read            reader
+	types           types
+	envelopes       *connectjson.Decoder
+	table           *service.InterpolatedString
+	keys            []string
+	skipTruncates   bool
+	allowIncomplete bool
+}
+
+func newNormalizer(c plugin.Config) *normalizer {
+	n := &normalizer{
+		types:           readTypes(c),
+		envelopes:       connectjson.NewDecoder(false),
+		table:           plugin.Field(c, "table", c.Parsed.FieldInterpolatedString),
+		keys:            c.Names("primary_keys"),
+		skipTruncates:   c.Bool("skip_truncates"),
+		allowIncomplete: c.Bool("allow_incomplete_key_changes"),
+	}
+	switch plugin.Enum(c, "format", formatQlik, formatDebezium, formatGoldenGate) {
+	case formatQlik:
+		n.read, n.types.hexBytes = readQlik, true
+	case formatDebezium:
+		n.read = newDebezium(n.envelopes, c.NonBlank("unavailable_value")).read
+	case formatGoldenGate:
+		n.read = newGoldenGate(c.In("op_types")).read
+	}
+	return n
+}
+
+func (n *normalizer) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+	if record.IsTombstone(msg) {
+		return out, nil
+	}
+	declared, err := record.Value.Schema(msg)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := n.read(msg, declared)
+	if err != nil {
+		return nil, err
+	}
+	var payloads [][]byte
+	for _, c := range changes {
+		statements, err := n.statements(msg, c)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range statements {
+			payload, err := s.encode(n.types)
+			if err != nil {
+				return nil, err
+			}
+			payloads = append(payloads, payload)
+		}
+	}
+	for i, payload := range payloads {
+		derived := msg
+		if i < len(payloads)-1 {
+			derived = msg.Copy()
+		}
+		record.Value.Set(derived, payload)
+		record.Value.SetSchema(derived, nil)
+		out = append(out, derived)
+	}
+	return out, nil
+}
+
+func (n *normalizer) statements(msg *service.Message, c change) ([]statement, error) {
+	table, err := n.tableOf(msg, c)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.op == opDeclare:
+		return []statement{{op: opDeclare, table: table, columns: c.after}}, nil
+	case c.op == opTruncate && n.skipTruncates:
+		return nil, nil
+	case c.op == opTruncate:
+		return nil, fmt.Errorf("the source of table %.100q was truncated, which has no DML record; empty the table in HBase, or set skip_truncates", table)
+	case c.op != opDelete && c.after == nil:
+		return nil, errors.New("the event inserts or updates a row, and lacks its new values")
+	}
+	// The old null of a withheld column is no more a value than the new one.
+	c.before = slices.DeleteFunc(c.before, func(old column) bool { return old.isNull() && slices.Contains(c.withheld, old.name) })
+	key, err := n.keyOf(msg, c)
+	if err != nil {
+		return nil, err
+	}
+	s := statement{op: c.op, table: table, keys: key.names(), columns: key}
+	if c.op == opDelete {
+		return []statement{s}, nil
+	}
+	s.columns = c.after.withRest(key)
+	if c.op == opUpdate {
+		if oldKey, changed := n.oldKey(key, c.before); changed {
+			s.op, s.columns = opInsert, s.columns.withRest(c.before)
+			return []statement{{op: opDelete, table: table, keys: s.keys, columns: oldKey}, s}, n.checkComplete(s.columns, c.withheld)
+		}
+	}
+	if c.moved {
+		err = n.checkComplete(s.columns, c.withheld)
+	}
+	return []statement{s}, err
+}
+
+func (n *normalizer) tableOf(msg *service.Message, c change) (string, error) {
+	configured, err := n.table.TryString(msg)
+	if err != nil {
+		return "", errors.New("the interpolation in table failed") // Bloblang's error may quote the payload
+	}
+	table := cmp.Or(strings.TrimSpace(configured), c.table, record.Topic(msg))
+	if table == "" {
+		return "", errors.New("the event names no table and has no topic; set table")
+	}
+	return table, nil
+}
+
+// keyOf returns the key columns of the row that the change leaves, or deletes.
+func (n *normalizer) keyOf(msg *service.Message, c change) (key row, err error) {
+	names := n.keys
+	if len(names) == 0 {
+		names = c.keys
+	}
+	if len(names) == 0 {
+		fields, err := n.kafkaKey(msg)
+		if err != nil {
+			return nil, fmt.Errorf("set primary_keys, since the Kafka key does not name the key columns: %w", err)
+		}
+		names = fields.names()
+	}
+	first, second := c.after, c.before
+	if c.op == opDelete {
+		first, second = second, first
+	}
+	for _, name := range names {
+		found, ok := first.find(name)
+		if !ok {
+			found, ok = second.find(name)
+		}
+		if !ok {
+			fields, _ := n.kafkaKey(msg) // a key that is no object just has no columns
+			found, ok = fields.find(name)
+		}
+		switch {
+		case !ok:
+			return nil, fmt.Errorf("primary key %.100q is missing (columns: %s); names are case-sensitive", name, list(slices.Clone(first).withRest(second).names()))
+		case found.isNull():
+			return nil, fmt.Errorf("primary key %.100q is null", name)
+		}
+		key = append(key, found)
+	}
+	return key, nil
+}
+
+func (n *normalizer) kafkaKey(msg *service.Message) (row, error) {
+	key := record.Key.Get(msg)
+	if key == nil {
+		return nil, errors.New("it is null")
+	}
+	declared, err := record.Key.Schema(msg)
+	if err != nil {
+		return nil, err
+	}
+	members, declared, err := openEnvelope(n.envelopes, key, declared)
+	if err != nil {
+		return nil, err
+	}
+	if len(members) == 0 {
+		return nil, errors.New("it has no fields")
+	}
+	return rowOf(members, declared), nil
+}
+
+// oldKey returns the key that the row had, as far as before shows it.
+func (n *normalizer) oldKey(key, before row) (old row, changed bool) {
+	old = slices.Clone(key)
+	for i, now := range key {
+		was, ok := before.find(now.name)
+		if !ok || was.isNull() || bytes.Equal(was.value, now.value) {
+			continue
+		}
+		// 1 and 1.0 are the same long. A value that does not fit fails when it is encoded.
+		wasCell, _ := n.types.appendValue(nil, was)
+		nowCell, _ := n.types.appendValue(nil, now)
+		if !bytes.Equal(jsondoc.Text(wasCell), jsondoc.Text(nowCell)) {
+			old[i], changed = was, true
+		}
+	}
+	return old, changed
+}
+
+// checkComplete guards a row that moves to a new key. What the event withholds
+// is only in the old row, which is deleted.
+func (n *normalizer) checkComplete(columns row, withheld []string) error {
+	for _, name := range withheld {
+		if _, ok := columns.find(name); !ok && !n.allowIncomplete {
+			return fmt.Errorf("the key changed, and column %.100q was not captured, so it would be lost; have the source log whole rows, or set allow_incomplete_key_changes", name)
+		}
+	}
+	return nil
+}
