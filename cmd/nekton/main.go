@@ -25,6 +25,7 @@ var (
 var subcommands []*cli.Command
 
 func main() {
+	tuneCollector()
 	var exit fatalExit
 	options := []service.CLIOptFunc{
 		service.CLIOptSetBinaryName("nekton"),

@@ -51,6 +51,19 @@ func TestServerListensOnLoopbackByDefault(t *testing.T) {
 	assert.Regexp(t, `address: "?127\.0\.0\.1:4195`, p.Output())
 }
 
+func TestCollectorHasHeadroomAndYieldsToTheEnvironment(t *testing.T) {
+	t.Parallel()
+	nextCollection := func(env ...string) (p *harness.Process, bytes float64) {
+		p = harness.PipelineYAML(t, "input: {generate: {mapping: root = 1}}\noutput: {drop: {}}", env...)
+		harness.Until(t, "the pipeline runs", func() bool { return p.Metric("input_received") > 0 })
+		return p, p.Metric("go_memstats_next_gc_bytes")
+	}
+	_, tuned := nextCollection("GOGC=")
+	p, plain := nextCollection("GOGC=100", "GOMEMLIMIT=1GiB")
+	assert.Greater(t, tuned, plain+10e6)
+	assert.EqualValues(t, 1<<30, p.Metric("go_gc_gomemlimit_bytes"))
+}
+
 func TestChecksGuardEveryCommand(t *testing.T) {
 	t.Parallel()
 	broker := harness.FreeAddress(t)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -22,10 +21,18 @@ import (
 const Patience = 2 * time.Minute
 
 // Path returns a file of the repository, such as "config/qlik_to_kafka.yaml".
-func Path(relative string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", "..", relative)
-}
+func Path(relative string) string { return filepath.Join(root, relative) }
+
+// root is found from the folder that a test starts in.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // Binary returns the path of nekton, built from this checkout. It has the race
 // detector if the test has.
