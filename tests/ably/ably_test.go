@@ -75,6 +75,15 @@ func TestPlainJSONWithAHeader(t *testing.T) {
 	assert.JSONEq(t, `{"headers":{"role":"admin"}}`, string(r.server.Messages()[0].Extras))
 }
 
+func TestEveryRequestIsTimed(t *testing.T) {
+	r := fakeRoute(t, standin.Options{})
+	r.output = "channel: c"
+	r.kafka.ProduceValues("source", "1", "2")
+	p := r.start(t)
+	r.kafka.WaitForGroup(r.group, "source")
+	assert.Equal(t, float64(r.server.Stats().Requests), p.Metric("nekton_ably_publish_seconds_count"))
+}
+
 func TestARecordWithoutAKey(t *testing.T) {
 	const key = `a$b\c/?#`
 	for _, policy := range []string{"stop", "skip", "dlq"} {

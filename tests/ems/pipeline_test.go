@@ -137,6 +137,19 @@ func TestARefusedKeyStopsEvenUnderContinue(t *testing.T) {
 	assert.Zero(t, w.Committed(group, source))
 }
 
+func TestEveryAttemptIsTimed(t *testing.T) {
+	w := newWorld(t, `{"a":1}`)
+	failOnce := http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
+		w.fault.Store(nil)
+		out.WriteHeader(http.StatusServiceUnavailable)
+	})
+	w.fault.Store(&failOnce)
+	nekton := w.run(t, pipeline{output: "error_policy: retry, retry_interval: 1ms"})
+	w.WaitForGroup(group, source)
+	assert.Equal(t, 2.0, nekton.Metric("nekton_ems_upload_seconds_count"))
+	assert.Equal(t, 1.0, nekton.Metric("nekton_ems_uploaded_files"))
+}
+
 func TestContinueSkipsInvalidRowsOneByOne(t *testing.T) {
 	w := newWorld(t, `[]`, `{"a":{"b":1},"a_b":2}`, `{"1x":1}`, `{"a":{"b":3}}`)
 	log := w.drain(t, pipeline{processors: "flatten: {}", output: bare + ", error_policy: continue"}).Output()
