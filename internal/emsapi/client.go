@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"net/textproto"
 	"net/url"
@@ -18,6 +19,7 @@ import (
 	"unicode"
 
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/tunnel"
 )
 
 const (
@@ -41,7 +43,7 @@ type Config struct {
 
 	Timeout time.Duration // for one upload, from dialling to the end of the answer
 	TLS     *tls.Config
-	Proxy   *Proxy
+	Proxy   *tunnel.Proxy // the only way out, if it is set
 
 	MaxIdle       int
 	KeepAlive     time.Duration
@@ -63,7 +65,11 @@ func New(config Config) *Client {
 		MaxIdleConnsPerHost: config.MaxIdle,
 		IdleConnTimeout:     config.KeepAlive,
 		DisableKeepAlives:   config.ExplicitClose || config.MaxIdle == 0,
-		DialContext:         dialer{config.Proxy, config.Timeout}.dial,
+		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, config.Timeout) // a transport's dial outlives its request
+			defer cancel()
+			return config.Proxy.Dial(ctx, address)
+		},
 	}
 	return &Client{config: config, url: uploadURL(config), http: &http.Client{Transport: transport, CheckRedirect: sameRequestOnly}}
 }
@@ -158,8 +164,8 @@ func (c *Client) unanswered(err error) error {
 		return record.Fatal(fmt.Errorf("cannot trust %s; a private CA goes in tls.root_cas_file: %w", host, err))
 	}
 	switch {
-	case errors.Is(err, errProxyCredentials):
-		return record.Fatal(errProxyCredentials)
+	case errors.Is(err, tunnel.ErrCredentials):
+		return record.Fatal(err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return record.Transient(fmt.Errorf("no answer from %s within the timeout of %s", host, c.config.Timeout))
 	default:

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
@@ -17,6 +16,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/tunnel"
 )
 
 func endpointFields() []*service.ConfigField {
@@ -61,7 +62,7 @@ type endpoint struct {
 	maxFallbackAttempts            int
 	connectTimeout, requestTimeout time.Duration
 	tls                            *tls.Config
-	proxy                          *proxy // nil to follow the environment
+	route                          route
 }
 
 func readEndpoint(c plugin.Config) endpoint {
@@ -97,7 +98,7 @@ func readEndpoint(c plugin.Config) endpoint {
 		}
 		e.fallbacks = append(e.fallbacks, fallback.Host)
 	}
-	e.proxy = readProxy(c.In("proxy"), e.plain())
+	e.route = readRoute(c.In("proxy"), e.plain(), e.tls)
 	return e
 }
 
@@ -123,15 +124,10 @@ func parseURL(text string) (*url.URL, error) {
 }
 
 func checkPrivate(u *url.URL) error {
-	if u.Scheme == "http" && !isLoopback(u) {
+	if u.Scheme == "http" && !tunnel.IsLoopback(u.Hostname()) {
 		return errors.New("plain http:// would expose the key, so it is allowed only to loopback; use https://")
 	}
 	return nil
-}
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return err == nil && address.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
 }
 
 func (e endpoint) plain() bool { return e.url != nil && e.url.Scheme == "http" }
@@ -160,21 +156,13 @@ func (e endpoint) hostOptions() []ably.ClientOption {
 }
 
 func (e endpoint) httpClient() *http.Client {
-	dialer := net.Dialer{Timeout: e.connectTimeout}
 	transport := &http.Transport{
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, address)
-			if err != nil {
-				return nil, unreachable{err}
-			}
-			return conn, nil
-		},
+		DialContext:         e.dial,
 		TLSClientConfig:     e.tls,
 		TLSHandshakeTimeout: e.connectTimeout,
 		MaxIdleConnsPerHost: idleConnections,
 		IdleConnTimeout:     idleTimeout,
 	}
-	e.proxy.configure(transport, e.plain())
 	return &http.Client{
 		Transport: transport,
 		Timeout:   e.requestTimeout,
@@ -183,8 +171,26 @@ func (e endpoint) httpClient() *http.Client {
 	}
 }
 
+func (e endpoint) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	proxy, err := e.route(address)
+	if err != nil {
+		return nil, record.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, e.connectTimeout)
+	defer cancel()
+	conn, err := proxy.Dial(ctx, address)
+	switch {
+	case err == nil:
+		return conn, nil
+	case errors.Is(err, tunnel.ErrCredentials):
+		return nil, record.Fatal(err)
+	}
+	return nil, unreachable{err}
+}
+
 // unreachable passes a failure to connect off as a timeout, since ably-go tries
 // no fallback host after a refused connection.
 type unreachable struct{ error }
 
-func (unreachable) Timeout() bool { return true }
+func (unreachable) Timeout() bool   { return true }
+func (u unreachable) Unwrap() error { return u.error }

@@ -35,7 +35,6 @@ func TestBadConfigurationsAreRefused(t *testing.T) {
 		local + `channel: c, fallback_hosts: [ably.invalid]`:               "fallback_hosts: plain http://",
 		local + `channel: c, fallback_hosts: ["https://a.invalid"]`:        "expected HOST or HOST:PORT",
 		local + `channel: c, proxy: {url: "http://proxy.invalid"}`:         "would see the key",
-		local + `channel: c, proxy: {url: "http://[::1]", auth: digest}`:   "digest needs",
 		`channel: c, key: "a.b:c", url: "http://ably.invalid"`:             "url: plain http://",
 		`channel: c, key: "a.b:c", url: "http://127.0.0.1.invalid"`:        "url: plain http://",
 		`channel: c, key: "a.b:c", url: "https://me:private@ably.invalid"`: "url: expected https://HOST",
@@ -49,6 +48,15 @@ func TestBadConfigurationsAreRefused(t *testing.T) {
 			assert.NotContains(t, err.Error(), "private")
 		}
 	}
+}
+
+func endpointOf(t *testing.T, fields string) endpoint {
+	parsed, err := outputSpec().ParseYAML("{key: k, channel: c, "+fields+"}", nil)
+	require.NoError(t, err)
+	c := plugin.NewConfig(parsed)
+	e := readEndpoint(c)
+	require.NoError(t, c.Err())
+	return e
 }
 
 // outage stands in for the network: it notes each URL and opens no socket.
@@ -68,12 +76,7 @@ func TestOnlyTheGivenHostsAreTried(t *testing.T) {
 		`url: "https://a.invalid:444", fallback_hosts: ["b.invalid, c.invalid:5"]`:        {"https://a.invalid:444", "https://b.invalid:444", "https://c.invalid:5"},
 		`url: "https://a.invalid", fallback_hosts: [b.invalid], max_fallback_attempts: 0`: {"https://a.invalid:443"},
 	} {
-		parsed, err := outputSpec().ParseYAML("{key: k, channel: c, "+fields+"}", nil)
-		require.NoError(t, err)
-		c := plugin.NewConfig(parsed)
-		e := readEndpoint(c)
-		require.NoError(t, c.Err())
-
+		e := endpointOf(t, fields)
 		network := new(outage)
 		rest, err := ably.NewREST(append(e.hostOptions(), ably.WithKey(standin.Key), ably.WithLogLevel(ably.LogNone), ably.WithHTTPClient(&http.Client{Transport: network}))...)
 		require.NoError(t, err)
@@ -153,9 +156,7 @@ func TestRetryAfterIsPassedOn(t *testing.T) {
 		w.Header().Set("Retry-After", "3")
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
-	u, err := parseURL(front.URL)
-	require.NoError(t, err)
-	c, err := newClient(endpoint{url: u}, standin.Key, "")
+	c, err := newClient(endpointOf(t, "url: "+front.URL), standin.Key, "")
 	require.NoError(t, err)
 	defer c.close()
 	_, err = c.publish(t.Context(), []byte("[]"), 1)

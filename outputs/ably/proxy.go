@@ -1,20 +1,19 @@
 package ably
 
 import (
-	"context"
-	"fmt"
-	"net/http"
+	"cmp"
+	"crypto/tls"
+	"net"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/icholy/digest"
 	"github.com/redpanda-data/benthos/v4/public/service"
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/tunnel"
 )
 
 func proxyField() *service.ConfigField {
@@ -32,95 +31,61 @@ func proxyField() *service.ConfigField {
 	).Description("An HTTP proxy to tunnel through.").Advanced()
 }
 
-type proxy struct {
-	url                *url.URL
-	username, password string
-	digest             bool
-	noProxy            []string
+// route returns the proxy for a host and port, or nil to go directly.
+type route func(address string) (*tunnel.Proxy, error)
 
-	mu        sync.Mutex
-	challenge *digest.Challenge // the latest
-	answers   int               // how often it has been answered
-}
-
-// readProxy returns nil if none is set. plain says that the key travels unencrypted.
-func readProxy(c plugin.Config, plain bool) *proxy {
-	p := &proxy{
-		url:      readURL(c, "url"),
-		username: c.String("username"),
-		password: c.String("password"),
-		digest:   plugin.Enum(c, "auth", "basic", "digest") == "digest",
-	}
-	for _, pattern := range c.Names("no_proxy") {
+// readRoute reads the proxy's fields. plain says that the key travels unencrypted.
+func readRoute(c plugin.Config, plain bool, trust *tls.Config) route {
+	u, digest := readURL(c, "url"), plugin.Enum(c, "auth", "basic", "digest") == "digest"
+	noProxy := c.Names("no_proxy")
+	for _, pattern := range noProxy {
 		_, err := path.Match(pattern, "")
 		c.Check("no_proxy", err)
-		p.noProxy = append(p.noProxy, strings.ToLower(pattern))
 	}
-	switch {
-	case p.url == nil:
-		return nil
-	case plain && !isLoopback(p.url):
+	if u == nil {
+		return environmentRoute(trust)
+	}
+	if plain && !tunnel.IsLoopback(u.Hostname()) {
 		c.Failf("url", "a proxy on another machine would see the key, because the output's url is plain http://")
-	case plain && p.digest:
-		c.Failf("auth", "digest needs the output's url to be https://")
-	case p.username != "" && !p.digest:
-		p.url.User = url.UserPassword(p.username, p.password)
 	}
-	return p
-}
-
-// configure sends a transport through p, or through the environment's proxy if p is nil.
-func (p *proxy) configure(transport *http.Transport, plain bool) {
-	transport.OnProxyConnectResponse = p.checkAnswer
-	switch {
-	case p != nil:
-		transport.Proxy, transport.GetProxyConnectHeader = p.route, p.answerChallenge
-	case !plain:
-		transport.Proxy = http.ProxyFromEnvironment
-	}
-}
-
-func (p *proxy) route(request *http.Request) (*url.URL, error) {
-	direct := slices.ContainsFunc(p.noProxy, func(pattern string) bool {
-		matched, _ := path.Match(pattern, strings.ToLower(request.URL.Hostname())) // readProxy checked it
-		return matched
-	})
-	if direct {
-		return nil, nil
-	}
-	return p.url, nil
-}
-
-// checkAnswer keeps a digest challenge for the next attempt, and makes refused
-// credentials fatal.
-func (p *proxy) checkAnswer(_ context.Context, _ *url.URL, request *http.Request, response *http.Response) error {
-	if response.StatusCode != http.StatusProxyAuthRequired {
-		return nil
-	}
-	if p != nil && p.digest {
-		challenge, err := digest.FindChallenge(http.Header{"Www-Authenticate": response.Header.Values("Proxy-Authenticate")})
-		if err == nil && (challenge.Stale || request.Header.Get("Proxy-Authorization") == "") {
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			p.challenge, p.answers = challenge, 0
-			return nil
+	proxy := proxyAt(u, trust)
+	proxy.Username, proxy.Password, proxy.Digest = c.String("username"), c.String("password"), digest
+	return func(address string) (*tunnel.Proxy, error) {
+		host, _, err := net.SplitHostPort(strings.ToLower(address))
+		direct := slices.ContainsFunc(noProxy, func(pattern string) bool {
+			matched, _ := path.Match(strings.ToLower(pattern), host) // checked above
+			return matched
+		})
+		if direct {
+			return nil, err
 		}
+		return proxy, err
 	}
-	return record.Fatal(fmt.Errorf("the proxy answered with status %d; check its username, password and auth", response.StatusCode))
 }
 
-func (p *proxy) answerChallenge(_ context.Context, _ *url.URL, target string) (http.Header, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.challenge == nil {
-		return nil, nil
+// environmentRoute never proxies loopback, which is all that plain HTTP may reach.
+func environmentRoute(trust *tls.Config) route {
+	choose := httpproxy.FromEnvironment().ProxyFunc()
+	return func(address string) (*tunnel.Proxy, error) {
+		u, err := choose(&url.URL{Scheme: "https", Host: strings.ToLower(address)})
+		if u == nil {
+			return nil, err
+		}
+		return proxyAt(u, trust), nil
 	}
-	p.answers++
-	answer, err := digest.Digest(p.challenge, digest.Options{
-		Method: http.MethodConnect, URI: target, Count: p.answers, Username: p.username, Password: p.password,
-	})
-	if err != nil {
-		return nil, err
+}
+
+func proxyAt(u *url.URL, trust *tls.Config) *tunnel.Proxy {
+	protocol, port := tunnel.HTTP, "80"
+	switch u.Scheme {
+	case "https":
+		protocol, port = tunnel.HTTPS, "443"
+	case "socks5", "socks5h":
+		protocol, port = tunnel.SOCKS5, "1080"
 	}
-	return http.Header{"Proxy-Authorization": {answer.String()}}, nil
+	password, _ := u.User.Password()
+	return &tunnel.Proxy{
+		Protocol: protocol, Address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)),
+		Username: u.User.Username(), Password: password, TLS: trust,
+	}
 }

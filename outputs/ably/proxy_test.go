@@ -13,9 +13,11 @@ import (
 
 	"github.com/icholy/digest"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/plugintest"
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/tunnel"
 )
 
 const proxyPassword = `p@ss:/ "word`
@@ -71,7 +73,7 @@ func TestProxy(t *testing.T) {
 
 			failure := publish("1", "private", "*.invalid")
 			assert.Equal(t, record.KindFatal, record.KindOf(failure))
-			assert.ErrorContains(t, failure, "the proxy answered with status 407")
+			assert.ErrorContains(t, failure, "check proxy.username")
 			assert.NotContains(t, failure.Error(), "private")
 
 			assert.NoError(t, publish("2", "private", "127.*"))
@@ -80,5 +82,26 @@ func TestProxy(t *testing.T) {
 			assert.EqualValues(t, 1, tunnels.Load())
 			assert.Len(t, server.Messages(), 2)
 		})
+	}
+}
+
+// It only asks for routes, and opens no socket.
+func TestTheEnvironmentChoosesAProxyUnlessOneIsSet(t *testing.T) {
+	t.Setenv("HTTPS_PROXY", "socks5://me:secret@socks.invalid")
+	t.Setenv("NO_PROXY", "near.invalid")
+	const environment, configured = `url: "https://far.invalid"`, `url: "https://far.invalid", proxy: {url: "https://own.invalid"}`
+	for _, c := range []struct {
+		fields, address string
+		want            *tunnel.Proxy
+	}{
+		{environment, "far.invalid:443", &tunnel.Proxy{Protocol: tunnel.SOCKS5, Address: "socks.invalid:1080", Username: "me", Password: "secret"}},
+		{environment, "near.invalid:443", nil},
+		{environment, "LOCALHOST:80", nil},
+		{environment, "127.0.0.1:80", nil},
+		{configured, "near.invalid:443", &tunnel.Proxy{Protocol: tunnel.HTTPS, Address: "own.invalid:443"}},
+	} {
+		got, err := endpointOf(t, c.fields).route(c.address)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, got, c.address)
 	}
 }

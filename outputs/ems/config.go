@@ -2,10 +2,12 @@ package ems
 
 import (
 	"math"
+	"net"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/nekton/nekton/internal/emsapi"
 	"github.com/nekton/nekton/internal/jsonparquet"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/tunnel"
 )
 
 type errorPolicy string
@@ -29,13 +32,6 @@ type precision string
 const (
 	millis precision = "millis"
 	micros precision = "micros"
-)
-
-type proxyType string
-
-const (
-	proxyHTTP   proxyType = "http"
-	proxySOCKS5 proxyType = "socks5"
 )
 
 const (
@@ -108,7 +104,6 @@ func readAPI(c plugin.Config) emsapi.Config {
 		OrderColumn:           strings.TrimSpace(c.String("order_field")),
 
 		Timeout:       c.Duration("timeout", time.Millisecond),
-		Proxy:         readProxy(c.In("proxy")),
 		MaxIdle:       pool.Int("max_idle", 0),
 		KeepAlive:     pool.Duration("keep_alive", time.Millisecond),
 		ExplicitClose: pool.Bool("explicit_close"),
@@ -116,11 +111,12 @@ func readAPI(c plugin.Config) emsapi.Config {
 	if api.FallbackVarcharLength > maxVarcharLength {
 		c.Failf("fallback_varchar_length", "must be at most %d, not %d", maxVarcharLength, api.FallbackVarcharLength)
 	}
-	api.Endpoint = readEndpoint(c, api.Proxy)
+	proxy, proxyHost := readProxy(c.In("proxy"))
+	api.Proxy, api.Endpoint = proxy, readEndpoint(c, proxyHost)
 	return api
 }
 
-func readEndpoint(c plugin.Config, proxy *emsapi.Proxy) *url.URL {
+func readEndpoint(c plugin.Config, proxyHost string) *url.URL {
 	endpoint, err := url.Parse(c.NonBlank("endpoint"))
 	switch {
 	case err != nil || endpoint.Hostname() == "" || endpoint.Scheme != "https" && endpoint.Scheme != "http":
@@ -128,17 +124,12 @@ func readEndpoint(c plugin.Config, proxy *emsapi.Proxy) *url.URL {
 	case endpoint.User != nil:
 		c.Failf("endpoint", "must not hold credentials; they belong in authorization")
 	case endpoint.Scheme == "https":
-	case !isLoopback(endpoint.Hostname()):
+	case !tunnel.IsLoopback(endpoint.Hostname()):
 		c.Failf("endpoint", "must use https, since the key is sent over plain http only to loopback")
-	case proxy != nil && !isLoopback(proxy.Host):
+	case proxyHost != "" && !tunnel.IsLoopback(proxyHost):
 		c.Failf("endpoint", "must use https, or the key would travel to the proxy in the clear")
 	}
 	return endpoint
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 var keyForm = regexp.MustCompile(`^(?i:AppKey|Bearer)\s*\S`)
@@ -165,26 +156,26 @@ func readPrimaryKeys(c plugin.Config) (keys []string) {
 	return keys
 }
 
-func readProxy(c plugin.Config) *emsapi.Proxy {
-	proxy := &emsapi.Proxy{
-		SOCKS:    plugin.Enum(c, "type", proxyHTTP, proxySOCKS5) == proxySOCKS5,
-		Host:     strings.Trim(c.String("host"), " \t\r\n[]"),
-		Port:     c.Int("port", 0),
+func readProxy(c plugin.Config) (proxy *tunnel.Proxy, host string) {
+	host, port := strings.Trim(c.String("host"), " \t\r\n[]"), c.Int("port", 0)
+	proxy = &tunnel.Proxy{
+		Protocol: plugin.Enum(c, "type", tunnel.HTTP, tunnel.SOCKS5),
+		Address:  net.JoinHostPort(host, strconv.Itoa(port)),
 		Username: c.String("username"),
 		Password: c.String("password"),
 	}
-	_, notAnAddress := netip.ParseAddr(proxy.Host)
+	_, notAnAddress := netip.ParseAddr(host)
 	switch {
-	case *proxy == emsapi.Proxy{}:
-		return nil
-	case proxy.Host == "":
+	case host == "" && port == 0 && proxy.Protocol == tunnel.HTTP && proxy.Username+proxy.Password == "":
+		return nil, ""
+	case host == "":
 		c.Failf("host", "is required with the proxy's other fields")
-	case notAnAddress != nil && strings.ContainsAny(proxy.Host, ":/@"):
+	case notAnAddress != nil && strings.ContainsAny(host, ":/@"):
 		c.Failf("host", "must be just a name or an address; the type, port and credentials have fields of their own")
-	case proxy.Port == 0 || proxy.Port > math.MaxUint16:
+	case port == 0 || port > math.MaxUint16:
 		c.Failf("port", "is required with host, from 1 to 65535")
 	case (proxy.Username == "") != (proxy.Password == ""):
 		c.Failf("username", "and password are needed together")
 	}
-	return proxy
+	return proxy, host
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/tunnel"
 )
 
 func init() {
@@ -122,7 +123,7 @@ func networkFields() []*service.ConfigField {
 	return []*service.ConfigField{
 		service.NewTLSField("tls").Description("A private CA or a client certificate."),
 		service.NewObjectField("proxy",
-			service.NewStringEnumField("type", string(proxyHTTP), string(proxySOCKS5)).Description("The proxy's protocol.").Default(string(proxyHTTP)),
+			service.NewStringEnumField("type", string(tunnel.HTTP), string(tunnel.SOCKS5)).Description("The proxy's protocol.").Default(string(tunnel.HTTP)),
 			service.NewStringField("host").Description("The proxy's name or address. If empty, there is no proxy.").Default(""),
 			service.NewIntField("port").Description("The proxy's port, required with `host`.").Default(0),
 			service.NewStringField("username").Description("For Basic or SOCKS5 authentication.").Default(""),
