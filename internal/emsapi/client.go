@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"mime/multipart"
-	"net"
 	"net/http"
 	"net/textproto"
 	"net/url"
@@ -65,11 +64,7 @@ func New(config Config) *Client {
 		MaxIdleConnsPerHost: config.MaxIdle,
 		IdleConnTimeout:     config.KeepAlive,
 		DisableKeepAlives:   config.ExplicitClose || config.MaxIdle == 0,
-		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			ctx, cancel := context.WithTimeout(ctx, config.Timeout) // a transport's dial outlives its request
-			defer cancel()
-			return config.Proxy.Dial(ctx, address)
-		},
+		DialContext:         config.dial,
 	}
 	return &Client{config: config, url: uploadURL(config), http: &http.Client{Transport: transport, CheckRedirect: sameRequestOnly}}
 }

@@ -2,11 +2,14 @@ package ems
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -120,6 +123,30 @@ func TestFatalUnderEveryPolicy(t *testing.T) {
 			assert.EqualValues(t, 1, r.requests.Load())
 		}
 		start(t, policy+", batch_timeout: 20ms", hang).mustStop("batch_timeout")
+	}
+}
+
+// A gateway checks the key before it reads the file, and hangs up on the rest.
+func TestARefusalInMidUploadIsStillFatal(t *testing.T) {
+	noise := make([]byte, 1<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	payload := fmt.Sprintf(`{"a":"%x"}`, noise)
+	for name, gateway := range map[string]http.HandlerFunc{
+		"lingering": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
+		"abrupt": func(w http.ResponseWriter, _ *http.Request) {
+			if conn, _, err := http.NewResponseController(w).Hijack(); assert.NoError(t, err) {
+				_, _ = io.WriteString(conn, "HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+				conn.Close()
+			}
+		},
+	} {
+		const tries = 10 // the answer races with the broken write
+		r := start(t, "error_policy: continue", slices.Repeat([]http.HandlerFunc{gateway}, tries)...)
+		for range tries {
+			err := r.send(record.Skip, payload)[0]
+			assert.Equal(t, record.KindFatal, record.KindOf(err), name)
+			assert.ErrorContains(t, err, "check authorization", name)
+		}
 	}
 }
 
