@@ -30,7 +30,7 @@ func (r *Row) Fit(base *Layout) (*Layout, error) {
 		case err != nil:
 			return nil, err
 		case layout == nil:
-			return nil, errors.New("the record has no field with a value or a declared type")
+			layout = &Layout{dataType: dataType{kind: kindRecord}} // nothing has a type yet
 		case layout == base:
 			return layout, r.shred(layout)
 		case m.count(layout) > MaxColumns:

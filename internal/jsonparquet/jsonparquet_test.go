@@ -90,6 +90,7 @@ func TestLayouts(t *testing.T) {
 		"inferred":                   {"", `{"s":"","i":-1,"f":1e3,"b":false}`, "s:STRING? i:INT64? f:DOUBLE? b:BOOLEAN?"},
 		"new columns come last":      {"", `{"z":1} {"a":1,"z":2} {"m":{"y":1}} {"m":{"x":1}}`, "z:INT64? a:INT64? m:{y:INT64? x:INT64?}?"},
 		"no type, no column":         {"", `{"n":null,"l":[],"o":{},"d":[{"x":null}],"a":1}`, "a:INT64?"},
+		"no columns at first":        {"", `{} {"a":null} {"b":1}`, "b:INT64?"},
 		"integers join doubles":      {"", `{"n":1.5} {"n":2} {"n":99999999999999999999}`, "n:DOUBLE?"},
 		"numbers mix in a new list":  {"", `{"a":1} {"l":[{"p":1},{"p":2.5}]}`, "a:INT64? l:list{{p:DOUBLE?}?}?"},
 		"required until absent":      {`{"field":"a","type":"int8"},{"field":"b","type":"uuid"}`, `{"a":1,"b":"x"} {"a":2}`, "a:INT32 b:STRING?"},
@@ -127,7 +128,6 @@ func TestRefusals(t *testing.T) {
 		`column "a" occurs twice`:                            `{"a":1,"\u0061":2}`,
 		"too large for a DOUBLE":                             `{"n":1e999}`,
 		"empty name":                                         `{"a":[{"":1}]}`,
-		"no field with a value":                              `{"a":null}`,
 		"outside one day":                                    `{"time":-1000}`,
 		"expected an object, found an array":                 `[{"a":1}]`,
 		"limit of 100 levels":                                `{"a":` + strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth) + `}`,
@@ -254,7 +254,7 @@ func FuzzRows(f *testing.F) {
 	f.Add(`{"d":1.5e1,"t":"2020-01-31T10:00:00Z","b":"AQ==","m":{"k":"2020-01-31"},"r":null}`, `{"l":[[],[{"x":1},null]],"r":{"d":-0.01}}`)
 	f.Fuzz(func(t *testing.T, first, second string) {
 		// The last document fits only if the layout is right for all before it.
-		if _, err := fitAll(NewTypes(Options{}).NewRow(), s, first, second, first); err != nil {
+		if layout, err := fitAll(NewTypes(Options{}).NewRow(), s, first, second, first); err != nil || layout.Empty() {
 			return
 		}
 		_, rows, err := ems.ReadFile(writeAll(t, roomy, s, first, second, first)[0])

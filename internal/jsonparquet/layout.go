@@ -97,6 +97,9 @@ func (l *Layout) Columns() iter.Seq[Column] {
 	}
 }
 
+// Empty reports whether there are no columns. A file needs one, if only an Extra.
+func (l *Layout) Empty() bool { return l.columns == 0 }
+
 // Has reports whether there is a top-level column of this name.
 func (l *Layout) Has(name string) bool {
 	_, ok := l.slots[name]

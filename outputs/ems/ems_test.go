@@ -196,6 +196,17 @@ func TestNullPrimaryKeys(t *testing.T) {
 	assert.Equal(t, standin.Row{orderColumn: "1"}, r.files()[0][1])
 }
 
+func TestARecordOfOnlyNullsIsARow(t *testing.T) {
+	r := start(t, "")
+	r.mustSend(`{"a":null}`, `{}`, `{"a":1}`)
+	require.Len(t, r.files(), 2)
+	assert.Len(t, r.files()[0], 2)
+	assert.Equal(t, "0_1", r.files()[0][1]["kafkaPartitionOffset"])
+	assert.Equal(t, "1", r.files()[1][0]["a"])
+
+	assert.ErrorContains(t, start(t, bare).send(record.Skip, `{"a":null}`)[0], "no columns")
+}
+
 func TestNothingToUpload(t *testing.T) {
 	r := start(t, "")
 	require.NoError(t, errors.Join(r.Write(plugintest.Tombstone(), plugintest.Tombstone())...))

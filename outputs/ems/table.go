@@ -79,6 +79,9 @@ func (t *table) fit(row *jsonparquet.Row, open *jsonparquet.Layout) (*jsonparque
 }
 
 func (t *table) checkColumns(layout *jsonparquet.Layout) error {
+	if layout.Empty() && len(t.added) == 0 {
+		return errors.New("the record has no field with a value or a declared type, so its file would have no columns")
+	}
 	for column := range layout.Columns() {
 		switch name := column.Name; {
 		case '0' <= name[0] && name[0] <= '9':
