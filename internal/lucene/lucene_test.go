@@ -190,6 +190,10 @@ func TestWarnings(t *testing.T) {
 		canMatch       bool
 	}{
 		{`name:John Doe`, "position 11: this value has no field", true},
+		{`a:(x or y)`, "the operator is OR", true},
+		{`state:or a:"and"`, "", true},
+		{`n:>=5`, "no comparison operators", true},
+		{`d:[2024-01-01 TO *]`, "declare the field a date", true},
 		{`*:x`, "field names take no wildcards", true},
 		{`a:x - b:y`, `"-" is ignored`, true},
 		{`a:/^\d+$/`, "plain characters here", false},
