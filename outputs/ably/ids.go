@@ -16,10 +16,6 @@ import (
 // idBytes of entropy make an id's base, which base64 writes in 24 characters.
 const idBytes = 18
 
-// publisher keeps two pipelines that read the same records from sharing ids.
-// A delivery does not name its consumer group, so the process stands for it.
-var publisher = rand.Text()
-
 // position tells a message from every other that a consumer group produces.
 type position struct {
 	record.Origin
@@ -30,7 +26,9 @@ type position struct {
 // identities gives out message ids. Ably drops a message whose id it has seen,
 // so equal ids must mean the very same messages.
 type identities struct {
-	label, clientID string // tell two outputs of one pipeline apart
+	// publisher keeps two outputs that get the same records from sharing ids. It
+	// is random, since a delivery does not name its consumer group.
+	publisher string
 
 	mu sync.Mutex
 	// places counts each record's messages for as long as its delivery lasts,
@@ -67,13 +65,13 @@ func (ids *identities) locate(msg *service.Message) position {
 // base returns what the ids of one spec's messages start with.
 func (ids *identities) base(messages []*message) string {
 	hash := sha256.New()
-	fields := appendTexts(nil, ids.label, ids.clientID, messages[0].channel)
+	fields := appendTexts(nil, ids.publisher, messages[0].channel)
 	for _, m := range messages {
 		p := m.position
 		if p.Delivery == nil {
 			return rand.Text()[:base64.RawURLEncoding.EncodedLen(idBytes)]
 		}
-		fields = appendTexts(fields, publisher, p.Topic)
+		fields = appendTexts(fields, p.Topic)
 		for _, n := range [...]int64{int64(p.Partition), p.Offset, p.timestamp, p.place, int64(len(m.members))} {
 			fields = binary.AppendVarint(fields, n)
 		}

@@ -20,7 +20,7 @@ type source struct {
 	topic             string
 	partition         int32
 	offset, timestamp int64
-	payload, fields   string
+	payload           string
 }
 
 func (s source) message(ctx context.Context) *service.Message {
@@ -33,9 +33,10 @@ func (s source) message(ctx context.Context) *service.Message {
 func TestOnlyTheSameRecordGetsTheSameID(t *testing.T) {
 	server := startServer(t, standin.Options{})
 	first := source{topic: "t", payload: "1"}
+	f := connect(t, server, server.URL, "channel: c")
 	publish := func(s source) (arrived int) {
 		before := len(server.Messages())
-		require.NoError(t, connect(t, server, server.URL, "channel: c, "+s.fields).output.Write(s.message(t.Context()))[0])
+		require.NoError(t, f.output.Write(s.message(t.Context()))[0])
 		return len(server.Messages()) - before
 	}
 	assert.Equal(t, 1, publish(first))
@@ -47,13 +48,14 @@ func TestOnlyTheSameRecordGetsTheSameID(t *testing.T) {
 		"offset":    func(s *source) { s.offset++ },
 		"timestamp": func(s *source) { s.timestamp++ },
 		"content":   func(s *source) { s.payload = "2" },
-		"name":      func(s *source) { s.fields = "message_name: n" },
-		"client id": func(s *source) { s.fields = "client_id: c" },
 	} {
 		other := first
 		change(&other)
 		assert.Equal(t, 1, publish(other), name)
 	}
+
+	f = connect(t, server, server.URL, "channel: c")
+	assert.Equal(t, 1, publish(first), "another stream of this process")
 }
 
 func TestIdenticalMessagesOfOneRecordAllArrive(t *testing.T) {
