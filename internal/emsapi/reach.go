@@ -13,7 +13,7 @@ func (c *Client) Reach(ctx context.Context) error {
 	defer cancel()
 	endpoint := c.config.Endpoint
 	port := cmp.Or(endpoint.Port(), map[string]string{"http": "80", "https": "443"}[endpoint.Scheme])
-	conn, err := dialer{c.config.Proxy, c.config.Timeout}.dial(ctx, "tcp", net.JoinHostPort(endpoint.Hostname(), port))
+	conn, err := c.config.dial(ctx, "tcp", net.JoinHostPort(endpoint.Hostname(), port))
 	if err != nil {
 		return c.unanswered(err)
 	}

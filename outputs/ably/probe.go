@@ -8,7 +8,6 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 func init() {
@@ -35,12 +34,7 @@ func (p probe) Preview(msg *service.Message) (string, error) {
 }
 
 func (p probe) Try(ctx context.Context, findings plugin.Findings) {
-	err := p.askTheTime(ctx)
-	// A digest proxy's first answer is its challenge.
-	if proxy := p.endpoint.proxy; proxy != nil && proxy.digest && record.KindOf(err) == record.KindTransient {
-		err = p.askTheTime(ctx)
-	}
-	if err != nil {
+	if err := p.askTheTime(ctx); err != nil {
 		findings.Failed(err)
 	} else {
 		findings.Passed("Ably answers")
