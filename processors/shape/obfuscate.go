@@ -28,7 +28,7 @@ func obfuscateSpec() *service.ConfigSpec {
 		Categories("Mapping").
 		Summary("Masks or hashes strings in the record's value.").
 		Description("Put it before `explode`, `flatten` and `json_chunks`, so that paths describe the record as it arrives. Absent fields and nulls stay as they are. "+
-			"The counter `nekton_obfuscated_values` counts each path's masked values, and a path that has matched nothing ten seconds after the first record, or at shutdown, is logged once.\n\n"+
+			"The counter `nekton_obfuscated_values` counts each path's masked values, and a path that has matched nothing ten seconds after the first record, or at shutdown, is logged once. So is a field that is an array where its paths expect a single value, or the reverse: it is not masked.\n\n"+
 			"The Kafka key and headers are not masked, and **a dead letter holds the original record**.\n\n"+
 			"Tombstones pass. A message fails if it is not a JSON object or array, or if a path leads to anything but text or null. nekton's outputs never write a failed message.").
 		Fields(
@@ -89,7 +89,7 @@ func startObfuscator(c plugin.Config, res *service.Resources) (plugin.Processor,
 
 func (o *obfuscator) obfuscate(payload []byte, declared *schema.Schema) ([]byte, *schema.Schema, error) {
 	o.started.Do(func() { o.reminder = time.AfterFunc(matchPatience, o.reportUnmatched) })
-	m := masking{mask: o.mask, source: jsondoc.TrimBOM(payload)}
+	m := masking{mask: o.mask, log: o.log, source: jsondoc.TrimBOM(payload)}
 	if declared != nil {
 		m.maskPlan = o.plans.Get(declared)
 	}
@@ -126,6 +126,7 @@ func (o *obfuscator) Close(context.Context) error {
 type masking struct {
 	maskPlan
 	mask   masker
+	log    *service.Logger
 	source []byte
 	out    []byte
 	copied int // how much of source is in out
@@ -137,12 +138,33 @@ func (m *masking) value(r *jsondoc.Reader, node *pathNode) error {
 		return r.SkipValue()
 	case node.target != nil:
 		return m.replace(r, node.target)
-	case r.PeekKind() == '{':
-		return r.Object(func(name jsontext.Value) error { return m.value(r, node.follow(jsondoc.Text(name))) })
-	case r.PeekKind() == '[':
-		return r.Array(func() error { return m.value(r, node.children[elementSegment]) })
-	default:
-		return r.SkipValue()
+	}
+	elements := node.children[elementSegment]
+	switch kind := r.PeekKind(); {
+	case kind == '{':
+		return r.Object(func(quoted jsontext.Value) error {
+			name := jsondoc.Text(quoted)
+			next := node.follow(name)
+			if next == nil && elements.follow(name) != nil {
+				m.warnOfShape(node, kind)
+			}
+			return m.value(r, next)
+		})
+	case kind == '[' && elements != nil:
+		return r.Array(func() error { return m.value(r, elements) })
+	case kind == '[', kind == '"' && elements != nil && elements.target != nil:
+		m.warnOfShape(node, kind)
+	}
+	return r.SkipValue()
+}
+
+// warnOfShape reports, once, an array where the paths expect a single value or
+// the reverse. XML gives both for one field, so a path that matches other
+// records can still miss.
+func (m *masking) warnOfShape(node *pathNode, found jsontext.Kind) {
+	if !node.warned.Load() && !node.warned.Swap(true) {
+		m.log.Warnf("%s is %s in some records, where the obfuscation paths through it do not fit, so it is not being masked there. An array's elements need the segment \"value\", and a single value must not have it.",
+			node.describe(), jsondoc.Describe(found))
 	}
 }
 

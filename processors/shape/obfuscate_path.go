@@ -17,8 +17,17 @@ const elementSegment = "value"
 
 // pathNode is a place that paths lead to or through.
 type pathNode struct {
+	path     string // with a dot in front
 	children map[string]*pathNode
 	target   *target // set where a path ends
+	warned   atomic.Bool
+}
+
+func (n *pathNode) describe() string {
+	if n.path == "" {
+		return "The whole value"
+	}
+	return "The field " + n.path[1:]
 }
 
 type target struct {
@@ -58,7 +67,7 @@ func (n *pathNode) grow(segment string) *pathNode {
 		n.children = map[string]*pathNode{}
 	}
 	if n.children[segment] == nil {
-		n.children[segment] = new(pathNode)
+		n.children[segment] = &pathNode{path: n.path + "." + segment}
 	}
 	return n.children[segment]
 }

@@ -97,3 +97,24 @@ func TestAPathThatNeverMatchesIsReportedOnce(t *testing.T) {
 	idle.Close()
 	assert.Empty(t, idle.Log.String())
 }
+
+func TestAPathThatMissesByShapeIsReportedOnce(t *testing.T) {
+	const single, several = `{"c":{"mail":"s"}}`, `{"c":[{"mail":"s"}]}`
+	for _, c := range []struct{ fields, first, second, warning string }{
+		{"c.mail", single, several, "The field c is an array"},
+		{"c.value.mail", several, single, "The field c is an object"},
+		{"c.value", `{"c":["s"]}`, `{"c":"s"}`, "The field c is a string"},
+		{"mail", `{"mail":"s"}`, `[{"mail":"s"}]`, "The whole value is an array"},
+		{"c.mail, c.value.mail", single, several, ""},
+		{"c.value", `{"c":{"value":"s","unit":"kg"}}`, `{"c":null}`, ""},
+	} {
+		p := plugintest.Processor(t, "obfuscate: {fields: ["+c.fields+"]}")
+		p.Process(plugintest.Message(c.first), plugintest.Message(c.second), plugintest.Message(c.second))
+		p.Close()
+		if c.warning == "" {
+			assert.Empty(t, p.Log.String(), c.fields)
+		} else {
+			assert.Equal(t, 1, strings.Count(p.Log.String(), c.warning), c.fields)
+		}
+	}
+}
