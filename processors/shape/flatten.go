@@ -22,6 +22,7 @@ func flattenSpec() *service.ConfigSpec {
 		Categories("Mapping").
 		Summary("Turns nested objects into one level of columns.").
 		Description("A column's name is its path joined with `_`, and every character outside `A-Za-z0-9` becomes `_`: `{\"a\":{\"b-c\":1}}` gives `a_b_c`. "+
+			"A nested `#text`, as decoded XML has, takes its parent's name. "+
 			"Arrays, maps that the schema declares and empty objects are collections, and become JSON text.\n\n"+
 			"A null gives a column only if the schema declares it, and a null record gives a null for each of its leaves. Every column of the new schema is optional.\n\n"+
 			"Tombstones pass. A message fails if it is not a JSON object, has an empty name, or has two paths that give the same column.").
@@ -132,9 +133,16 @@ func (row *flatRow) add(column, value []byte) error {
 	return nil
 }
 
+// ownText is where an XML element with attributes keeps its text. That shares a
+// column with the text of the same element without them.
+const ownText = "#text"
+
 // appendSegment extends a column's name by a field's, which is valid UTF-8.
 func appendSegment(column, name []byte) []byte {
 	if len(column) > 0 {
+		if string(name) == ownText {
+			return column
+		}
 		column = append(column, '_')
 	}
 	for _, c := range name {

@@ -20,7 +20,6 @@ type flatPlan struct {
 }
 
 func (f *flattener) plan(s *schema.Schema) flatPlan {
-
 	root := outlines{}.of(s)
 	if !root.isRecord {
 		return flatPlan{} // the payload decides

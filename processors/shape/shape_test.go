@@ -72,6 +72,7 @@ func TestFlatten(t *testing.T) {
 	}
 	run(t, "flatten", []example{
 		{name: "names", in: `{"a":{"Größe-x":1,"\u00e9😀":2}}`, want: one(`{"a_Gr__e_x":1,"a___":2}`)},
+		{name: "XML text", in: `{"#text":"r","p":{"c":"EUR","#text":"5"}}`, want: one(`{"_text":"r","p_c":"EUR","p":"5"}`)},
 		{name: "order and digits", in: "\ufeff" + `{"z":1.10,"a":{"b":{"c":12345678901234567890}}}`, want: one(`{"z":1.10,"a_b_c":12345678901234567890}`)},
 		{name: "collections", in: `{"l":[1, {"a b": "c d"}],"e":{ },"n":{"e":{}}}`, want: one(`{"l":"[1,{\"a b\":\"c d\"}]","e":"{}","n_e":"{}"}`)},
 		{name: "discarded", config: "discard_collections: true", in: `{"l":[1],"e":{},"a":1}`, want: one(`{"a":1}`)},
