@@ -1,10 +1,12 @@
 package jsonparquet
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +14,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/standin/ems"
 )
 
 // orders returns rows whose columns cycle through an integer, a code, a price,
@@ -50,18 +54,66 @@ func payloads(docs []string) [][]byte {
 	return all
 }
 
-func BenchmarkTokens(b *testing.B) {
-	for _, size := range [][2]int{{10_000, 20}, {100_000, 20}, {10_000, 200}} {
-		b.Run(fmt.Sprintf("rows=%d/columns=%d", size[0], size[1]), func(b *testing.B) {
-			docs, types := payloads(orders(size[0], size[1])), NewTypes(Options{})
-			plugintest.PerCPUSecond(b, len(docs), func() { require.NoError(b, writeTokens(types.NewRow(), docs)) })
+// BenchmarkJSONToParquet compares filling columns from tokens with going through
+// maps, then takes ten times the rows and ten times the columns. Its figures per
+// value stay level if time and memory grow linearly.
+func BenchmarkJSONToParquet(b *testing.B) {
+	const rows, columns = 10_000, 20
+	texts := orders(rows, columns)
+	layout, err := fitAll(NewTypes(Options{}).NewRow(), nil, texts[0])
+	require.NoError(b, err)
+	for i := range layout.fields {
+		layout.fields[i].optional = false // from a map, parquet-go writes an optional false as null
+	}
+	schema := parquet.NewSchema("row", layout.node())
+
+	var mapsRate float64
+	b.Run("maps", func(b *testing.B) {
+		mapsRate = measure(b, texts, columns, func(out io.Writer, docs [][]byte) error { return writeMaps(out, schema, docs) })
+	})
+	for _, size := range [][2]int{{rows, columns}, {10 * rows, columns}, {rows, 10 * columns}} {
+		b.Run(fmt.Sprintf("tokens/rows=%d/columns=%d", size[0], size[1]), func(b *testing.B) {
+			if rate := measure(b, orders(size[0], size[1]), size[1], writeTokens); mapsRate > 0 && size[1] == columns {
+				b.ReportMetric(rate/mapsRate, "times-maps")
+			}
 		})
 	}
 }
 
-func writeTokens(row *Row, docs [][]byte) (err error) {
+// measure returns rows per CPU-second, and checks a file against its documents.
+func measure(b *testing.B, texts []string, columns int, write func(io.Writer, [][]byte) error) float64 {
+	docs := payloads(texts)
+	var file bytes.Buffer
+	var before, after runtime.MemStats
+	require.NoError(b, write(&file, docs))
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	rate := plugintest.PerCPUSecond(b, len(docs), func() { require.NoError(b, write(io.Discard, docs)) })
+	runtime.ReadMemStats(&after)
+	b.ReportMetric(1e9/rate/float64(columns), "cpu-ns/value")
+	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N*len(docs)*columns), "B/value")
+
+	_, rows, err := ems.ReadFile(file.Bytes())
+	require.NoError(b, err)
+	require.Len(b, rows, len(docs))
+	for i := 0; i < len(docs); i += 97 {
+		members, err := jsondoc.Members(nil, docs[i])
+		require.NoError(b, err)
+		for c, m := range members {
+			want := string(jsondoc.Text(m.Value))
+			if c%5 == 2 { // a price
+				want = strings.TrimSuffix(strings.TrimRight(want, "0"), ".")
+			}
+			require.Equal(b, want, rows[i][string(jsondoc.Text(m.Name))])
+		}
+	}
+	return rate
+}
+
+func writeTokens(out io.Writer, docs [][]byte) (err error) {
 	var w *Writer
 	var layout *Layout
+	row := NewTypes(Options{}).NewRow()
 	for _, doc := range docs {
 		if err = row.Parse(doc, nil); err != nil {
 			return err
@@ -70,7 +122,7 @@ func writeTokens(row *Row, docs [][]byte) (err error) {
 			return err
 		}
 		if w == nil {
-			w = NewWriter(io.Discard, layout, roomy)
+			w = NewWriter(out, layout, roomy)
 		}
 		if _, err = w.Append(row, nil); err != nil {
 			return err
@@ -79,25 +131,20 @@ func writeTokens(row *Row, docs [][]byte) (err error) {
 	return w.Close()
 }
 
-// BenchmarkMaps is the usual way to the same file, given its schema for free.
-func BenchmarkMaps(b *testing.B) {
-	texts := orders(10_000, 20)
-	layout, err := fitAll(NewTypes(Options{}).NewRow(), nil, texts[0])
-	require.NoError(b, err)
-	docs, schema := payloads(texts), parquet.NewSchema("row", layout.node())
-	plugintest.PerCPUSecond(b, len(docs), func() {
-		w := parquet.NewGenericWriter[map[string]any](io.Discard, schema,
-			parquet.Compression(&parquet.Snappy), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
-		for some := range slices.Chunk(docs, stagedRows) {
-			rows := make([]map[string]any, len(some))
-			for i, doc := range some {
-				if err := json.Unmarshal(doc, &rows[i]); err != nil {
-					b.Fatal(err)
-				}
+// writeMaps is the usual way to the same file, given its schema for free.
+func writeMaps(out io.Writer, schema *parquet.Schema, docs [][]byte) error {
+	w := parquet.NewGenericWriter[map[string]any](out, schema,
+		parquet.Compression(&parquet.Snappy), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
+	for some := range slices.Chunk(docs, stagedRows) {
+		rows := make([]map[string]any, len(some))
+		for i, doc := range some {
+			if err := json.Unmarshal(doc, &rows[i]); err != nil {
+				return err
 			}
-			_, err := w.Write(rows)
-			require.NoError(b, err)
 		}
-		require.NoError(b, w.Close())
-	})
+		if _, err := w.Write(rows); err != nil {
+			return err
+		}
+	}
+	return w.Close()
 }

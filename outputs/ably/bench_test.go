@@ -25,14 +25,23 @@ func order(n, channels int) (channel, payload string) {
 	return fmt.Sprintf("customer:c%03d", customer), fmt.Sprintf(`{"customer":"c%03d","n":"%010d","note":"%s"}`, customer, n, strings.Repeat("x", 254))
 }
 
-func reportRate(b *testing.B, server *standin.Server, want int) {
-	require.Len(b, server.Messages(), want)
-	b.ReportMetric(float64(want)/b.Elapsed().Seconds(), "messages/s")
+// reportRate checks that each channel got its records in order, and returns messages per second.
+func reportRate(b *testing.B, server *standin.Server, records, channels int) float64 {
+	want := map[string][]string{}
+	for n := range records {
+		channel, payload := order(n, channels)
+		want[channel] = append(want[channel], payload)
+	}
+	require.Equal(b, want, (&fixture{Server: server}).received())
+	rate := float64(records) / b.Elapsed().Seconds()
+	b.ReportMetric(rate, "messages/s")
+	return rate
 }
 
 // BenchmarkPublish compares one partition's batches with one Publish for each
 // record, both in order.
 func BenchmarkPublish(b *testing.B) {
+	var oneByOne float64
 	b.Run("ably-go", func(b *testing.B) {
 		server := startServer(b, standin.Options{Latency: benchLatency})
 		u, err := parseURL(server.URL)
@@ -44,7 +53,7 @@ func BenchmarkPublish(b *testing.B) {
 			channel, payload := order(n, 500)
 			require.NoError(b, rest.Channels.Get(channel).Publish(b.Context(), "order", payload))
 		}
-		reportRate(b, server, n)
+		oneByOne = reportRate(b, server, n, 500)
 	})
 	for _, channels := range []int{1, 50, 500} {
 		b.Run(fmt.Sprintf("nekton/channels=%d", channels), func(b *testing.B) {
@@ -59,7 +68,9 @@ func BenchmarkPublish(b *testing.B) {
 				}
 				f.mustSend(batch...)
 			}
-			reportRate(b, server, n)
+			if rate := reportRate(b, server, n, channels); oneByOne > 0 {
+				b.ReportMetric(rate/oneByOne, "times-ably-go")
+			}
 		})
 	}
 }

@@ -8,9 +8,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,7 +23,7 @@ import (
 
 // runOneBatch takes records of about this size through the binary as a single
 // batch, and returns its peak resident bytes and its CPU time.
-func runOneBatch(t testing.TB, ems http.Handler, records, size int) (peak int, cpu time.Duration) {
+func runOneBatch(t testing.TB, ems http.Handler, records, size int) (peak float64, cpu time.Duration) {
 	kafka := kafkatest.StartFake(t)
 	kafka.CreateTopic(source, 1)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -49,13 +46,9 @@ func runOneBatch(t testing.TB, ems http.Handler, records, size int) (peak int, c
 	}.yaml(kafka.Address, front.URL))
 	kafka.WaitForGroup(group, source)
 
-	// The exit status's figure would include this process, from before the exec.
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", nekton.Cmd.Process.Pid))
-	if match := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); match != nil {
-		peak, _ = strconv.Atoi(string(match[1]))
-	}
+	peak, cpu = nekton.PeakMemory(), nekton.CPUTime()
 	require.Equal(t, 0, nekton.Stop())
-	return peak << 10, nekton.Cmd.ProcessState.UserTime() + nekton.Cmd.ProcessState.SystemTime()
+	return peak, cpu
 }
 
 func TestIntegrationABatchOf200000Records(t *testing.T) {
@@ -69,13 +62,17 @@ func TestIntegrationABatchOf200000Records(t *testing.T) {
 	assert.Equal(t, "199999", rows[records-1]["id"])
 }
 
+// BenchmarkOneBatch holds the binary to the peak that docs/ems.md predicts.
 func BenchmarkOneBatch(b *testing.B) {
 	discard := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
 	for _, c := range [][2]int{{20_000, 500}, {200_000, 100}, {200_000, 500}, {20_000, 5000}} {
 		b.Run(fmt.Sprintf("records=%d/bytes=%d", c[0], c[1]), func(b *testing.B) {
 			for b.Loop() {
 				peak, cpu := runOneBatch(b, discard, c[0], c[1])
-				b.ReportMetric(float64(peak)/1e6, "peak-MB")
+				predicted := float64(100e6 + c[0]*(5*c[1]+2000))
+				assert.Less(b, peak, predicted)
+				b.ReportMetric(peak/1e6, "peak-MB")
+				b.ReportMetric(predicted/1e6, "predicted-MB")
 				b.ReportMetric(float64(c[0])/cpu.Seconds(), "records/cpu-s")
 			}
 		})

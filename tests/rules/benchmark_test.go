@@ -18,7 +18,9 @@ import (
 )
 
 // BenchmarkAgainstLucene matches the same documents, from JSON bytes, against the same
-// queries in both engines, and checks that they find the same number of matches.
+// queries in both engines, and checks that they find the same number of matches. Documents
+// have about 500 bytes. Of ten queries, four rest on terms, two on phrases, two on ranges
+// and two on wildcards.
 func BenchmarkAgainstLucene(b *testing.B) {
 	for _, size := range []int{10, 100, 1000, 10_000} {
 		b.Run(fmt.Sprintf("rules=%d", size), func(b *testing.B) {
@@ -66,7 +68,7 @@ func measureLucene(b *testing.B, queries, documents []string) (result throughput
 		Fields        []string `json:"fields"`
 		WarmUpSeconds int      `json:"warmUpSeconds"`
 		Seconds       int      `json:"seconds"`
-	}{queries, documents, lucenetest.WorkloadFields, 15, 8})
+	}{queries, documents, lucenetest.WorkloadFields, 10, 4})
 	require.NoError(b, err)
 	jvm := java.Command(luceneClasspath(b), "-XX:+UseSerialGC", "-Xms1g", "Throughput")
 	jvm.Stdin, jvm.Stderr = bytes.NewReader(request), os.Stderr

@@ -86,14 +86,20 @@ public final class Throughput {
     return matches;
   }
 
-  /** Returns the best rate of several rounds, so that late compilation does not count against Lucene. */
+  /**
+   * Returns the best rate of several rounds, so that late compilation does not count against Lucene.
+   * The seconds are of CPU time, so that a busy machine does not cut the warm-up short.
+   */
   private double run(double seconds) throws IOException {
     final int rounds = 4;
     double best = 0;
     for (int round = 0, next = 0; round < rounds; round++) {
-      long start = OS.getProcessCpuTime(), end = System.nanoTime() + (long) (seconds * 1e9 / rounds), done = 0;
-      for (; System.nanoTime() < end; done++) {
-        match(documents.get(next++ % documents.size()));
+      long start = OS.getProcessCpuTime(), end = start + (long) (seconds * 1e9 / rounds), done = 0;
+      while (OS.getProcessCpuTime() < end) {
+        // Reading the CPU clock is slow, so do it rarely.
+        for (long check = System.nanoTime() + 50_000_000; System.nanoTime() < check; done++) {
+          match(documents.get(next++ % documents.size()));
+        }
       }
       best = Math.max(best, done * 1e9 / (OS.getProcessCpuTime() - start));
     }
