@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	standin "github.com/nekton/nekton/internal/standin/ems"
 	"github.com/nekton/nekton/tests/internal/harness"
@@ -150,6 +152,19 @@ func TestEveryAttemptIsTimed(t *testing.T) {
 	assert.Equal(t, 1.0, nekton.Metric("nekton_ems_uploaded_files"))
 }
 
+func TestACastKeepsMixedNumbersInOneColumn(t *testing.T) {
+	w := newWorld(t, `{"n":2}`, `{"n":2.5}`)
+	w.drain(t, pipeline{input: "batching: {count: 2, period: 1h}", processors: `connect_cast: {spec: ["n:float64"]}, flatten: {}`, output: bare})
+	assert.Equal(t, [][]standin.Row{{{"n": "2"}, {"n": "2.5"}}}, w.files())
+	assert.Equal(t, "DOUBLE", w.ems.Uploads()[0].Columns[0].Type)
+}
+
+func TestXMLBecomesColumns(t *testing.T) {
+	w := newWorld(t, `<r><a id="1"><b>x</b><b>y</b></a><p c="EUR">5</p></r>`)
+	w.drain(t, pipeline{processors: "schema_decode: {format: xml}, flatten: {}", output: bare})
+	assert.Equal(t, [][]standin.Row{{{"a_id": "1", "a_b": `["x","y"]`, "p": "5", "p_c": "EUR"}}}, w.files())
+}
+
 func TestContinueSkipsInvalidRowsOneByOne(t *testing.T) {
 	w := newWorld(t, `[]`, `{"a":{"b":1},"a_b":2}`, `{"1x":1}`, `{"a":{"b":3}}`)
 	log := w.drain(t, pipeline{processors: "flatten: {}", output: bare + ", error_policy: continue"}).Output()
@@ -168,6 +183,21 @@ func TestExplodedRowsKeepTheirRecordsMetadata(t *testing.T) {
 	for i, row := range upload.Rows {
 		assert.Equal(t, []string{strconv.Itoa(i + 1), "0_0"}, []string{row["i"], row["kafkaPartitionOffset"]})
 	}
+}
+
+func TestTheManualsWayToCopyTheKey(t *testing.T) {
+	page, err := os.ReadFile(harness.Path("docs/ems.md"))
+	require.NoError(t, err)
+	mapping := regexp.MustCompile(`root = .*@kafka_key.*`).Find(page)
+	w := newWorld(t)
+	w.CreateTopic("dead", 1)
+	w.Produce(source,
+		&kgo.Record{Key: []byte("k1"), Value: []byte(`{"n":9007199254740993}`)}, &kgo.Record{Key: []byte("k1")}, &kgo.Record{Value: []byte(`{"n":1}`)})
+	w.drain(t, pipeline{
+		input: "on_error: dead_letter, dead_letter_topic: dead", processors: fmt.Sprintf("mapping: %q, flatten: {}", mapping), output: bare + ", primary_keys: [id]",
+	})
+	assert.Equal(t, [][]standin.Row{{{"id": "k1", "n": "9007199254740993", "__celonis_order": "0"}}}, w.files())
+	assert.Equal(t, []string{`{"n":1}`}, kafkatest.Values(w.Records("dead")))
 }
 
 func TestOnlyTheDeadLetterHoldsWhatCouldNotBeMasked(t *testing.T) {
