@@ -24,6 +24,7 @@ import (
 
 	"github.com/nekton/nekton/internal/standin/ably"
 	"github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/standin/hbase"
 	"github.com/nekton/nekton/internal/standin/registry"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
@@ -249,6 +250,24 @@ func TestCheckPublishesNothingToAbly(t *testing.T) {
 	j.expect(1, "check -n 0", "status 404 and not as Ably does")
 	other.Close()
 	j.expect(1, "check -n 0", "cannot reach Ably")
+}
+
+func TestCheckWritesNothingToHBase(t *testing.T) {
+	j, _ := newJob(t, 1)
+	j.kafka.ProduceValues("source", event(7), `{"data":{"n":8},"headers":{"operation":"DELETE"}}`)
+	cluster, err := hbase.Start(hbase.Options{})
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	j.processors = "cdc_normalize: {format: qlik, table: orders, primary_keys: [n]}"
+	j.output = fmt.Sprintf("{hbase: {zookeeper_quorum: [%q]}}", cluster.ZooKeeper)
+
+	j.expect(0, "check", `to hbase: table orders, put row "7"`, `delete row "8"`, "the cluster answers", "the permission to create table orders")
+	j.expect(1, "check -s output.hbase.create_missing_tables=false", "table orders does not exist")
+	assert.Empty(t, cluster.Tables())
+	cluster.CreateTable("orders", "cdc")
+	j.expect(0, "check", "table orders exists", "the permission to create table nekton_clock")
+	assert.Empty(t, cluster.Puts())
+	j.expect(1, "check --timeout 5s -s output.hbase.zookeeper_quorum.0="+harness.FreeAddress(t), "FAILED hbase at p.yaml:3")
 }
 
 func TestCheckTriesRules(t *testing.T) {

@@ -1,0 +1,88 @@
+package hbase
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+func init() {
+	plugin.RegisterProbe("output", "hbase", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
+		conf := readConfig(c)
+		if err := c.Err(); err != nil {
+			return nil, err
+		}
+		return &probe{
+			config: conf, client: hbaserpc.New(conf.cluster), layouts: newLayouts(conf),
+			tables: []hbaserpc.Table{conf.clockTable}, declared: map[hbaserpc.Table]bool{conf.clockTable: true},
+		}, nil
+	})
+}
+
+type probe struct {
+	*config
+	client  *hbaserpc.Client
+	layouts *layouts
+	// The tables that the previews would use, and those that they would create.
+	tables   []hbaserpc.Table
+	declared map[hbaserpc.Table]bool
+}
+
+func (p *probe) Preview(msg *service.Message) (string, error) {
+	if record.IsTombstone(msg) {
+		return "nowhere, since it is a tombstone", nil
+	}
+	f := newFolder(p.config, p.layouts, 1)
+	if err := f.add(record.Payload(msg)); err != nil {
+		return "", err
+	}
+	var places []string
+	for _, changes := range f.tables {
+		if !slices.Contains(p.tables, changes.table) {
+			p.tables = append(p.tables, changes.table)
+		}
+		p.declared[changes.table] = p.declared[changes.table] || changes.declared
+		places = append(places, "table "+changes.table.String())
+		for _, row := range changes.rows {
+			verb := "put"
+			if row.wiped {
+				verb = "delete"
+			}
+			places = append(places, fmt.Sprintf("%s row %q", verb, row.key))
+		}
+	}
+	return strings.Join(places, ", "), nil
+}
+
+func (p *probe) Try(ctx context.Context, findings plugin.Findings) {
+	if err := p.client.Probe(ctx, p.clockTable); err != nil {
+		findings.Failed(err)
+		return
+	}
+	findings.Passed("the cluster answers")
+	for _, table := range p.tables {
+		switch exists, err := p.client.Exists(ctx, table); {
+		case err != nil:
+			findings.Failed(fmt.Errorf("table %s: %w", table, err))
+		case exists:
+			findings.Passed("table %s exists", table)
+		case p.createMissing || p.declared[table]:
+			findings.Unchecked("the permission to create table %s, as a run would", table)
+		default:
+			findings.Failed(fmt.Errorf("table %s does not exist, and create_missing_tables is false", table))
+		}
+	}
+	findings.Unchecked("the column family and the permission to write, which only a write would show")
+}
+
+func (p *probe) Close(context.Context) error {
+	p.client.Close()
+	return nil
+}
