@@ -19,11 +19,13 @@ func TestIntegrationOperateApacheKafka(t *testing.T) {
 		"bad record": getPastABadRecord, "reset": reset, "transactions": skipInTransactions, "check": checkTopics,
 	} {
 		t.Run(name, func(t *testing.T) {
-			test(t, jobOn(t, broker.For(t), 2))
-			// Deleting a topic deletes the group's offsets on it.
-			_, err := broker.Admin.DeleteTopics(context.Background(), "source", "sink")
-			require.NoError(t, err)
-			harness.Until(t, "the offsets are gone", func() bool { return broker.Committed(group, "source") == 0 })
+			k := kafkatest.Connect(t, broker.Address) // a client would remember the deleted topics
+			t.Cleanup(func() {
+				_, err := k.Admin.DeleteTopics(context.Background(), "source", "sink")
+				require.NoError(t, err)
+				harness.Until(t, "the group's offsets have gone with them", func() bool { return k.Committed(group, "source") == 0 })
+			})
+			test(t, jobOn(t, k, 2))
 		})
 	}
 }

@@ -41,6 +41,7 @@ func newJob(t *testing.T, partitions int32) (*job, kafkatest.Fake) {
 func jobOn(t *testing.T, k *kafkatest.Cluster, partitions int32) *job {
 	k.CreateTopic("source", partitions)
 	k.CreateTopic("sink", 1)
+	harness.Until(t, "the topics have leaders", func() bool { return k.Count("source") == 0 && k.Count("sink") == 0 })
 	j := &job{t: t, kafka: k}
 	j.output = j.kafkaOutput("sink")
 	return j

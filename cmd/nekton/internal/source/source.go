@@ -113,6 +113,10 @@ func (s *Source) State(ctx context.Context) (State, error) {
 	}
 	// In this order, a running group's offsets cannot pass the ends.
 	group, committed, err := s.describeGroup(ctx)
+	for kerr.IsRetriable(err) && ctx.Err() == nil { // as while a new cluster sets up its coordinators
+		time.Sleep(250 * time.Millisecond)
+		group, committed, err = s.describeGroup(ctx)
+	}
 	if err != nil {
 		return State{}, fmt.Errorf("group %q: %w", s.Group, s.explain(err))
 	}
