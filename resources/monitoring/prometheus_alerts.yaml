@@ -1,0 +1,72 @@
+# Alerts for nekton. Name this file in Prometheus's rule_files, and fit the thresholds to your traffic.
+groups:
+  - name: nekton
+    rules:
+      - alert: NektonDown
+        # The second half picks out nekton's targets, whatever their job is called.
+        expr: up == 0 and on (job, instance) last_over_time(nekton_buffered_bytes[1d])
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is down. If it stopped on a record, its last log lines say which."
+
+      - alert: NektonRestarting
+        expr: changes(process_start_time_seconds[30m]) > 2 and on (job, instance) last_over_time(nekton_buffered_bytes[1d])
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps restarting, as it does on a bad record under on_error: stop."
+
+      - alert: NektonCannotConnect
+        expr: rate(input_connection_failed[3m]) > 0 or rate(output_connection_failed[3m]) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.path }} on {{ $labels.instance }} cannot connect. The log says why."
+
+      - alert: NektonRetrying
+        expr: rate(nekton_retries[3m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.path }} on {{ $labels.instance }} keeps retrying. The log says why."
+
+      - alert: NektonPartitionStuck
+        # The lag has not once fallen. A lag of 1 may be only a transaction's marker.
+        expr: min_over_time(nekton_kafka_lag[5m]) > 1 and resets(nekton_kafka_lag[5m]) == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Partition {{ $labels.partition }} of {{ $labels.topic }} is stuck or falling behind."
+
+      - alert: NektonLagHigh
+        expr: sum by (job, topic) (nekton_kafka_lag) > 1000000
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} is more than a million records behind on {{ $labels.topic }}."
+
+      # A counter appears with its first record, which increase() alone would miss.
+      - alert: NektonRecordsSkipped
+        expr: increase(nekton_records_skipped[15m]) > 0 or (nekton_records_skipped > 0 unless last_over_time(nekton_records_skipped[1h] offset 15m))
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has skipped bad records. The log has their offsets."
+
+      - alert: NektonDeadLetters
+        expr: increase(nekton_records_dead_lettered[15m]) > 0 or (nekton_records_dead_lettered > 0 unless last_over_time(nekton_records_dead_lettered[1h] offset 15m))
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has written dead letters. Their headers say why."
+
+      - alert: NektonRulesStale
+        expr: nekton_rules_age_seconds > 300 and increase(nekton_rules_reload_failures[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reload its rules, and uses the last good ones until they expire."
+
+      - alert: NektonEMSUploadsSlow
+        expr: histogram_quantile(0.9, sum by (job, le) (rate(nekton_ems_upload_seconds_bucket[15m]))) > 30
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "One in ten of {{ $labels.job }}'s uploads takes more than 30 seconds."
