@@ -153,8 +153,8 @@ func (n *normalizer) keyOf(msg *service.Message, c change) (key row, err error) 
 	}
 	for _, name := range names {
 		found, ok := first.find(name)
-		if !ok {
-			found, ok = second.find(name)
+		if other, has := second.find(name); has && (!ok || c.op == opDelete && found.isNull()) {
+			found, ok = other, true
 		}
 		if !ok {
 			fields, _ := n.kafkaKey(msg) // a key that is no object just has no columns
@@ -166,7 +166,7 @@ func (n *normalizer) keyOf(msg *service.Message, c change) (key row, err error) 
 		case found.isNull():
 			return nil, fmt.Errorf("primary key %.100q is null", name)
 		}
-		key = append(key, found)
+		key = key.withRest(row{found})
 	}
 	return key, nil
 }
