@@ -48,10 +48,8 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 		"echo.messages", "query.time", "transport.params", "channel.retry.timeout", "channel.params", "token.params.*")
 	client.ignore("nekton always publishes JSON, with message ids", "use.binary.protocol", "idempotent.rest")
 	return sink{
-		output: component("ably", classKey, output...),
-		batching: []node{section("batching",
-			field("count", config.get("batchExecutionMaxBufferSize").number()),
-			field("period", config.get("batchExecutionMaxBufferSizeMs").millis()))},
+		output:             component("ably", classKey, output...),
+		batching:           batchLimits{count: config.get("batchExecutionMaxBufferSize"), period: config.get("batchExecutionMaxBufferSizeMs")}.fields(""),
 		reportsDeadLetters: onFailure == "dlq",
 	}
 }

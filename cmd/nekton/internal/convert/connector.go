@@ -109,7 +109,7 @@ func (c *conversion) subscription() []node {
 		translated, err := javaregex.Compile(pattern.value)
 		if err != nil {
 			pattern.refuse("%v", err)
-			break
+			return []node{field("topics", pattern.own(node{}))}
 		}
 		return []node{
 			field("topics", pattern.own(yamlout.List(yamlout.String(translated.Anchored())))).Because("In Java: " + pattern.value),

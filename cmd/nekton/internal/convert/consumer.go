@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -94,9 +95,9 @@ func (c *conversion) brokers(configured setting) node {
 // consumerFields translates the keys of a Java consumer that are not about its connection.
 func consumerFields(consumer scope) []node {
 	reset := consumer.get("auto.offset.reset")
-	start := reset.text()
-	if !reset.hasReference() {
-		start = yamlout.String(map[string]string{"": "earliest", "earliest": "earliest", "latest": "latest", "none": "committed"}[reset.oneOf("earliest", "latest", "none")])
+	start := reset.with(cmp.Or(reset.value, "earliest")).lateChoice("earliest", "latest", "none")
+	if reset.is("none") {
+		start = yamlout.String("committed")
 	}
 	instance := consumer.get("group.instance.id")
 	if instance.present() {

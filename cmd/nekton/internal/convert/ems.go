@@ -3,7 +3,6 @@ package convert
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/convert/yamlout"
@@ -13,6 +12,11 @@ import (
 func (c *conversion) ems(value partShape) sink {
 	config := c.in(c.config, "connect.ems.")
 	processors := c.emsShaping(config, value)
+	limits := batchLimits{
+		count:     config.get("commit.records").orAssume("50000"),
+		period:    config.get("commit.interval.ms").orAssume("10000"),
+		fileBytes: config.get("commit.size.bytes").orAssume("20000000"),
+	}
 	keys := config.get("data.primary.key")
 	hasKeys := len(keys.names()) > 0
 	output := slices.Concat([]node{
@@ -28,6 +32,7 @@ func (c *conversion) ems(value partShape) sink {
 		field("embed_kafka_metadata", config.get("embed.kafka.metadata").boolean()),
 		field("decimals_to_double", config.get("convert.decimals.to.double").boolean()),
 		compat("As the connector wrote them: microseconds are plain INT64, and a null takes its default."),
+		field("max_file_bytes", limits.maxFileBytes()),
 	}, emsFiles(config), emsRetries(config), []node{
 		emsProxy(config.under("proxy.")),
 		section("pool",
@@ -38,7 +43,7 @@ func (c *conversion) ems(value partShape) sink {
 	return sink{
 		processors:   processors,
 		output:       component("ems", classKey, output...),
-		batching:     emsBatching(config),
+		batching:     limits.fields("One file for each partition, at the first of these limits."),
 		skipsInvalid: config.get("error.policy.continue.on.invalid.input"),
 	}
 }
@@ -64,36 +69,11 @@ func (s setting) isRedacted() bool {
 	return strings.ContainsAny(s.value[:1], "*•<[$") || s.is("redacted", "hidden")
 }
 
-// The input's default budget, and what it charges for a record beside its bytes.
-const (
-	defaultBudget  = 64 << 20
-	recordOverhead = 128
-	largestBudget  = 512 << 20
-)
-
-func emsBatching(config scope) []node {
-	records, interval := config.get("commit.records").orAssume("50000"), config.get("commit.interval.ms").orAssume("10000")
-	count, budget := records.number(), node{}
-	switch n, known := records.integer(); {
-	case known && n == 0:
-		records.refuse("must be at least 1")
-	case n > largestBudget/(2*recordOverhead):
-		count = yamlout.Int(0).Because("No limit: max_buffered_bytes ends a batch long before it has " + strconv.FormatInt(n, 10) + " records.")
-	case n > defaultBudget/recordOverhead:
-		budget = yamlout.Int(2 * recordOverhead * n)
-	}
-	return []node{
-		section("batching", field("count", count), field("period", interval.millis())).Because("One file for each partition, at the first of these limits."),
-		field("max_buffered_bytes", budget),
-	}
-}
-
 func emsFiles(config scope) []node {
 	config.ignore("a file's size is checked for every row", "parquet.write.flush.records")
 	inMemory := config.get("inmemfs.enable")
 	const noFiles = "files are built in memory"
 	return []node{
-		field("max_file_bytes", config.get("commit.size.bytes").orAssume("20000000").number()),
 		field("row_group_bytes", config.get("parquet.row.group.size.bytes").number()),
 		field("in_memory", inMemory.boolean()),
 		config.get("tmp.dir").ignoreIf(inMemory.is("true"), noFiles).as("tmp_dir"),
@@ -107,7 +87,7 @@ func emsRetries(config scope) []node {
 		config.c.report.assume("%s is the documented 1000 ms. The connector itself waited 60000, so set retry_interval: 60s to outlast the same outages.", interval.key)
 	}
 	return []node{
-		field("error_policy", policy.choice("throw", "retry", "continue")),
+		field("error_policy", policy.lateChoice("throw", "retry", "continue")),
 		field("max_retries", config.get("max.retries").number()),
 		field("retry_interval", interval.millis()),
 		field("batch_timeout", config.get("sink.put.timeout.ms").timeout()),

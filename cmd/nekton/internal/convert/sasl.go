@@ -12,7 +12,7 @@ import (
 // sasl translates a client's sasl.* keys.
 func (c *conversion) sasl(config scope, owner string) node {
 	mechanism, jaas := config.get("mechanism"), config.get("jaas.config")
-	supported := []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"}
+	supported := []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN", "OAUTHBEARER"}
 	if !mechanism.hasReference() && !mechanism.is(supported...) {
 		if mechanism.present() {
 			mechanism.refuse("nekton has no %.40s; it has %s", mechanism.value, strings.Join(supported, ", "))
@@ -24,7 +24,7 @@ func (c *conversion) sasl(config scope, owner string) node {
 	}
 
 	l := readLogin(jaas, owner)
-	fields := []node{field("mechanism", mechanism.choice(supported...))}
+	fields := []node{field("mechanism", mechanism.lateChoice(supported...))}
 	if mechanism.is("OAUTHBEARER") {
 		fields = append(fields, l.oauth(config.under("oauthbearer."))...)
 	} else {

@@ -145,11 +145,18 @@ func (s setting) list() node {
 	return s.own(yamlout.List(items...))
 }
 
-func (s setting) choice(options ...string) node {
-	if s.hasReference() {
-		return s.text()
+func (s setting) choice(options ...string) node { return s.with(s.oneOf(options...)).text() }
+
+// lateChoice is a choice that may come from a variable. Lint takes no empty
+// choice, so the first option stands in while that is unset.
+func (s setting) lateChoice(options ...string) node {
+	if !s.hasReference() {
+		return s.choice(options...)
 	}
-	return s.with(s.oneOf(options...)).text()
+	variable := s.wholeVariable()
+	variable.Default = options[0]
+	s.c.report.assume("%s is %s while %s is unset.", s.key, variable.Default, variable.Variable)
+	return s.own(yamlout.Text(variable))
 }
 
 func (s setting) boolean() node {

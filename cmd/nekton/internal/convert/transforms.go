@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -136,6 +137,9 @@ func (t transform) step(records *recordShape) node {
 	return component(t.processor, origin, fields...).Because(origin)
 }
 
+// reprinted matches header values that Connect may not give back as they were.
+var reprinted = regexp.MustCompile(`^(?:[+"[{]|-?0\d|-?\d+\.\d*0$)`)
+
 // adapt adds what depends on the converters and on the original's behaviour.
 func (t transform) adapt(fields []node, records *recordShape) []node {
 	findings, shape := t.config.c.report, &records.value
@@ -148,6 +152,10 @@ func (t transform) adapt(fields []node, records *recordShape) []node {
 		t.makeJSON(shape)
 	case "connect_value_to_key":
 		t.makeJSON(shape)
+	case "connect_insert_header":
+		if literal := t.config.get("value.literal"); reprinted.MatchString(literal.value) {
+			findings.check("%s is now sent exactly as it is written. Connect parsed it and printed it again, so that 007 became 7.", literal.key)
+		}
 	case "qlik_timestamp_converter":
 		i := slices.IndexFunc(fields, func(n node) bool { return n.Key == "field" })
 		fields[i] = field("fields", yamlout.List(field("", fields[i])))

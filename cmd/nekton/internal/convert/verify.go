@@ -49,6 +49,9 @@ func (c *conversion) verifyComponent(kind string, n node) {
 		}
 		path, fault, _ := strings.Cut(reader.Err().Error(), ": ")
 		culprit, _ := find(config, strings.Split(path, ".")...)
+		if path == "registry" { // its faults are named within the text
+			culprit, _ = find(culprit, "url")
+		}
 		switch {
 		case culprit.IsVariable() || slices.ContainsFunc(culprit.Children, node.IsVariable):
 			return

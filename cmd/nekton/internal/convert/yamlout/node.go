@@ -33,8 +33,12 @@ type Node struct {
 	parts []Part
 }
 
-// Part is literal text, or else an environment variable.
-type Part struct{ Literal, Variable string }
+// Part is literal text and then an environment variable. Either may be empty.
+type Part struct {
+	Literal, Variable string
+	// Default is a word that stands in while the variable is unset.
+	Default string
+}
 
 // String is a string.
 func String(value string) Node { return Text(Part{Literal: value}) }

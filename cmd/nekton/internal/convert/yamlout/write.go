@@ -121,7 +121,7 @@ func join(parts []Part, literal func(string) string) string {
 	for _, part := range parts {
 		joined.WriteString(literal(part.Literal))
 		if part.Variable != "" {
-			joined.WriteString("${" + part.Variable + "}")
+			joined.WriteString("${" + strings.TrimSuffix(part.Variable+":"+part.Default, ":") + "}")
 		}
 	}
 	return joined.String()

@@ -1,0 +1,55 @@
+package convert
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nekton/nekton/internal/standin/ems"
+)
+
+func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
+	// The connector's SHA-1 of "abc". Masking twice would give another.
+	const once = "0d3ced9bec10a777aec23ccc353a8c08a633045e"
+	const nested, wrapped = `{"a":{"b":"abc"}}`, `{"messages":[{"email":"abc"},{"email":"abc"}]}`
+	const schemas = "\nvalue.converter.schemas.enable=true"
+	const explode, noFlattener = "\nconnect.ems.explode.mode=LIST", "\nconnect.ems.flattener.enable=false"
+	const lowercase = "\nconnect.ems.convert.lowercase.fields=true"
+	column, emails := []ems.Row{{"a_b": once}}, []ems.Row{{"email": once}, {"email": once}}
+
+	for name, c := range map[string]struct {
+		paths   string // and further lines
+		records []string
+		want    []ems.Row
+	}{
+		"a nested path":         {"a.b", []string{nested}, column},
+		"a column":              {"a_b", []string{nested, `{"a-b":"abc"}`}, append(column, column...)},
+		"both spellings":        {"a.b, a_b, a.b", []string{nested, `{"a_b":"abc"}`}, append(column, column...)},
+		"an array":              {"a.value,a_value", []string{`{"a":["abc"],"a_value":"abc"}`}, []ems.Row{{"a": `["` + once + `"]`, "a_value": once}}},
+		"chunks":                {"a.b\nconnect.ems.flattener.jsonblob.chunks=1\nconnect.ems.data.fallback.varchar.length=99", []string{nested}, []ems.Row{{"payload_chunk1": `{"a":{"b":"` + once + `"}}`}}},
+		"exploding":             {"messages.value.email" + explode + noFlattener, []string{wrapped}, emails},
+		"exploding, both ways":  {"messages.value.email,email" + explode, []string{wrapped}, emails},
+		"exploding a bare list": {"value.email" + explode, []string{`[{"email":"abc"},{"email":"abc"}]`}, emails},
+		"a list inside a row":   {"to.value.email" + explode, []string{`[{"to":[{"email":"abc"}]}]`}, []ems.Row{{"to": `[{"email":"` + once + `"}]`}}},
+		"lower case":            {"email" + lowercase, []string{`{"EMAIL":"abc"}`}, emails[:1]},
+		"lower case, with a schema": {"email,EMAIL" + lowercase + schemas,
+			[]string{`{"schema":{"type":"struct","fields":[{"field":"EMAIL","type":"string"}]},"payload":{"EMAIL":"abc"}}`}, emails[:1]},
+		"a map": {"a.b" + schemas,
+			[]string{`{"schema":{"type":"struct","fields":[{"field":"a","type":"map","keys":{"type":"string"},"values":{"type":"string"}}]},"payload":` + nested + `}`},
+			[]ems.Row{{"a": `{"b":"` + once + `"}`}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "people")
+			w.ProduceValues("people", c.records...)
+			w.drain(w.convert(strings.Join([]string{
+				"name=mask", "connector.class=EmsSinkConnector", "topics=people", "value.converter=JsonConverter", "value.converter.schemas.enable=false",
+				"connect.ems.endpoint=@EMS@", "connect.ems.authorization.key=AppKey literal-secret", "connect.ems.target.table=rows",
+				"connect.ems.embed.kafka.metadata=false", "connect.ems.commit.records=1",
+				"connect.ems.obfuscation.method=sha1", "connect.ems.obfuscation.fields=" + c.paths,
+			}, "\n")), "connect-mask", "people")
+			rows, _ := w.table()
+			assert.Equal(t, c.want, rows)
+		})
+	}
+}
