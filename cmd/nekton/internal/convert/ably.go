@@ -12,6 +12,7 @@ import (
 
 // ably translates the keys of Ably's connector.
 func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
+	c.ownKeys = []string{"client.*", "message.*"}
 	config := c.in(c.config, "")
 	client := config.under("client.")
 	channel, name := config.get("channel").required(), config.get("message.name")
@@ -27,6 +28,10 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 	size := config.get("messagePayloadSizeMax")
 	const ablysLimit = 64 << 10
 	limit, known := size.integer()
+	buffer := config.get("batchExecutionMaxBufferSize")
+	if buffer.is("0") { // no buffering, where the input would read no limit
+		buffer = buffer.with("1")
+	}
 
 	output := slices.Concat([]node{
 		field("key", client.get("key").required().secret("ABLY_API_KEY", wholeValue)),
@@ -49,7 +54,7 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 	client.ignore("nekton always publishes JSON, with message ids", "use.binary.protocol", "idempotent.rest")
 	return sink{
 		output:             component("ably", classKey, output...),
-		batching:           batchLimits{count: config.get("batchExecutionMaxBufferSize"), period: config.get("batchExecutionMaxBufferSizeMs")}.fields(""),
+		batching:           batchLimits{count: buffer, period: config.get("batchExecutionMaxBufferSizeMs")}.fields(""),
 		reportsDeadLetters: onFailure == "dlq",
 	}
 }

@@ -42,7 +42,7 @@ read_committed: true, session_timeout: 15s, rebalance_timeout: 596h31m23.647s, i
 		"name by flag":   {config: ably + "name=", flags: request{name: "a b"}, want: map[string]string{"input.kafka.consumer_group": "connect-a b"}},
 		"a Java pattern": {config: ably + "topics=\ntopics.regex=^a|\\\\Qb.\\\\E", want: map[string]string{"input.kafka.topics": `['^(?:^a|b\.)$']`, "input.kafka.regexp_topics": "true"}},
 		"a repeated key": {config: ably + "topics=u", report: []string{"topics has two values, on lines 2 and 9"}, want: map[string]string{"input.kafka.topics": "[u]"}},
-		"a foreign key":  {config: ably + "owner.team=x", report: []string{"owner.team: unknown"}},
+		"a foreign key":  {config: ems + "owner.team=x\nclient.id=y", report: []string{"owner.team, client.id: unknown"}},
 		"another connector": {config: common + "connector.class=io.example.JdbcSink\nconnection.password=hunter2\ntopic=x\ntransforms=a\ntransforms.a.type=Flatten$Key",
 			flags: request{transformsOnly: true}, report: []string{"connection.password: a setting of the connector itself"},
 			want: map[string]string{"output": "~", "pipeline.processors": "[connect_flatten: {part: key}]"}},

@@ -26,6 +26,8 @@ type conversion struct {
 	worker    *ledger
 	report    *report
 	variables *variables
+	// ownKeys are patterns for the keys that belong to the replaced tool.
+	ownKeys []string
 }
 
 // plan is a pipeline. Each of its parts is a component, or absent.

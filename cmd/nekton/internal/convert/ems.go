@@ -10,6 +10,7 @@ import (
 
 // ems translates the keys of Celonis's connector.
 func (c *conversion) ems(value partShape) sink {
+	c.ownKeys = []string{"connect.ems.*"}
 	config := c.in(c.config, "connect.ems.")
 	processors := c.emsShaping(config, value)
 	limits := batchLimits{
@@ -51,7 +52,7 @@ func (c *conversion) ems(value partShape) sink {
 var authorizationScheme = regexp.MustCompile(`^(?i:AppKey|Bearer)\s*`)
 
 func emsAuthorization(s setting) node {
-	s = s.with(strings.TrimSpace(strings.ReplaceAll(s.value, `"`, "")))
+	s = s.with(strings.TrimSpace(strings.NewReplacer(`"`, "", "\u00a0", " ").Replace(s.value)))
 	scheme := authorizationScheme.FindString(s.value)
 	if key := s.with(s.value[len(scheme):]); scheme != "" && key.isReference() {
 		variable := key.partsNamed("EMS_KEY")[0]

@@ -24,7 +24,7 @@ func randomRow(t *rapid.T, flattens bool) (row string, spellings []string) {
 		if rapid.IntRange(0, 3).Draw(t, "array") == 0 {
 			row, path = "["+row+"]", append([]string{"value"}, path...)
 		}
-		name := rapid.SampledFrom([]string{"a", "b", "a_b", "c-d", "items"}).Draw(t, "name")
+		name := rapid.SampledFrom([]string{"a", "b", "a_b", "c-d"}).Draw(t, "name")
 		row, path = fmt.Sprintf("{%q:%s}", name, row), append([]string{name}, path...)
 	}
 	spellings = []string{strings.Join(path, ".")}

@@ -9,6 +9,7 @@ import (
 
 // kafkaTransform converts that tool's environment, whose kafka.* keys go to Kafka Streams.
 func (c *conversion) kafkaTransform() plan {
+	c.ownKeys = []string{"kafka.*", "rules.*", "retry.*", "play.*", "JsonTemplate.*", "LuceneMatcher.*"}
 	config := c.in(c.config, "")
 	streams := config.under("kafka.")
 	consumer := streams.under("main.consumer.").or(streams.under("consumer.")).or(streams)

@@ -16,7 +16,6 @@ var (
 	// Under these prefixes something did read the key, and it may have mattered.
 	connectFamily = regexp.MustCompile(`^(?:transforms|predicates|errors|consumer\.override|key\.converter|value\.converter|topics)\.`)
 	workerFamily  = regexp.MustCompile(`^(?:consumer|key\.converter|value\.converter)\.`)
-	toolFamily    = regexp.MustCompile(`^(?:connect\.ems|client|kafka|rules|retry|play|JsonTemplate|LuceneMatcher)\.`)
 	guarantee     = regexp.MustCompile(`(?i)encrypt|cipher|csfle|exactly.?once|transaction|guarantee`)
 
 	dottedKey = regexp.MustCompile(`^[A-Za-z][\w$-]{0,60}(?:\.[\w$ -]{0,60}){1,12}$`)
@@ -71,9 +70,9 @@ func (c *conversion) leftOver(e *entry, suggestion string, ofWorker bool) {
 		e.noEffect = "a setting of the connector itself, for you to carry over to an output"
 	case suggestion != "":
 		c.report.refuse(e.label, refusal)
-	case guarantee.MatchString(e.Key) && !slices.Contains([]string{"", "false", "disabled"}, strings.ToLower(strings.TrimSpace(e.Value))):
+	case guarantee.MatchString(e.Key) && !slices.Contains([]string{"", "false", "disabled", "none", "at_least_once"}, strings.ToLower(strings.TrimSpace(e.Value))):
 		c.report.refuse(e.label, "nekton has no encryption of records and no exactly-once delivery")
-	case toolFamily.MatchString(e.Key):
+	case matchesAny(e.Key, c.ownKeys):
 		c.report.refuse(e.label, refusal)
 	case e.label != e.Key:
 		c.report.refuse(e.label, `this is not a key and a value; does the line above lack a "\" at its end?`)

@@ -16,7 +16,7 @@ import (
 func (c *conversion) rules(config scope) node {
 	kind := config.get("rules.type")
 	var fields []node
-	if kind.oneOf("remote", "local") == "local" {
+	if kind.oneOf("remote", "local") == "local" || c.report.hasRefused(kind.key) && config.has("rules.local") {
 		fields = []node{field("rules", localRules(config.get("rules.local").required()))}
 		config.ignore("the rules are local", "rules.url", "retry.maxExecutions", "retry.baseWait", "retry.maxWait", "sync.timeout", "play.*")
 	} else {

@@ -20,7 +20,7 @@ func TestEachTransform(t *testing.T) {
 			`connect_insert_field: {part: key, topic_field: a!, partition_field: b, offset_field: c, timestamp_field: d, static_field: e, static_value: "${f} #'\"\\\n."}`},
 		{stock + "ReplaceField$Value", "blacklist=a, b\nwhitelist=old\ninclude=c\nrenames=c : d,e:f", "connect_replace_field: {exclude: [a, b], include: [c], renames: ['c:d', 'e:f']}"},
 		{stock + "MaskField$$Value", "fields=a\nreplacement=0\nreplace.null.with.default=False", "connect_mask_field: {fields: [a], replacement: '0', replace_null_with_default: false}"},
-		{stock + "Cast$Key", "spec=int32", "connect_cast: {part: key, spec: [int32], read_as: string}"},
+		{stock + "Cast$Key", "spec=INT32", "connect_cast: {part: key, spec: [INT32], read_as: string}"},
 		{stock + "Flatten$Value", "delimiter=", "connect_flatten: {delimiter: ''}"},
 		{stock + "ExtractField$Value", "field=a.b\nfield.syntax.version=v2", "connect_extract_field: {field: a.b, field_syntax_version: V2}"},
 		{stock + "HoistField$Value", "field=null", "connect_hoist_field: {field: 'null', read_as: json}"},

@@ -39,6 +39,7 @@ type File struct {
 
 var (
 	yamlStart      = regexp.MustCompile(`(?m)^(?:---\s|\s*(?:- +)?(?:apiVersion|kind): |(?:spec|config):[ \t]*(?:#.*)?$)`)
+	jsonMember     = regexp.MustCompile(`(?m)^[^#!\n]*"connector\.class"\s*:`)
 	connectorKey   = regexp.MustCompile(`(?m)^\s*connector\.class\b`)
 	workerVariable = regexp.MustCompile(`\bCONNECT_BOOTSTRAP_SERVERS\s*[=:]\s*[^\s}]`)
 	transformKey   = regexp.MustCompile(`(?m)(?:^|[\s"'=])(?:kafka\.(?:application\.id|bootstrap\.servers|topic\.s(?:ource|ink))|rules\.(?:url|local|type))\s*[=:]`)
@@ -57,6 +58,8 @@ func Read(data []byte, name string) (File, error) {
 		file, err = readTree(text, name, parseJSON)
 	case yamlStart.MatchString(text):
 		file, err = readTree(text, name, parseYAML)
+	case jsonMember.MatchString(text): // with something before it, which the parser will point at
+		file, err = readTree(text, name, parseJSON)
 	case transformKey.MatchString(text) && !connectorKey.MatchString(text):
 		file.KafkaTransform = true
 		file.Entries, err = readEnvironment(text)

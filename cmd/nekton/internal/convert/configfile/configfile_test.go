@@ -83,7 +83,7 @@ func TestEnvironmentForms(t *testing.T) {
 	} {
 		assert.Equal(t, settings{"rules.local": rules, "retry.baseWait": "50 millis"}, read(t, text, ""), form)
 	}
-	assert.Equal(t, settings{"bootstrap.servers": "b:1", "consumer.client.id": "x"}, read(t, "CONNECT_BOOTSTRAP_SERVERS=b:1\nCONNECT_CONSUMER_CLIENT_ID: \"x\"", ""))
+	assert.Equal(t, settings{"bootstrap.servers": "b:1", "consumer.client.id": "x"}, read(t, "CONNECT_BOOTSTRAP_SERVERS=b:1 # note\nCONNECT_CONSUMER_CLIENT_ID: \"x\"", ""))
 }
 
 func TestFaultsAreNamedAndNotQuoted(t *testing.T) {
@@ -94,6 +94,7 @@ func TestFaultsAreNamedAndNotQuoted(t *testing.T) {
 		"{\n\"a.b\": \"hunter2\",\n}":            "this is not valid JSON",
 		"{\n\"a.b\": hunter2}":                   "line 2, column 8",
 		`{"a.b": "hunter2"`:                      "not valid JSON",
+		"// hunter2\n{\"connector.class\": 1}":   "line 1, column 1",
 		`{"error_code": 404}`:                    "holds no connector",
 		"kind: KafkaConnector\nspec: *hunter2":   "not valid YAML",
 		"kind: KafkaConnector\nspec: &a [*a]":    "limit of 32 levels",

@@ -11,7 +11,9 @@ var (
 	assignment    = regexp.MustCompile(`^(?:export\s+)?([^\s=:]+)\s*[=:]\s*`)
 	rulesStart    = regexp.MustCompile(`^\[[\s\\]*\{`)
 	// A quoted value, which may span lines, up to the end of its last one.
-	quotedValue   = regexp.MustCompile(`(?s)^(?:'([^']*)'|"((?:[^"\\]|\\.)*)")[ \t]*(?:#[^\n]*)?(?:\n|$)`)
+	quotedValue = regexp.MustCompile(`(?s)^(?:'([^']*)'|"((?:[^"\\]|\\.)*)")[ \t]*(?:#[^\n]*)?(?:\n|$)`)
+	// A comment is cut only after a single word, since rules may hold " #".
+	commentedWord = regexp.MustCompile(`^([^\s"'[]+)[ \t]+#[^\n]*\n?`)
 	shellUnescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`", "\\\n", "")
 )
 
@@ -53,6 +55,9 @@ func readWorkerEnvironment(text string) ([]Entry, error) {
 func environmentValue(text string) (value, rest string) {
 	if match := quotedValue.FindStringSubmatch(text); match != nil {
 		return match[1] + shellUnescape.Replace(match[2]), text[len(match[0]):]
+	}
+	if match := commentedWord.FindStringSubmatch(text); match != nil {
+		return match[1], text[len(match[0]):]
 	}
 	var joined strings.Builder
 	var open brackets
