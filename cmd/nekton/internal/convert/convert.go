@@ -101,12 +101,3 @@ func onlyIf(wanted bool, n node) node {
 func enabled(key string, on bool) node { return field(key, onlyIf(on, yamlout.Bool(true))) }
 
 func compat(reason string) node { return enabled("compat", true).Because(reason) }
-
-func firstPresent(nodes ...node) node {
-	for _, n := range nodes {
-		if n.Present() {
-			return n
-		}
-	}
-	return nodes[0]
-}
