@@ -13,6 +13,7 @@ type tableChanges struct {
 	declared bool // there was DDL for it
 	rows     []rowChange
 	byKey    map[string]int
+	sent     []hbaserpc.Mutation // kept for its memory
 }
 
 // rowChange is a delete, or cells, or a delete and then cells.
@@ -22,8 +23,14 @@ type rowChange struct {
 	cells []hbaserpc.Column // one with a nil Value is to be deleted
 }
 
-func newTableChanges(table hbaserpc.Table, expectedRows int) *tableChanges {
-	return &tableChanges{table: table, rows: make([]rowChange, 0, expectedRows), byKey: make(map[string]int, expectedRows)}
+// reusedFor returns no changes to a table, in t's memory unless t is nil.
+func (t *tableChanges) reusedFor(table hbaserpc.Table) *tableChanges {
+	if t == nil {
+		return &tableChanges{table: table, byKey: map[string]int{}}
+	}
+	clear(t.byKey)
+	t.table, t.declared, t.rows = table, false, t.rows[:0]
+	return t
 }
 
 func (t *tableChanges) row(key []byte) *rowChange {
@@ -68,7 +75,7 @@ func (r *rowChange) find(qualifier []byte, from int) int {
 // mutations puts wipes just before the batch's timestamp, where they hide every
 // earlier batch and none of this one, in whatever order they arrive.
 func (t *tableChanges) mutations(timestamp int64) []hbaserpc.Mutation {
-	mutations := make([]hbaserpc.Mutation, 0, len(t.rows))
+	mutations := t.sent[:0]
 	for _, row := range t.rows {
 		if row.wiped {
 			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.DeleteRow, Row: row.key, Timestamp: timestamp - 1})
@@ -87,5 +94,6 @@ func (t *tableChanges) mutations(timestamp int64) []hbaserpc.Mutation {
 			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.Put, Row: row.key, Columns: kept, Timestamp: timestamp})
 		}
 	}
+	t.sent = mutations
 	return mutations
 }

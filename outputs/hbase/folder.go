@@ -1,7 +1,6 @@
 package hbase
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,32 +17,44 @@ import (
 const maxRowBytes = 128 << 20
 
 // folder reads a batch's records, and folds them into what each row comes to.
+// It keeps its memory from one batch to the next.
 type folder struct {
 	*config
 	layouts *layouts
-	tables  []*tableChanges
+	tables  []*tableChanges // past its length, those of earlier batches
 	byTable map[hbaserpc.Table]*tableChanges
-	records int // in the batch
 
 	statement statement
 	layout    *layout          // the statement's
 	values    []jsontext.Value // the statement's, in the layout's order
-	scratch   []byte
-	// Rows are carved from these, which saves an allocation for each cell.
-	bytes   slab[byte]
-	columns slab[hbaserpc.Column]
+	// Every row's key and cells are slices of these.
+	bytes   []byte
+	columns []hbaserpc.Column
 }
 
-func newFolder(conf *config, known *layouts, records int) *folder {
-	return &folder{config: conf, layouts: known, byTable: map[hbaserpc.Table]*tableChanges{}, records: records}
+func newFolder(conf *config, known *layouts) *folder {
+	return &folder{config: conf, layouts: known, byTable: map[hbaserpc.Table]*tableChanges{}}
+}
+
+// reset invalidates all that the folder has handed out.
+func (f *folder) reset() {
+	f.tables, f.bytes, f.columns = f.tables[:0], f.bytes[:0], f.columns[:0]
+	clear(f.byTable)
+}
+
+func (f *folder) read(doc []byte) error {
+	if f.layout == nil {
+		return f.statement.read(doc, "")
+	}
+	return f.statement.read(doc, f.layout.source.schema)
 }
 
 // add takes all of a record, or else none of it.
 func (f *folder) add(payload []byte) error {
 	s := &f.statement
-	err := s.read(payload)
+	err := f.read(payload)
 	if err == nil && s.table == nil && s.fields.Kind() == '{' {
-		err = s.read(s.fields)
+		err = f.read(s.fields)
 	}
 	switch {
 	case err != nil:
@@ -64,13 +75,17 @@ func (f *folder) add(payload []byte) error {
 func (f *folder) addPair(ddl, dml jsontext.Value) error {
 	var declared *layout
 	if isSet(ddl) {
-		if err := cmp.Or(f.statement.read(ddl), f.findLayout()); err != nil {
+		err := f.read(ddl)
+		if err == nil {
+			err = f.findLayout()
+		}
+		if err != nil {
 			return fmt.Errorf(`in "ddl": %w`, err)
 		}
 		declared = f.layout
 	}
 	if isSet(dml) {
-		err := f.statement.read(dml)
+		err := f.read(dml)
 		if err == nil {
 			err = f.addDML()
 		}
@@ -94,12 +109,10 @@ func (f *folder) findLayout() (err error) {
 func (f *folder) changesTo(table hbaserpc.Table) *tableChanges {
 	changes := f.byTable[table]
 	if changes == nil {
-		expectedRows := 0
-		if len(f.tables) == 0 { // most batches have one table
-			expectedRows = f.records
-		}
-		changes = newTableChanges(table, expectedRows)
-		f.byTable[table], f.tables = changes, append(f.tables, changes)
+		last := len(f.tables)
+		f.tables = slices.Grow(f.tables, 1)[:last+1]
+		changes = f.tables[last].reusedFor(table)
+		f.tables[last], f.byTable[table] = changes, changes
 	}
 	return changes
 }
@@ -152,7 +165,7 @@ func (f *folder) arrangeValues() (stray []byte) {
 }
 
 func (f *folder) rowKey() ([]byte, error) {
-	key, escaped := f.scratch[:0], len(f.layout.keys) > 1 && !f.compat
+	start, escaped := len(f.bytes), len(f.layout.keys) > 1 && !f.compat
 	var last column
 	for n, i := range f.layout.keys {
 		value := f.values[i]
@@ -162,26 +175,26 @@ func (f *folder) rowKey() ([]byte, error) {
 		case value.Kind() == 'n':
 			return nil, fmt.Errorf("primary key %.100q is null", last.name)
 		case n > 0:
-			key = append(key, ':')
+			f.bytes = append(f.bytes, ':')
 		}
 		var short [32]byte
 		cell, err := last.kind.appendCell(short[:0], value)
 		if err != nil {
 			return nil, last.failed(err)
 		}
-		if key = last.kind.appendKeyPart(key, cell, escaped, f.compat); len(key) > wire.MaxRowBytes {
+		if f.bytes = last.kind.appendKeyPart(f.bytes, cell, escaped, f.compat); len(f.bytes)-start > wire.MaxRowBytes {
 			return nil, last.failed(fmt.Errorf("it takes the row key past HBase's limit of %d bytes", wire.MaxRowBytes))
 		}
 	}
-	if f.scratch = key; len(key) == 0 {
+	if len(f.bytes) == start {
 		return nil, fmt.Errorf("primary key %.100q is empty, and a row key cannot be", last.name)
 	}
-	return f.bytes.clone(key), nil
+	return slices.Clip(f.bytes[start:]), nil
 }
 
 // cells encodes the statement's values. A cell to delete has a nil Value.
 func (f *folder) cells(key []byte) ([]hbaserpc.Column, error) {
-	cells, total := f.columns.take(len(f.statement.values))[:0], 0
+	first, total := len(f.columns), 0
 	for i, value := range f.values {
 		if value == nil {
 			continue
@@ -189,11 +202,11 @@ func (f *folder) cells(key []byte) ([]hbaserpc.Column, error) {
 		c := f.layout.columns[i]
 		cell := hbaserpc.Column{Qualifier: c.name}
 		if value.Kind() != 'n' {
-			var err error
-			if f.scratch, err = c.kind.appendCell(f.scratch[:0], value); err != nil {
+			grown, err := c.kind.appendCell(f.bytes, value)
+			if err != nil {
 				return nil, c.failed(err)
 			}
-			cell.Value = f.bytes.clone(f.scratch)
+			cell.Value, f.bytes = slices.Clip(grown[len(f.bytes):]), grown // never nil, since the key came before
 		} else if !f.deleteNulls {
 			cell.Value = []byte{}
 		}
@@ -204,26 +217,7 @@ func (f *folder) cells(key []byte) ([]hbaserpc.Column, error) {
 		if total += size; total > maxRowBytes {
 			return nil, c.failed(fmt.Errorf("it takes the row's cells past the limit of %d MiB", maxRowBytes>>20))
 		}
-		cells = append(cells, cell)
+		f.columns = append(f.columns, cell)
 	}
-	return cells, nil
+	return slices.Clip(f.columns[first:]), nil
 }
-
-// slab hands out slices, never nil, of blocks that grow with use.
-type slab[T byte | hbaserpc.Column] struct {
-	free      []T
-	blockSize int
-}
-
-func (s *slab[T]) take(n int) []T {
-	const smallest, largest = 64, 8192
-	if s.free == nil || n > len(s.free) {
-		s.blockSize = min(max(2*s.blockSize, smallest), largest)
-		s.free = make([]T, max(n, s.blockSize))
-	}
-	taken := s.free[:n:n]
-	s.free = s.free[n:]
-	return taken
-}
-
-func (s *slab[T]) clone(items []T) []T { return append(s.take(len(items))[:0], items...) }

@@ -39,7 +39,7 @@ func (p *probe) Preview(msg *service.Message) (string, error) {
 	if record.IsTombstone(msg) {
 		return "nowhere, since it is a tombstone", nil
 	}
-	f := newFolder(p.config, p.layouts, 1)
+	f := newFolder(p.config, p.layouts)
 	if err := f.add(record.Payload(msg)); err != nil {
 		return "", err
 	}

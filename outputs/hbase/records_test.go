@@ -166,7 +166,7 @@ func FuzzRecord(f *testing.F) {
 	conf := &config{family: "cdc", maxCellBytes: 1000, compat: true}
 	known := newLayouts(conf)
 	f.Fuzz(func(t *testing.T, payload string) {
-		folder := newFolder(conf, known, 1)
+		folder := newFolder(conf, known)
 		if folder.add([]byte(payload)) != nil {
 			require.Empty(t, folder.tables)
 		}

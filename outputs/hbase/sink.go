@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -29,7 +30,7 @@ type cluster interface {
 type sink struct {
 	*config
 	client    cluster
-	layouts   *layouts
+	folders   sync.Pool
 	clocks    *clocks
 	retrier   *plugin.Retrier
 	roundTime *service.MetricTimer
@@ -37,11 +38,11 @@ type sink struct {
 
 func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	conf := readConfig(c)
-	client := hbaserpc.New(conf.cluster)
+	client, known := hbaserpc.New(conf.cluster), newLayouts(conf)
 	return &sink{
 		config:    conf,
 		client:    client,
-		layouts:   newLayouts(conf),
+		folders:   sync.Pool{New: func() any { return newFolder(conf, known) }},
 		clocks:    newClocks(client, conf.clockTable),
 		retrier:   plugin.NewRetrier(res, plugin.Forever),
 		roundTime: res.Metrics().NewTimer("nekton_hbase_write_ns"),
@@ -59,7 +60,9 @@ func (s *sink) Close(context.Context) error {
 }
 
 func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
-	f := newFolder(s.config, s.layouts, len(batch.Messages))
+	f := s.folders.Get().(*folder)
+	defer s.folders.Put(f)
+	f.reset()
 	for i, msg := range batch.Good() {
 		if record.IsTombstone(msg) {
 			continue

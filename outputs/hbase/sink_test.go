@@ -166,6 +166,21 @@ func TestConnectClassifiesAndWritesNothing(t *testing.T) {
 	}
 }
 
+func TestAClusterThatIsAwayIsWaitedFor(t *testing.T) {
+	f := start(t, standin.Options{}, "")
+	const outage = 200
+	calls := 0
+	f.SetFaults(standin.Faults{Call: func(int, string) standin.Fault {
+		if calls++; calls <= outage {
+			return standin.LostAnswer
+		}
+		return ""
+	}})
+	assert.Equal(t, record.KindTransient, record.KindOf(f.sink.Connect(t.Context())))
+	require.NoError(t, f.write(insert(`{"k":"a"}`)))
+	assert.Equal(t, rows{"a": {"k": "a"}}, f.Rows("t"))
+}
+
 func TestConfigurationErrors(t *testing.T) {
 	for yaml, want := range map[string]string{
 		`{}`:                                                    "set either this or masters",

@@ -21,8 +21,9 @@ type statement struct {
 	fields, ddl, dml jsontext.Value
 }
 
-// read replaces the statement with the one in doc, and keeps its memory.
-func (s *statement) read(doc []byte) error {
+// read replaces the statement with the one in doc, and keeps its memory. The
+// schema is most of a record, and mostly that of the last one.
+func (s *statement) read(doc []byte, lastSchema string) error {
 	*s = statement{values: s.values[:0]}
 	return jsondoc.Read(doc, func(r *jsondoc.Reader) error {
 		return r.Object(func(quoted jsontext.Value) (err error) {
@@ -30,7 +31,7 @@ func (s *statement) read(doc []byte) error {
 			case "table":
 				s.table, err = r.Raw()
 			case "schema", "rows_schema":
-				s.schema, err = r.Raw()
+				s.schema, err = r.RawLike(lastSchema)
 			case "op_type":
 				s.operation, err = r.Raw()
 			case "primary_keys":

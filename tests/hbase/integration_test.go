@@ -51,6 +51,7 @@ func TestIntegrationHBase(t *testing.T) {
 	run("traps", testTraps)
 	run("limits", testLimits)
 	run("fatal", testFatal)
+	run("disabled table", testDisabledTable)
 	run("TLS", func(t *testing.T, c cluster) { testTLS(t, c, identity) })
 	run("damaged answers", testDamagedAnswers)
 	run("not running yet", testNotRunningYet)
@@ -182,6 +183,17 @@ func testFatal(t *testing.T, c cluster) {
 	assert.Equal(t, namedRows("first", "second"), c.scan("guarded"))
 
 	requireStops(t, outputAt(t, c.do("kerberosServer")[0], ""), named("guarded", "private"), "Kerberos")
+}
+
+func testDisabledTable(t *testing.T, c cluster) {
+	output, written := c.output(""), make(chan []error)
+	mustWrite(t, output, named("resting", "first"))
+	c.do("disable", "resting")
+	go func() { written <- output.Write(messages([]string{named("resting", "second")})...) }()
+	harness.Until(t, "the write is retried", func() bool { return strings.Contains(output.Log.String(), "NotServingRegion") })
+	c.do("enable", "resting")
+	assert.Equal(t, []error{nil}, <-written)
+	assert.Equal(t, namedRows("first", "second"), c.scan("resting"))
 }
 
 func testTLS(t *testing.T, c cluster, identity harness.Identity) {

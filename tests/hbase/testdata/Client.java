@@ -3,6 +3,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.zip.CRC32;
 import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.CellUtil;
 import org.apache.hadoop.hbase.HRegionLocation;
@@ -51,6 +52,8 @@ final class Client {
         return scan(table, false);
       case "scanRaw":
         return scan(table, true);
+      case "digest":
+        return digest(table);
       case "read":
         return read(table, args.get(0), args.subList(1, args.size()));
       case "families":
@@ -62,6 +65,12 @@ final class Client {
         var descriptor = TableDescriptorBuilder.newBuilder(table).setColumnFamily(family.build()).build();
         byte[][] splits = args.stream().skip(2).map(Bytes::toBytes).toArray(byte[][]::new);
         admin.createTableAsync(descriptor, splits.length == 0 ? null : splits).get();
+        return "";
+      case "disable":
+        admin.disableTable(table);
+        return "";
+      case "enable":
+        admin.enableTable(table);
         return "";
       case "drop":
         admin.disableTable(table);
@@ -105,6 +114,21 @@ final class Client {
       }
     }
     return lines.toString();
+  }
+
+  /** The number of rows, and a checksum of their keys, qualifiers and values. */
+  private String digest(TableName name) throws IOException {
+    CRC32 checksum = new CRC32();
+    long count = 0;
+    try (Table table = connection.getTable(name); ResultScanner rows = table.getScanner(new Scan())) {
+      for (Result row : rows) {
+        count++;
+        for (Cell cell : row.rawCells()) {
+          checksum.update(Bytes.add(CellUtil.cloneRow(cell), CellUtil.cloneQualifier(cell), CellUtil.cloneValue(cell)));
+        }
+      }
+    }
+    return count + "\n" + checksum.getValue();
   }
 
   /** Decodes columns, each given as name:type, with Bytes. */
