@@ -3,15 +3,15 @@ groups:
   - name: nekton
     rules:
       - alert: NektonDown
-        # The second half picks out nekton's targets, whatever their job is called.
-        expr: up == 0 and on (job, instance) last_over_time(nekton_buffered_bytes[1d])
+        # The second half picks out the targets that run a pipeline, whatever their job is called.
+        expr: up == 0 and on (job, instance) last_over_time(input_received[1d])
         for: 3m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} is down. If it stopped on a record, its last log lines say which."
 
       - alert: NektonRestarting
-        expr: changes(process_start_time_seconds[30m]) > 2 and on (job, instance) last_over_time(nekton_buffered_bytes[1d])
+        expr: changes(process_start_time_seconds[30m]) > 2 and on (job, instance) last_over_time(input_received[1d])
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} keeps restarting, as it does on a bad record under on_error: stop."

@@ -135,6 +135,8 @@ func exported(t *testing.T) map[string][]string {
 	harness.Until(t, "connections have failed", func() bool {
 		return cutOff.Metric("input_connection_failed") > 0 && cutOff.Metric("output_connection_failed") > 0
 	})
+	_, body := cutOff.Get("/metrics")
+	require.Contains(t, body, "\ninput_received{", "the queries know a pipeline by it, even one that has never connected")
 
 	found := map[string][]string{"up": {"job", "instance"}} // Prometheus adds these
 	for _, p := range []*harness.Process{working, cutOff} {

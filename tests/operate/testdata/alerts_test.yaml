@@ -5,11 +5,11 @@ tests:
   - interval: 1m
     input_series:
       - {series: 'up{instance="down"}', values: 1x40 0x50}
-      - {series: 'nekton_buffered_bytes{instance="down"}', values: 0x40 stale}
+      - {series: 'input_received{instance="down"}', values: 0x40 stale}
       - {series: 'up{instance="not nekton"}', values: 0x90}
       - {series: 'process_start_time_seconds{instance="not nekton"}', values: 0+1x90}
       - {series: 'up{instance="looping"}', values: 1x90}
-      - {series: 'nekton_buffered_bytes{instance="looping"}', values: 0x90}
+      - {series: 'input_received{instance="looping"}', values: 0x90}
       - {series: 'process_start_time_seconds{instance="looping"}', values: 0+1x90}
       - {series: 'process_start_time_seconds{instance="down"}', values: 0x35 1x5}
 
