@@ -322,10 +322,21 @@ func TestCheckTriesTheAdvertisedAddress(t *testing.T) {
 	k.Server.ControlKey(int16(kmsg.Metadata), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		k.Server.KeepControl()
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
-		response.Brokers = append(cluster.Brokers[:1:1], kmsg.MetadataResponseBroker{NodeID: 9, Host: "127.0.0.1", Port: int32(nobody.Port())})
+		response.Brokers = []kmsg.MetadataResponseBroker{cluster.Brokers[0], {NodeID: 9, Host: "127.0.0.1", Port: int32(nobody.Port())}}
 		return response, nil, true
 	})
 	j.expect(1, "check", "broker 9 does not answer at 127.0.0.1:")
+}
+
+func TestAPipelineSavedOnWindows(t *testing.T) {
+	j, _ := newJob(t, 1)
+	j.kafka.ProduceValues("source", event(0))
+	j.input, j.processors = "on_error: STOP, start_offset: Earliest", unwrap
+	text, err := os.ReadFile(j.file())
+	require.NoError(t, err)
+	pipeline := harness.WriteFile(t, "my pipeline.yaml", "\ufeff"+strings.ReplaceAll(string(text), "\n", "\r\n"))
+	expect(t, harness.Run(t, nil, "check", pipeline), 0, "value "+row(0))
+	expect(t, harness.Run(t, nil, "offsets", pipeline, "PEEK"), 0, "value "+event(0))
 }
 
 func TestCheckLeavesOtherInputsAlone(t *testing.T) {

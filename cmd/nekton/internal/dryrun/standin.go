@@ -42,7 +42,7 @@ func (s *stage) registerStandIns(env *service.Environment) error {
 
 func (s standIn) Process(_ context.Context, msg *service.Message) (service.MessageBatch, error) {
 	if msg.GetError() != nil {
-		return service.MessageBatch{msg}, nil
+		return service.MessageBatch{msg}, nil //nolint:nilerr // the failure travels on the message
 	}
 	substitute, ok := s.part.probe.(plugin.Processor)
 	if !ok {
