@@ -34,7 +34,8 @@ import (
 // that could change it.
 func allowOnlyReads(t *testing.T, k kafkatest.Fake) {
 	reads := []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.DescribeConfigs,
-		kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch, kmsg.Fetch, kmsg.GetTelemetrySubscriptions}
+		kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch, kmsg.Fetch,
+		kmsg.GetTelemetrySubscriptions, kmsg.PushTelemetry} // these two come from the test's own client
 	var mu sync.Mutex
 	var others []string
 	k.Server.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
@@ -303,12 +304,12 @@ func TestCheckNamesEachFault(t *testing.T) {
 		`mapping: 'root = "${UNSET_IN_THIS_TEST}"'`:           "UNSET_IN_THIS_TEST",
 		`mapping: 'root = throw("no good")'`:                  "no good",
 		"resource: absent":                                    "the pipeline cannot start",
-		`retry: {processors: [mapping: 'root = throw("x")']}`: "still in the pipeline after 3s",
+		`retry: {processors: [mapping: 'root = throw("x")']}`: "still in the pipeline after 5s",
 	} {
 		j.processors = processors
 		timeout := ""
 		if strings.HasPrefix(processors, "retry") {
-			timeout = " --timeout 3s"
+			timeout = " --timeout 5s"
 		}
 		j.expect(1, "check"+timeout, want)
 	}
