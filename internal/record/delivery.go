@@ -22,6 +22,7 @@ type Delivery struct {
 	Topic     string // the source topic, whatever routers do to the metadata
 	Partition int32
 	OnError   Policy
+	Group     string // the consumer group
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc

@@ -26,9 +26,7 @@ type position struct {
 // identities gives out message ids. Ably drops a message whose id it has seen,
 // so equal ids must mean the very same messages.
 type identities struct {
-	// publisher keeps two outputs that get the same records from sharing ids. It
-	// is random, since a delivery does not name its consumer group.
-	publisher string
+	label, clientID string // tell two outputs of one pipeline apart
 
 	mu sync.Mutex
 	// places counts each record's messages for as long as its delivery lasts,
@@ -65,13 +63,13 @@ func (ids *identities) locate(msg *service.Message) position {
 // base returns what the ids of one spec's messages start with.
 func (ids *identities) base(messages []*message) string {
 	hash := sha256.New()
-	fields := appendTexts(nil, ids.publisher, messages[0].channel)
+	fields := appendTexts(nil, ids.label, ids.clientID, messages[0].channel)
 	for _, m := range messages {
 		p := m.position
 		if p.Delivery == nil {
 			return rand.Text()[:base64.RawURLEncoding.EncodedLen(idBytes)]
 		}
-		fields = appendTexts(fields, p.Topic)
+		fields = appendTexts(fields, p.Group, p.Topic)
 		for _, n := range [...]int64{int64(p.Partition), p.Offset, p.timestamp, p.place, int64(len(m.members))} {
 			fields = binary.AppendVarint(fields, n)
 		}

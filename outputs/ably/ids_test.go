@@ -17,32 +17,35 @@ import (
 
 // source is one Kafka record, as an output of some pipeline sees it.
 type source struct {
-	topic             string
+	group, topic      string
 	partition         int32
 	offset, timestamp int64
-	payload           string
+	payload, fields   string
 }
 
 func (s source) message(ctx context.Context) *service.Message {
 	msg := plugintest.Message(s.payload)
 	msg.MetaSetMut(record.MetaTimestamp, s.timestamp)
 	delivery := record.NewDelivery(ctx, s.topic, s.partition, record.Stop)
+	delivery.Group = s.group
 	return delivery.Attach(msg, s.offset)
 }
 
 func TestOnlyTheSameRecordGetsTheSameID(t *testing.T) {
 	server := startServer(t, standin.Options{})
 	first := source{topic: "t", payload: "1"}
-	f := connect(t, server, server.URL, "channel: c")
 	publish := func(s source) (arrived int) {
 		before := len(server.Messages())
-		require.NoError(t, f.output.Write(s.message(t.Context()))[0])
+		require.NoError(t, connect(t, server, server.URL, "channel: c, "+s.fields).output.Write(s.message(t.Context()))[0])
 		return len(server.Messages()) - before
 	}
 	assert.Equal(t, 1, publish(first))
 	assert.Equal(t, 0, publish(first), "a replay")
 
 	for name, change := range map[string]func(*source){
+		"group":     func(s *source) { s.group = "other" },
+		"name":      func(s *source) { s.fields = "message_name: n" },
+		"client id": func(s *source) { s.fields = "client_id: c" },
 		"topic":     func(s *source) { s.topic = "u" },
 		"partition": func(s *source) { s.partition++ },
 		"offset":    func(s *source) { s.offset++ },
@@ -53,9 +56,6 @@ func TestOnlyTheSameRecordGetsTheSameID(t *testing.T) {
 		change(&other)
 		assert.Equal(t, 1, publish(other), name)
 	}
-
-	f = connect(t, server, server.URL, "channel: c")
-	assert.Equal(t, 1, publish(first), "another stream of this process")
 }
 
 func TestIdenticalMessagesOfOneRecordAllArrive(t *testing.T) {

@@ -2,7 +2,6 @@ package ably
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -100,7 +99,7 @@ func newOutput(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	o.ids = &identities{publisher: rand.Text(), places: map[*record.Delivery]map[int64]int64{}}
+	o.ids = &identities{label: res.Label(), clientID: o.clientID, places: map[*record.Delivery]map[int64]int64{}}
 	o.retrier, o.log = plugin.NewRetrier(res, plugin.Forever), res.Logger()
 	o.latency = res.Metrics().NewTimer("nekton_ably_publish_ns")
 	var err error

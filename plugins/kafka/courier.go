@@ -25,6 +25,7 @@ type lease struct {
 
 // courier sees batches through the pipeline and applies on_error.
 type courier struct {
+	group       string
 	onError     record.Policy
 	handover    chan<- *attempt
 	deadLetters deadLetterWriter // nil without a topic
@@ -54,7 +55,7 @@ type badRecord struct {
 
 func newCourier(conf *inputConfig, res *service.Resources, handover chan<- *attempt) *courier {
 	c := &courier{
-		onError: conf.onError, handover: handover, log: res.Logger(),
+		group: conf.group, onError: conf.onError, handover: handover, log: res.Logger(),
 		retrier:      plugin.NewRetrier(res, redelivery),
 		skipped:      res.Metrics().NewCounter("nekton_records_skipped"),
 		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
@@ -128,6 +129,7 @@ func (c *courier) send(l lease, entries []entry) ([]verdict, error) {
 		return nil, plugin.ErrAbandoned
 	}
 	a := &attempt{delivery: record.NewDelivery(l.owned, l.topic, l.partition, c.onError), entries: entries, answer: make(chan error, 1)}
+	a.delivery.Group = c.group
 	answer := c.await(l, a)
 	cutShort := a.delivery.End()
 	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {

@@ -129,6 +129,19 @@ func TestOneRecordFillsSeveralSpecsForTwoPipelines(t *testing.T) {
 	assert.Equal(t, standin.Stats{Requests: 6, Refusals: map[int]int{}}, r.server.Stats())
 }
 
+func TestAPublishThatACrashLeftUncommittedArrivesOnce(t *testing.T) {
+	r := fakeRoute(t, standin.Options{})
+	r.input, r.output = "instance_id: one, batching: {count: 2, period: 1h}", "channel: c"
+	r.server.SetFaults(standin.Faults{LoseAnswer: func() bool { return true }})
+	r.kafka.ProduceValues("source", "1", "2")
+	p := r.start(t)
+	harness.Until(t, "Ably has the messages", func() bool { return len(r.server.Messages()) > 0 })
+	p.Kill()
+	r.server.SetFaults(standin.Faults{})
+	r.drain(t)
+	assert.Equal(t, []string{"1", "2"}, r.received()["c"])
+}
+
 func TestRateLimitsKeepABacklogFromBeingRefused(t *testing.T) {
 	r := fakeRoute(t, standin.Options{Rates: standin.Rates{Messages: 500}})
 	r.output = "channel: c, rate_limits: {messages: 400}"
