@@ -34,7 +34,7 @@ func (t Table) Validate() error {
 	case !madeOf(t.Namespace, "_"):
 		return errors.New("a namespace must be made of letters, digits and _")
 	case !madeOf(t.Name, "_-.") || t.Name[0] == '-' || t.Name[0] == '.':
-		return errors.New("a table's name must be made of letters, digits and _, and after the first also - and .")
+		return errors.New("a table's name must be made of letters, digits and _, and may have a hyphen or a dot after its first character")
 	case t.Name == "zookeeper":
 		return errors.New("HBase reserves the name zookeeper")
 	case max(len(t.Namespace), len(t.Name)) > maxNameBytes:
