@@ -162,7 +162,7 @@ func escape(literal string) string {
 
 // comment wraps each line of text.
 func comment(text, indent string) string {
-	text = strings.ReplaceAll(text, "${", "$ {") // comments are substituted too
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, " "), "${", "$ {") // comments are substituted too
 	var out strings.Builder
 	for paragraph := range strings.Lines(text) {
 		line := indent + "#"

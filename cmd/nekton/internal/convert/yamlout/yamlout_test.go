@@ -116,6 +116,7 @@ func FuzzString(f *testing.F) {
 	for _, seed := range []string{"", "${{amount}}", `p"a\s#s $x`, "a\n b\n", "0o7"} {
 		f.Add(seed, seed)
 	}
+	f.Add("a", "\xc3")
 	f.Fuzz(func(t *testing.T, text, comment string) {
 		if !utf8.ValidString(text) {
 			return
