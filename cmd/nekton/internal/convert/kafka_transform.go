@@ -29,8 +29,7 @@ func (c *conversion) kafkaTransform() plan {
 	}, consumerFields(consumer), c.connection(consumer, "KAFKA"))
 	output := slices.Concat([]node{
 		brokers,
-		streams.get("topic.sink").required().as("topic"),
-		field("exclude_header_prefixes", yamlout.List(yamlout.String(""))).Because("kafka-transform's Kafka Streams 1.0 passes no headers on. Remove this to keep them."),
+		streams.get("topic.sink").required().as("topic").Because("Headers are kept. To drop them, as kafka-transform did, add exclude_header_prefixes: ['']"),
 	}, producerFields(producer), c.connection(producer, "KAFKA"))
 
 	p := plan{

@@ -151,7 +151,7 @@ max.request.size=2000000
 state.dir=/tmp`), want: map[string]string{
 			"input.kafka": `{seed_brokers: ['kafka.invalid:9092'], topics: [in], consumer_group: app, on_error: skip, commit_period: 5s, start_offset: latest,
 sasl: {mechanism: PLAIN, username: bob, password: '${KAFKA_PASSWORD}'}}`,
-			"output.kafka": `{seed_brokers: ['kafka.invalid:9092'], topic: out, exclude_header_prefixes: [''], compression: lz4, max_message_bytes: 2000000,
+			"output.kafka": `{seed_brokers: ['kafka.invalid:9092'], topic: out, compression: lz4, max_message_bytes: 2000000,
 sasl: {mechanism: PLAIN, username: bob, password: '${KAFKA_PASSWORD}'}}`}},
 	})
 }
