@@ -31,6 +31,7 @@ const (
 // connections with and without TLS.
 func TestIntegrationHBase(t *testing.T) {
 	const accessController = "org.apache.hadoop.hbase.security.access.AccessController"
+	harness.Binary(t) // so that the build does not count as a subtest's time
 	identity := harness.NewIdentity(t)
 	shared := startCluster(t, []string{"-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"},
 		fmt.Sprint("hbase.server.keyvalue.maxsize=", maxCellBytes), fmt.Sprint("hbase.ipc.max.request.size=", maxRequestBytes),
