@@ -10,7 +10,7 @@ import (
 const (
 	smallestFetch = 16 << 10
 	// largestPrefetch is ample to keep the pipeline busy during the next fetch.
-	largestPrefetch = 4 << 20
+	largestPrefetch = 2 << 20
 )
 
 // budget counts what is fetched and not yet written, over all partitions.

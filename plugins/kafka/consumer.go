@@ -45,6 +45,7 @@ type consumer struct {
 	courier *courier
 	budget  *budget
 	sizer   *fetchSizer
+	lender  lender
 	trouble *plugin.Retrier
 	lag     *service.MetricGauge
 	read    *service.MetricCounter
@@ -106,15 +107,17 @@ func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *a
 func (c *consumer) poll(ctx context.Context) {
 	for c.waitForRoom(ctx) {
 		fetches := c.client.PollFetches(ctx)
+		lent := c.lender.lend(fetches, 2*c.budget.prefetch())
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 			tp := topicPartition{fetched.Topic, fetched.Partition}
 			if p := c.partition(tp); p != nil && len(fetched.Records) > 0 {
-				p.enqueue(fetched.Records, fetched.HighWatermark)
+				p.enqueue(fetched.Records, lent, fetched.HighWatermark)
 			}
 			if fetched.Err != nil && ctx.Err() == nil {
 				c.onFetchError(ctx, tp, fetched.Err)
 			}
 		})
+		lent.release()
 		c.client.AllowRebalance()
 		size := c.sizer.next(c.budget.prefetch())
 		c.client.UpdateFetchMaxBytes(size, max(size/4, smallestFetch))

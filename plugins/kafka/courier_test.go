@@ -9,7 +9,6 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"pgregory.net/rapid"
 
 	"github.com/nekton/nekton/internal/plugin"
@@ -143,41 +142,4 @@ func lastWrites(written []int64) (last []int64) {
 		}
 	}
 	return last
-}
-
-func TestQueueCutsBatchesWithinLimitsAndRepaysTheBudget(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		limits := batching{count: orUnlimited(rapid.IntRange(0, 9).Draw(t, "count")), bytes: orUnlimited(rapid.IntRange(0, 60).Draw(t, "bytes"))}
-		var q queue
-		var want, got [][]byte
-		owed := 0
-		take := func() {
-			batch := q.take(limits)
-			require.NotEmpty(t, batch)
-			require.LessOrEqual(t, len(batch), limits.count)
-			require.Less(t, cost(batch[:len(batch)-1])-entryOverhead*(len(batch)-1), limits.bytes)
-			for _, e := range batch {
-				got = append(got, e.value)
-			}
-			owed -= cost(batch)
-			clear(batch)
-		}
-		value := rapid.OneOf(rapid.Just[[]byte](nil), rapid.SliceOfN(rapid.Byte(), 0, 30))
-		for _, fetched := range rapid.SliceOf(rapid.SliceOfN(value, 1, 8)).Draw(t, "fetches") {
-			var records []*kgo.Record
-			for _, v := range fetched {
-				want, records = append(want, v), append(records, &kgo.Record{Value: v})
-			}
-			owed += q.push(records)
-			if rapid.Bool().Draw(t, "take") {
-				take()
-			}
-		}
-		for len(q.entries) > 0 {
-			take()
-		}
-		require.Equal(t, want, got)
-		require.Zero(t, owed)
-		require.Zero(t, q.bytes)
-	})
 }

@@ -62,8 +62,7 @@ func (p *partition) work() {
 	for batch := p.nextBatch(); batch != nil; batch = p.nextBatch() {
 		p.consumer.read.Incr(int64(len(batch)))
 		err := p.consumer.courier.deliver(p.lease, batch, p.advance)
-		p.consumer.budget.refund(cost(batch))
-		clear(batch)
+		p.consumer.budget.refund(release(batch))
 		if record.KindOf(err) == record.KindFatal {
 			p.consumer.stop(err)
 		}
@@ -107,13 +106,13 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 	return batch, nil
 }
 
-func (p *partition) enqueue(records []*kgo.Record, end int64) {
+func (p *partition) enqueue(records []*kgo.Record, lent *loan, end int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.discarded {
 		return
 	}
-	p.consumer.budget.spend(p.queue.push(records))
+	p.consumer.budget.spend(p.queue.push(records, lent))
 	if p.next.Offset == unknownOffset {
 		p.next.Offset, p.committed = records[0].Offset, records[0].Offset
 	}
@@ -148,7 +147,7 @@ func (p *partition) resume() {
 func (p *partition) discard() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.consumer.budget.refund(cost(p.queue.entries))
+	p.consumer.budget.refund(release(p.queue.entries))
 	p.queue, p.discarded = queue{}, true
 	p.resume() // a pause would outlive the ownership
 	p.reportLag()

@@ -21,6 +21,7 @@ type entry struct {
 	epoch      int32
 	size       int32
 	fetched    time.Duration // on the clock of uptime
+	loan       *loan         // held by the last of the records that were lent together
 }
 
 var processStart = time.Now()
@@ -39,37 +40,29 @@ type queue struct {
 	bytes   int
 }
 
-// push copies records in, and returns their cost against the budget. Kept as
-// they are, each would pin the whole response that it came in.
-func (q *queue) push(records []*kgo.Record) (cost int) {
-	total := 0
-	for _, r := range records {
-		total += recordSize(r)
+// push adds records, which it copies unless they are lent, and returns their
+// cost against the budget.
+func (q *queue) push(records []*kgo.Record, lent *loan) (cost int) {
+	if lent == nil {
+		detach(records)
 	}
-	slab := make([]byte, 0, total)
-	keep := func(data []byte) []byte {
-		if data == nil {
-			return nil
-		}
-		start := len(slab)
-		slab = append(slab, data...)
-		return slab[start:len(slab):len(slab)]
-	}
-
-	now := uptime()
+	total, now := 0, uptime()
 	q.entries = slices.Grow(q.entries, len(records))
-	for _, r := range records {
+	for i, r := range records {
 		e := entry{
-			key: keep(r.Key), value: keep(r.Value), offset: r.Offset, timestamp: r.Timestamp.UnixMilli(),
+			key: r.Key, value: r.Value, offset: r.Offset, timestamp: r.Timestamp.UnixMilli(),
 			epoch: r.LeaderEpoch, size: int32(recordSize(r)), fetched: now,
 		}
 		if len(r.Headers) > 0 {
 			e.headers = make([]record.Header, len(r.Headers))
 			for i, h := range r.Headers {
-				e.headers[i] = record.Header{Key: h.Key, Value: keep(h.Value)}
+				e.headers[i] = record.Header(h)
 			}
 		}
-		q.entries = append(q.entries, e)
+		if lent != nil && i == len(records)-1 {
+			e.loan = lent.hold()
+		}
+		q.entries, total = append(q.entries, e), total+int(e.size)
 	}
 	q.bytes += total
 	return total + entryOverhead*len(records)
@@ -93,16 +86,15 @@ func (q *queue) due(limits batching) time.Duration {
 
 func (q *queue) age() time.Duration { return uptime() - q.entries[0].fetched }
 
-// take removes the next batch. The caller clears it when done, which lets its
-// records be collected.
+// take removes the next batch, which the caller must release.
 func (q *queue) take(limits batching) []entry {
-	n, bytes := 0, 0
-	for n < len(q.entries) && n < limits.count && bytes < limits.bytes {
-		bytes += int(q.entries[n].size)
+	n, size := 0, 0
+	for n < len(q.entries) && n < limits.count && size < limits.bytes {
+		size += int(q.entries[n].size)
 		n++
 	}
 	batch := q.entries[:n:n]
-	q.entries, q.bytes = q.entries[n:], q.bytes-bytes
+	q.entries, q.bytes = q.entries[n:], q.bytes-size
 	if len(q.entries) == 0 {
 		q.entries = nil
 	}
@@ -122,10 +114,12 @@ func (q *queue) surplus(limits batching) int {
 	return beyond * (average + entryOverhead)
 }
 
-func cost(entries []entry) int {
-	total := entryOverhead * len(entries)
+// release lets entries be collected, and returns their cost against the budget.
+func release(entries []entry) (cost int) {
 	for i := range entries {
-		total += int(entries[i].size)
+		cost += int(entries[i].size) + entryOverhead
+		entries[i].loan.release()
 	}
-	return total
+	clear(entries)
+	return cost
 }

@@ -1,0 +1,63 @@
+package kafka
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"pgregory.net/rapid"
+)
+
+func TestQueueCutsBatchesWithinLimitsAndRepaysItsDebts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		limits := batching{count: orUnlimited(rapid.IntRange(0, 9).Draw(t, "count")), bytes: orUnlimited(rapid.IntRange(0, 60).Draw(t, "bytes"))}
+		var q queue
+		var lender lender
+		var want, got [][]byte
+		owed := 0
+		take := func() {
+			batch := q.take(limits)
+			require.NotEmpty(t, batch)
+			require.LessOrEqual(t, len(batch), limits.count)
+			size := 0
+			for _, e := range batch {
+				require.Less(t, size, limits.bytes)
+				got, size = append(got, e.value), size+len(e.value)
+			}
+			owed -= release(batch)
+		}
+		value := rapid.OneOf(rapid.Just[[]byte](nil), rapid.SliceOfN(rapid.Byte(), 0, 30))
+		for _, fetched := range rapid.SliceOf(rapid.SliceOfN(value, 1, 8)).Draw(t, "fetches") {
+			var records []*kgo.Record
+			for _, v := range fetched {
+				want, records = append(want, v), append(records, &kgo.Record{Value: bytes.Clone(v)})
+			}
+			var response [][]byte
+			for _, r := range records {
+				response = append(response, r.Value)
+			}
+			lent := lender.lend(kgo.Fetches{{Topics: []kgo.FetchTopic{{Partitions: []kgo.FetchPartition{{Records: records}}}}}}, 60)
+			owed += q.push(records, lent)
+			lent.release()
+			require.LessOrEqual(t, lender.out.Load(), int32(maxLoans))
+			if lent != nil {
+				require.Positive(t, lender.out.Load(), "the queue holds the loan")
+			} else {
+				for _, value := range response {
+					clear(value) // shows in got, unless the queue has a copy
+				}
+			}
+			if rapid.Bool().Draw(t, "take") {
+				take()
+			}
+		}
+		for len(q.entries) > 0 {
+			take()
+		}
+		require.Equal(t, want, got)
+		require.Zero(t, owed)
+		require.Zero(t, lender.out.Load())
+		require.Zero(t, q.bytes)
+	})
+}
