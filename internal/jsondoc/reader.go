@@ -99,17 +99,47 @@ func (r *Reader) SkipValue() error {
 func (r *Reader) Object(visit func(name jsontext.Value) error) error {
 	more, err := r.open('{', '}')
 	for ; more; more, err = r.next('}') {
-		start := skipSpace(r.doc, r.at)
-		end, found := scanString(r.doc, start)
-		if r.at = end; found != valid || r.peek() != ':' {
-			return r.syntaxError()
+		name, _, err := r.name()
+		if err == nil {
+			err = visit(name)
 		}
-		r.at++
-		if err := visit(r.doc[start:end:end]); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+// Fields is Object for a caller that wants each name's Text, which it finds faster.
+func (r *Reader) Fields(visit func(name []byte) error) error {
+	more, err := r.open('{', '}')
+	for ; more; more, err = r.next('}') {
+		name, plain, err := r.name()
+		if plain {
+			err = visit(name[1 : len(name)-1 : len(name)-1])
+		} else if err == nil {
+			err = visit(Text(name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// name consumes a member's name and colon. A plain one has no escapes.
+func (r *Reader) name() (name jsontext.Value, plain bool, err error) {
+	doc, start := r.doc, skipSpace(r.doc, r.at)
+	if end := skipPlain(doc, start+1) + 1; end < len(doc) && doc[start] == '"' && doc[end-1] == '"' && doc[end] == ':' {
+		r.at = end + 1
+		return doc[start:end:end], true, nil
+	}
+	end, found := scanString(doc, start)
+	if r.at = end; found != valid || r.peek() != ':' {
+		return nil, false, r.syntaxError()
+	}
+	r.at++
+	return doc[start:end:end], false, nil
 }
 
 // Array consumes an array, calling visit to consume each element.

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// The scan functions accept what jsontext accepts, which a fuzz target pins, at
-// a third of its cost: they have the whole document, and keep no state. Each
+// The scan functions accept what jsontext accepts, which a fuzz target pins.
+// They cost less because they have the whole document and keep no state. Each
 // takes where something starts, and returns where it ends or where it goes wrong.
 
 type outcome uint8
@@ -46,7 +46,8 @@ func scanContainer(doc []byte, at, levelsLeft int, closing byte) (int, outcome) 
 	if at = skipSpace(doc, at+1); byteAt(doc, at) == closing {
 		return at + 1, valid
 	}
-	for found := valid; ; at = skipSpace(doc, at+1) {
+	for ; ; at = skipSpace(doc, at+1) {
+		var found outcome
 		if closing == '}' {
 			if at, found = scanString(doc, at); found != valid {
 				return at, found
@@ -74,13 +75,7 @@ func scanString(doc []byte, at int) (int, outcome) {
 		return at, invalid
 	}
 	for at++; ; {
-		for at+8 <= len(doc) {
-			if special := specialBytes(binary.LittleEndian.Uint64(doc[at:])); special != 0 {
-				at += bits.TrailingZeros64(special) / 8
-				break
-			}
-			at += 8
-		}
+		at = skipPlain(doc, at)
 		switch c := byteAt(doc, at); {
 		case c == '"':
 			return at + 1, valid
@@ -101,12 +96,19 @@ func scanString(doc []byte, at int) (int, outcome) {
 	}
 }
 
-// specialBytes sets the top bit of the first of eight bytes that is a quote, a
-// backslash, a control character or not ASCII. Later bits mean nothing.
-func specialBytes(word uint64) uint64 {
+// skipPlain goes eight bytes at a time up to a quote, a backslash, a control
+// character or one beyond ASCII. It may stop early near the document's end.
+func skipPlain(doc []byte, at int) int {
 	const each = 0x0101010101010101
-	quote, backslash, control := (word^each*'"')-each, (word^each*'\\')-each, word-each*' '
-	return (quote | backslash | control | word) & (each * 0x80)
+	for ; at+8 <= len(doc); at += 8 {
+		word := binary.LittleEndian.Uint64(doc[at : at+8])
+		// Each term sets the top bit of the first byte that it looks for.
+		quote, backslash, control := (word^each*'"')-each, (word^each*'\\')-each, word-each*' '
+		if found := (quote | backslash | control | word) & (each * 0x80); found != 0 {
+			return at + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return at
 }
 
 func scanEscape(doc []byte, at int) (int, outcome) {

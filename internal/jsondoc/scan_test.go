@@ -52,6 +52,15 @@ func agreeWithJSONText(t require.TestingT, doc []byte) {
 		require.NoError(t, want.Compact())
 		require.Equal(t, string(want), string(rebuilt))
 	}
+
+	members, wantErr := Members(nil, doc)
+	require.Equal(t, wantErr, Read(doc, func(r *Reader) error {
+		return r.Fields(func(name []byte) error {
+			require.Equal(t, string(Text(members[0].Name)), string(name))
+			members = members[1:]
+			return r.SkipValue()
+		})
+	}))
 }
 
 var fragments = []string{

@@ -91,8 +91,7 @@ func (v envelope) isReplicate() bool {
 
 func read(doc []byte) (e Event, outer envelope, err error) {
 	err = jsondoc.Read(doc, func(r *jsondoc.Reader) error {
-		return r.Object(func(quoted jsontext.Value) error {
-			name := jsondoc.Text(quoted)
+		return r.Fields(func(name []byte) error {
 			if string(name) == "headers" && r.PeekKind() == '{' {
 				return e.readHeaders(r)
 			}
@@ -120,9 +119,8 @@ func read(doc []byte) (e Event, outer envelope, err error) {
 }
 
 func (e *Event) readHeaders(r *jsondoc.Reader) error {
-	return r.Object(func(quoted jsontext.Value) error {
+	return r.Fields(func(name []byte) error {
 		value, err := r.Raw()
-		name := jsondoc.Text(quoted)
 		for h, known := range &HeaderNames {
 			if string(name) == known {
 				e.Headers[h] = value

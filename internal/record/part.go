@@ -92,6 +92,9 @@ func metaBytes(msg *service.Message, key string) (data []byte, exists bool) {
 	if data, ok := value.([]byte); ok {
 		return data, true
 	}
-	text, _ := msg.MetaGet(key)
-	return append([]byte{}, text...), true
+	text, isText := value.(string)
+	if !isText {
+		text, _ = msg.MetaGet(key)
+	}
+	return []byte(text), true
 }

@@ -124,8 +124,8 @@ func (c *Converter) convertFields(doc []byte, s *schema.Schema) ([]byte, *schema
 	out, copied := make([]byte, 0, len(doc)+growthPerField*len(c.Fields)), 0
 	present := make([]bool, len(c.Fields))
 	err := jsondoc.Read(doc, func(r *jsondoc.Reader) error {
-		return r.Object(func(name jsontext.Value) error {
-			i := c.fieldNamed(jsondoc.Text(name))
+		return r.Fields(func(name []byte) error {
+			i := c.fieldNamed(name)
 			value, err := r.Raw()
 			if i < 0 || err != nil {
 				return err
