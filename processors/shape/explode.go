@@ -25,7 +25,7 @@ func explodeSpec() *service.ConfigSpec {
 		Summary("Turns a list of records into one message for each.").
 		Description("The list is the whole value, or the only field of an object, whatever its name. Each message keeps the source record's key, headers and offset, and takes the schema of the list's elements. An empty or null list gives no message, and is acknowledged.\n\n"+
 			"Tombstones pass. A message fails as a whole if it has another shape, or if any element is not an object.").
-		Field(service.NewObjectField("").Default(map[string]any{})).
+		Field(noFields()).
 		Example("A wrapped list", "`{\"items\":[{\"i\":1},{\"i\":2}]}` becomes `{\"i\":1}` and `{\"i\":2}`.", `
 pipeline:
   processors:

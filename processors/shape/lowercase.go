@@ -23,7 +23,7 @@ func lowercaseSpec() *service.ConfigSpec {
 		Summary("Turns every field name to lower case, at any depth.").
 		Description("The keys of a map that the schema declares are data, and stay as they are. Put this before `obfuscate`, whose paths are case-sensitive.\n\n"+
 			"Tombstones pass. A message fails if it is not JSON, or if two names in one object differ only in case.").
-		Field(service.NewObjectField("").Default(map[string]any{})).
+		Field(noFields()).
 		Example("Names from a database", "`{\"ID\":1,\"Ship\":{\"CITY\":\"Oslo\"}}` becomes `{\"id\":1,\"ship\":{\"city\":\"Oslo\"}}`.", `
 pipeline:
   processors:
