@@ -89,6 +89,10 @@ func TestRules(t *testing.T) {
 		{stops + "output: {retry: {output: " + ours + "}}", "2 retry-output"},
 		{stops + "output: {drop_on: {error: true, output: " + ours + "}}", "2 drop-on"},
 
+		{otherIn + "output: {hbase: {masters: [m]}}", "2 unordered-input"},
+		{otherIn + "output: {hbase: {masters: [m], max_in_flight: 1}}", ""},
+		{stops + "output: {hbase: {masters: [m]}}", ""},
+
 		{stops + steps("split: {}") + toOurs, "2 split"},
 		{stops + steps("mapping: root = deleted()") + toOurs, "2 unguarded-delete"},
 		{stops + steps("mapping: 'root = if !errored() { deleted() }'") + toOurs, ""},

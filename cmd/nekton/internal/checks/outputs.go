@@ -35,6 +35,9 @@ func (f flow) output(c *pipeline.Component) {
 }
 
 func (f *flow) ownOutput(c *pipeline.Component) {
+	if c.Name == "hbase" && !f.behindKafka && f.files[0].Section("input") != nil && c.Text("max_in_flight") != "1" {
+		f.report.add(c, false, "unordered-input", "only the kafka input keeps batches in order, so an older change can overwrite a newer one; set max_in_flight: 1 here, and threads: 1 in pipeline")
+	}
 	if c.Name == "ems" {
 		f.emsFileSize(c)
 	}
