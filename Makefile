@@ -4,6 +4,11 @@ LDFLAGS := -s -w -X main.version=$(VERSION) -X main.built=$(BUILT)
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
+# Every target compiles as the release is compiled, so that all share Go's cache.
+PLAIN_GOFLAGS := $(shell go env GOFLAGS)
+export GOFLAGS := $(PLAIN_GOFLAGS) -trimpath '-pgo=$(CURDIR)/cmd/nekton/default.pgo'
+export CGO_ENABLED := 0
+
 # RACE=-race turns on the race detector, which needs a C compiler.
 RACE ?=
 # Property tests repeat exactly. RAPID_SEED=0 picks a new seed.
@@ -13,21 +18,23 @@ export RAPID_SEED ?= 1
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-.PHONY: build dist demo test integration lint docs clean
+# Which of the benchmarks in tests/bench to run.
+BENCH ?= Compare|Scaling|Soak
+
+.PHONY: build dist demo test integration lint bench docs clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/nekton ./cmd/nekton
+	go build -ldflags '$(LDFLAGS)' -o bin/nekton ./cmd/nekton
 
-# It compiles as build does, so the two share Go's cache.
 dist:
-	CGO_ENABLED=0 go run -trimpath ./tools/dist -version '$(VERSION)' -built '$(BUILT)' -ldflags '$(LDFLAGS)' -out '$(DIST)' $(PLATFORMS)
+	go run ./tools/dist -version '$(VERSION)' -built '$(BUILT)' -ldflags '$(LDFLAGS)' -out '$(DIST)' $(PLATFORMS)
 
 demo: build
 	bin/nekton demo
 
 # -count=1, because Go's test cache does not see the binary that tests start.
 test: build
-	go test $(RACE) -count=1 ./...
+	$(if $(RACE),CGO_ENABLED=1 GOFLAGS='$(PLAIN_GOFLAGS)') go test $(RACE) -count=1 ./...
 	bin/nekton test ./config/...
 
 # One package at a time, since each starts its own servers.
@@ -40,7 +47,10 @@ lint: $(LINT)
 	$(LINT) run
 
 $(LINT):
-	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(abspath $(@D)) GOFLAGS='$(PLAIN_GOFLAGS)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+bench:
+	go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./tests/bench
 
 docs:
 	go test ./tests/docs -run TestComponentReference -update

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -48,14 +49,12 @@ func (r *run) checkAvroRow() check {
 }
 
 func (r *run) checkCopy(output []byte) (int64, error) {
-	var got event
-	if err := json.Unmarshal(output, &got); err != nil {
-		return 0, err
+	digits, _, _ := bytes.Cut(bytes.TrimPrefix(output, []byte(`{"data":{"id":`)), []byte(","))
+	id, err := strconv.ParseInt(string(digits), 10, 64)
+	if err != nil || !bytes.Equal(output, r.source.value(id)) {
+		return 0, fmt.Errorf("an event has changed: %s", output)
 	}
-	if !bytes.Equal(output, r.source.value(got.Data.ID)) {
-		return 0, fmt.Errorf("event %d has changed: %s", got.Data.ID, output)
-	}
-	return got.Data.ID, nil
+	return id, nil
 }
 
 // alert is what a rule emits.

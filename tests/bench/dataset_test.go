@@ -50,6 +50,7 @@ func startRig(b *testing.B) *rig {
 type dataset struct {
 	shape
 	topic, note string
+	keys        [][][]byte // by the partition that Java's producer gives them
 	encode      func(event) ([]byte, error)
 	producer    *kgo.Client
 	b           *testing.B
@@ -60,6 +61,13 @@ func (r *rig) dataset(s shape) *dataset {
 		return d
 	}
 	d := &dataset{shape: s, topic: fmt.Sprint("source-", len(r.datasets)), note: note(s.eventBytes), b: r.b}
+	d.keys = make([][][]byte, s.partitions)
+	murmur2 := kgo.StickyKeyPartitioner(nil).ForTopic(d.topic)
+	for n := range 100_000 {
+		key := []byte(strconv.Itoa(n))
+		partition := murmur2.Partition(&kgo.Record{Key: key}, s.partitions)
+		d.keys[partition] = append(d.keys[partition], key)
+	}
 	d.encode = func(e event) ([]byte, error) { return json.Marshal(&e) }
 	if s.avro {
 		id, err := r.registry.Register(d.topic+"-value", registry.Schema{Text: eventSchema})
@@ -83,10 +91,10 @@ func (r *rig) dataset(s shape) *dataset {
 
 // add sends the next event.
 func (d *dataset) add() {
-	const keys = 120_000
-	id := d.records
+	id, partition := d.records, d.records%d.partitions
 	d.records++
-	d.producer.Produce(d.b.Context(), &kgo.Record{Partition: int32(id % d.partitions), Key: strconv.AppendInt(nil, int64(id%keys), 10), Value: d.value(int64(id))},
+	keys := d.keys[partition]
+	d.producer.Produce(d.b.Context(), &kgo.Record{Partition: int32(partition), Key: keys[id/d.partitions%len(keys)], Value: d.value(int64(id))},
 		func(_ *kgo.Record, err error) { assert.NoError(d.b, err) })
 }
 

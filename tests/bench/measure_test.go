@@ -38,6 +38,8 @@ type run struct {
 	b      *testing.B
 	name   string // of its consumer group and its sink topic
 	source *dataset
+	// profiled makes nekton serve Go's profiles.
+	profiled bool
 
 	mu        sync.Mutex
 	sent      map[int64]time.Time

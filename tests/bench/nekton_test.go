@@ -62,8 +62,8 @@ func (r *run) nekton(input, processors, output string) func() *harness.Process {
 	if processors == "" {
 		processors = " []"
 	}
-	yaml := fmt.Sprintf("input:\n  kafka: {seed_brokers: [%q], topics: [%s], consumer_group: %s, %s}\npipeline:\n  processors:%s\noutput: %s\n",
-		r.kafka.Address, r.source.topic, r.name, input, processors, output)
+	yaml := fmt.Sprintf("input:\n  kafka: {seed_brokers: [%q], topics: [%s], consumer_group: %s, %s}\npipeline:\n  processors:%s\noutput: %s\nhttp: {debug_endpoints: %t}\n",
+		r.kafka.Address, r.source.topic, r.name, input, processors, output, r.profiled)
 	harness.Binary(r.b) // built before the clock starts
 	return func() *harness.Process { return harness.PipelineYAML(r.b, yaml, "REGISTRY="+r.registry.URL) }
 }

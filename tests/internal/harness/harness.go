@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -43,14 +44,18 @@ func Binary(t testing.TB) string {
 	return path
 }
 
+// build compiles as the test was compiled, so that the two share Go's cache.
 var build = sync.OnceValues(func() (string, error) {
-	path, race, cgo := Path(".cache/nekton"), "-race=false", "CGO_ENABLED=0"
+	path, args := Path(".cache/nekton"), []string{"build"}
+	if !strings.Contains(os.Getenv("GOFLAGS"), "-pgo") {
+		args = append(args, "-pgo=off")
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		path, race, cgo = path+"-race", "-race", "CGO_ENABLED=1"
+		path, args = path+"-race", append(args, "-race")
 	}
 	return path, Exclusively(path+".lock", func() error {
-		cmd := exec.Command("go", "build", race, "-o", path, "./cmd/nekton")
-		cmd.Dir, cmd.Env = Path("."), append(os.Environ(), cgo)
+		cmd := exec.Command("go", append(args, "-o", path, "./cmd/nekton")...)
+		cmd.Dir = Path(".")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("building nekton: %w\n%s", err, out)
 		}
