@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 
@@ -61,6 +62,25 @@ func (b *Batch) Fail(i int, err error) {
 	}
 }
 
+// FailSiblings fails every message that comes from the same Kafka record as a
+// failed one, for an output that must write all of a record or none. It reports
+// whether there were any.
+func (b *Batch) FailSiblings() (found bool) {
+	causes := map[record.Origin]error{}
+	for i, err := range b.failures {
+		if origin, ok := record.OriginOf(b.Messages[i]); ok && err != nil {
+			causes[origin] = err
+		}
+	}
+	for i := 0; i < len(b.Messages) && len(causes) > 0; i++ {
+		if origin, _ := record.OriginOf(b.Messages[i]); causes[origin] != nil && b.Failure(i) == nil {
+			b.Fail(i, causes[origin])
+			found = true
+		}
+	}
+	return found
+}
+
 // Failure returns what Fail recorded for a message.
 func (b *Batch) Failure(i int) error {
 	if b.failures == nil {
@@ -80,13 +100,23 @@ func (b *Batch) OnError(i int) record.Policy {
 // settle fails every message that the write left in doubt: all of them after
 // an error, and otherwise those past a stop or never offered.
 func (b *Batch) settle(writeErr error) {
-	from, err := min(b.reached, b.end), errHeldBack
+	from := min(b.reached, b.end)
 	if writeErr != nil {
-		from, err = 0, writeErr
+		from = 0
 	}
 	for i := from; i < len(b.Messages); i++ {
 		if b.Failure(i) == nil {
-			b.Fail(i, err)
+			b.Fail(i, cmp.Or(writeErr, b.whyHeldBack(i)))
 		}
 	}
+}
+
+// whyHeldBack gives the stop itself to the rest of the record that caused it. A
+// transient error would outrank it, and the record would be retried for ever.
+func (b *Batch) whyHeldBack(i int) error {
+	stopped, traced := record.OriginOf(b.Messages[b.end-1])
+	if origin, _ := record.OriginOf(b.Messages[i]); traced && origin == stopped && i >= b.end {
+		return b.Failure(b.end - 1)
+	}
+	return errHeldBack
 }

@@ -49,6 +49,16 @@ func TestStop(t *testing.T) {
 	}
 }
 
+func TestStopAtARecordThatBecameSeveralMessages(t *testing.T) {
+	k := startKafka(t, 1)
+	k.ProduceValues("source", "["+event(0)+"]", "["+event(1)+",{},"+event(2)+"]", "["+event(3)+"]")
+	p := job{brokers: k.Address, processors: "explode: {}, " + unwrap}.start(t)
+	assert.Equal(t, 1, p.Wait())
+	assert.Contains(t, p.Output(), "offset 1: qlik_extract_new_record_state: not a Qlik change event")
+	assert.Equal(t, 1, k.Committed(group, "source"))
+	assert.Equal(t, series(row, 2), kafkatest.Values(k.Records("sink")))
+}
+
 func TestSkip(t *testing.T) {
 	k := oneBroken(t)
 	p := job{brokers: k.Address, input: "on_error: Skip", processors: unwrap}.start(t)
