@@ -66,10 +66,10 @@ type stop struct {
 }
 
 func (o *output) Connect(ctx context.Context) error {
-	if isParked, answer := o.readiness.reconnect(); isParked {
-		return answer
-	}
 	if o.stopped.Load() == nil {
+		if isParked, answer := o.readiness.reconnect(); isParked {
+			return answer
+		}
 		err := o.sink.Connect(ctx)
 		if record.KindOf(err) != record.KindFatal {
 			return err
@@ -78,7 +78,8 @@ func (o *output) Connect(ctx context.Context) error {
 	}
 	s := o.stopped.Load()
 	if s.exiting {
-		return nil // so that waiting batches fail now, instead of delaying the exit
+		_, _ = o.readiness.reconnect() // lets a parked write be collected
+		return nil                     // so that waiting batches fail now, instead of delaying the exit
 	}
 	return service.NewErrBackOff(s.err, StoppedReminder)
 }
