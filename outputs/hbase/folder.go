@@ -10,6 +10,8 @@ import (
 	"github.com/nekton/nekton/internal/hbaserpc"
 	"github.com/nekton/nekton/internal/hbaserpc/wire"
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // maxRowBytes is half of what servers take in one request by default. Every cell
@@ -34,6 +36,19 @@ type folder struct {
 
 func newFolder(conf *config, known *layouts) *folder {
 	return &folder{config: conf, layouts: known, byTable: map[hbaserpc.Table]*tableChanges{}}
+}
+
+// fold starts afresh with the batch's good messages, and fails those that are bad.
+func (f *folder) fold(batch *plugin.Batch) {
+	f.reset()
+	for i, msg := range batch.Good() {
+		if record.IsTombstone(msg) {
+			continue
+		}
+		if err := f.add(record.Payload(msg)); err != nil {
+			batch.Fail(i, err)
+		}
+	}
 }
 
 // reset invalidates all that the folder has handed out.

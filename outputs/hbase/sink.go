@@ -62,14 +62,9 @@ func (s *sink) Close(context.Context) error {
 func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
 	f := s.folders.Get().(*folder)
 	defer s.folders.Put(f)
-	f.reset()
-	for i, msg := range batch.Good() {
-		if record.IsTombstone(msg) {
-			continue
-		}
-		if err := f.add(record.Payload(msg)); err != nil {
-			batch.Fail(i, err)
-		}
+	f.fold(batch)
+	if batch.FailSiblings() { // or a key change would delete one row without writing the other
+		f.fold(batch)
 	}
 	writes, ctx := errgroup.WithContext(ctx)
 	writes.SetLimit(parallelTables)

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http/httptest"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -116,6 +118,24 @@ func TestTheTableFollowsItsSourceThroughAnything(t *testing.T) {
 		f.LandLate()
 		require.Equal(t, h.want, f.Rows("t"))
 	})
+}
+
+func TestAKeyChangeWhoseNewRowIsBadKeepsTheOldOne(t *testing.T) {
+	for policy, want := range map[record.Policy][]string{record.Stop: {"old"}, record.Skip: {"later", "old"}} {
+		f := start(t, standin.Options{}, "")
+		delivery := record.NewDelivery(t.Context(), "source", 0, policy)
+		at := func(offset int64, payload string) *service.Message {
+			return delivery.Attach(plugintest.Message(payload), offset)
+		}
+		batch := plugin.NewBatch(service.MessageBatch{
+			at(0, insert(`{"k":"old"}`)),
+			at(1, dml("D", simple, `["k"]`, `{"k":"old"}`)), at(1, insert(`{"k":""}`)),
+			at(2, insert(`{"k":"later"}`)),
+		})
+		require.NoError(t, f.sink.Write(t.Context(), batch))
+		assert.ErrorContains(t, batch.Failure(1), "is empty")
+		assert.Equal(t, want, slices.Sorted(maps.Keys(f.Rows("t"))))
+	}
 }
 
 func TestMissingTables(t *testing.T) {
