@@ -33,6 +33,7 @@ func (c *conversion) sinkConnector() plan {
 	config := c.in(c.config, "")
 	class := config.get(classKey).required().literal()
 	isEMS, isAbly := namesClass(class.value, emsClass, "Connector"), namesClass(class.value, ablyClass, "Connector")
+	shapesForEMS := isEMS && c.request.transformsOnly // its masking is no part of an output
 	if c.request.transformsOnly {
 		isEMS, isAbly = false, false
 	} else if !isEMS && !isAbly {
@@ -58,10 +59,13 @@ func (c *conversion) sinkConnector() plan {
 
 	policy := c.errorPolicy()
 	var s sink
-	if isEMS {
+	switch {
+	case isEMS:
 		s = c.ems(records.value)
-	} else if isAbly {
+	case isAbly:
 		s = c.ably(records, policy)
+	case shapesForEMS:
+		s.processors = c.emsShaping(c.in(c.config, "connect.ems."), records.value)
 	}
 	name := c.connectorName()
 	input := slices.Concat(c.subscription(), c.connectConsumer(name), policy.fields(s), s.batching)

@@ -36,7 +36,7 @@ func (c *conversion) connectConsumer(name setting) []node {
 
 	others := c.in(c.config, "producer.override.").or(c.in(c.config, "admin.override."))
 	for _, other := range others.unread(brokersKey) {
-		if other.value != brokers.value {
+		if other.value != brokers.value && other.value != c.request.brokers {
 			other.refuse("nekton writes dead letters to the cluster that it reads")
 		}
 	}

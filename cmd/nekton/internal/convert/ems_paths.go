@@ -41,7 +41,7 @@ func (s shaping) place(paths []string) (p placement) {
 			wrapped = append(wrapped, path)
 		}
 		// Under any other name it may as well be a list inside each row.
-		if !s.explodes || match == nil || match[1] != "" && match[1] != connectorWrapper {
+		if !s.explodes || match == nil || match[1] != connectorWrapper {
 			inRows = append(inRows, path)
 		}
 	}
@@ -86,9 +86,11 @@ func (s shaping) spellings(paths []string) (unique []string) {
 			continue
 		}
 		addOnce(&unique, strings.ToLower(path))
-		// The keys of a map keep their case.
-		if first, rest, nested := strings.Cut(path, "."); nested {
-			addOnce(&unique, strings.ToLower(first)+"."+rest)
+		// The keys of a map keep their case, and it may lie at any depth.
+		for i, c := range path {
+			if c == '.' {
+				addOnce(&unique, strings.ToLower(path[:i])+path[i:])
+			}
 		}
 	}
 	return unique

@@ -61,6 +61,9 @@ func emsChunks(chunks, length setting, value partShape) node {
 	return component("json_chunks", chunks.key, field("chunks", chunks.number()), field("chunk_bytes", length.number()), field("format", format))
 }
 
+// metadataColumns are added after lower-casing.
+var metadataColumns = []string{"kafkaPartition", "kafkaOffset", "kafkaPartitionOffset", "kafkaTimestamp"}
+
 // lowercases reports whether names go to lower case. The connector leaves input
 // without a schema alone, but there a path in lower case would miss its field.
 func lowercases(config scope, value partShape, paths []string) bool {
@@ -69,9 +72,13 @@ func lowercases(config scope, value partShape, paths []string) bool {
 		return wanted.isTrue()
 	}
 	named := slices.Concat(paths, config.get("data.primary.key").names(), config.get("order.field.name").names())
+	named = slices.DeleteFunc(named, func(name string) bool { return slices.Contains(metadataColumns, name) })
 	if all := strings.Join(named, ","); len(paths) > 0 && all == strings.ToLower(all) {
 		config.c.report.check("%s now applies to these values, so that obfuscation finds its fields in any case. The connector changed only values with a schema.", wanted.key)
 		return true
+	}
+	if len(paths) > 0 {
+		config.c.report.check("Obfuscation paths are case-sensitive here, since names keep their case. List every spelling that the records use.")
 	}
 	wanted.ignore("the connector changes only values with a schema, so names keep their case")
 	return false

@@ -18,8 +18,9 @@ var (
 	workerFamily  = regexp.MustCompile(`^(?:consumer|key\.converter|value\.converter)\.`)
 	guarantee     = regexp.MustCompile(`(?i)encrypt|cipher|csfle|exactly.?once|transaction|guarantee`)
 
-	dottedKey = regexp.MustCompile(`^[A-Za-z][\w$-]{0,60}(?:\.[\w$ -]{0,60}){1,12}$`)
-	wordKey   = regexp.MustCompile(`^[A-Za-z][A-Za-z_-]{0,40}$`)
+	dottedKey  = regexp.MustCompile(`^[A-Za-z][\w$-]{0,60}(?:\.[\w$ -]{0,60}){1,12}$`)
+	identifier = regexp.MustCompile(`^[\w-]+$`)
+	wordKey    = regexp.MustCompile(`^[A-Za-z][A-Za-z_-]{0,40}$`)
 )
 
 // printable names a key, unless it may be a piece of a secret whose line was
@@ -29,6 +30,11 @@ func printable(e configfile.Entry) string {
 		return e.Key
 	}
 	return fmt.Sprintf("line %d", e.Line)
+}
+
+// looksLikeSetting is laxer than printable, for keys such as _comment.
+func looksLikeSetting(e configfile.Entry) bool {
+	return identifier.MatchString(e.Key) && strings.Trim(e.Value, "= \t") != ""
 }
 
 // settle accounts for every key, once all else is done.
@@ -74,7 +80,7 @@ func (c *conversion) leftOver(e *entry, suggestion string, ofWorker bool) {
 		c.report.refuse(e.label, "nekton has no encryption of records and no exactly-once delivery")
 	case matchesAny(e.Key, c.ownKeys):
 		c.report.refuse(e.label, refusal)
-	case e.label != e.Key:
+	case e.label != e.Key && !c.request.config.KafkaTransform && !looksLikeSetting(e.Entry):
 		c.report.refuse(e.label, `this is not a key and a value; does the line above lack a "\" at its end?`)
 	default:
 		e.noEffect = "unknown, and not read by the original either"

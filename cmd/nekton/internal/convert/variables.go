@@ -75,7 +75,8 @@ func (s setting) partsNamed(hint string) (parts []yamlout.Part) {
 	for _, at := range reference.FindAllStringSubmatchIndex(s.value, -1) {
 		whole, provider := s.value[at[0]:at[1]], s.value[at[2]:at[3]]
 		shown := whole
-		if !pointingProvider.MatchString(provider) || strings.Contains(whole, ":-") { // a shell's default
+		hasDefault := strings.Contains(whole, ":-") || provider == strings.ToUpper(provider) // as in a shell, or ${NAME:default}
+		if !pointingProvider.MatchString(provider) || hasDefault {
 			shown = "${" + provider + ":…}"
 		}
 		variable := s.c.variables.holding(whole, hint, fmt.Sprintf("what %s gives, in %s", shown, s.key))
