@@ -121,8 +121,9 @@ func checkChaos(t *testing.T, broker *kafkatest.Real) {
 	k := broker.For(t)
 	k.CreateTopic("source", 12)
 	k.CreateTopic("sink", 12)
-	// The pause keeps each round's events flowing while its fault strikes.
-	j := job{brokers: k.Address, input: "session_timeout: 3s, batching: {count: 100}", processors: unwrap + ", sleep: {duration: 20ms}"}
+	// A pause for each batch keeps a round's events flowing while its fault strikes.
+	const pause = `, sleep: {duration: '${! if batch_index() == 0 { "60ms" } else { "0s" } }'}`
+	j := job{brokers: k.Address, input: "session_timeout: 3s, batching: {count: 100}", processors: unwrap + pause}
 	var instances []*harness.Process
 	join := func() { instances = append(instances, j.start(t)) }
 	oldest := func() (p *harness.Process) {
