@@ -8,6 +8,8 @@ LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 PLAIN_GOFLAGS := $(shell go env GOFLAGS)
 export GOFLAGS := $(PLAIN_GOFLAGS) -trimpath '-pgo=$(CURDIR)/cmd/nekton/default.pgo'
 export CGO_ENABLED := 0
+# The race detector and the linter cannot share it, and are built without debug data.
+QUICK_GOFLAGS := $(PLAIN_GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 
 # RACE=-race turns on the race detector, which needs a C compiler.
 RACE ?=
@@ -33,13 +35,15 @@ demo: build
 	bin/nekton demo
 
 # -count=1, because Go's test cache does not see the binary that tests start.
+# -vet=off, because lint does that.
 test: build
-	$(if $(RACE),CGO_ENABLED=1 GOFLAGS='$(PLAIN_GOFLAGS)') go test $(RACE) -count=1 ./...
+	$(if $(RACE),CGO_ENABLED=1 GOFLAGS='$(QUICK_GOFLAGS)') go test $(RACE) -vet=off -count=1 ./...
 	bin/nekton test ./config/...
 
-# One package at a time, since each starts its own servers.
+# Two packages at a time, since each starts its own servers.
 integration:
-	go test -tags integration -p 1 -count=1 -timeout 20m -run '^TestIntegration' ./tests/...
+	go test -tags integration -p 2 -vet=off -count=1 -timeout 20m -run '^TestIntegration' \
+		$(sort $(dir $(shell grep -rl '^func TestIntegration' ./tests)))
 
 lint: $(LINT)
 	go build ./...
@@ -47,7 +51,7 @@ lint: $(LINT)
 	$(LINT) run
 
 $(LINT):
-	GOBIN=$(abspath $(@D)) GOFLAGS='$(PLAIN_GOFLAGS)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(abspath $(@D)) GOFLAGS='$(QUICK_GOFLAGS)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 bench:
 	go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./tests/bench

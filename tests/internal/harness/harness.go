@@ -46,7 +46,7 @@ func Binary(t testing.TB) string {
 
 // build compiles as the test was compiled, so that the two share Go's cache.
 var build = sync.OnceValues(func() (string, error) {
-	path, args := Path(".cache/nekton"), []string{"build"}
+	path, args := Path(".cache/nekton"), []string{"build", "-ldflags=-w"}
 	if !strings.Contains(os.Getenv("GOFLAGS"), "-pgo") {
 		args = append(args, "-pgo=off")
 	}
