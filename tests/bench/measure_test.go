@@ -46,9 +46,11 @@ type run struct {
 	latencies []time.Duration
 }
 
-// figures are what a run measured. Latencies are NaN where they mean nothing.
+// figures are what a run measured.
 type figures struct {
-	perCPUSecond, perSecond, peakMB, firstSeconds, p50Millis, p99Millis float64
+	perCPUSecond, perSecond, peakMB, firstSeconds float64
+	// These are taken at the steady rate, and are NaN if there was none.
+	p50Millis, p99Millis, cores float64
 }
 
 func (r *rig) newRun(b *testing.B, backlog shape) *run {
@@ -78,11 +80,13 @@ func (r *run) measure(c contender, withLatency bool) figures {
 		perSecond:    (to - from) / timeTo.Sub(timeFrom).Seconds(),
 		peakMB:       process.PeakMemory() / 1e6,
 		firstSeconds: first.Sub(began).Seconds(),
-		p50Millis:    math.NaN(), p99Millis: math.NaN(),
+		p50Millis:    math.NaN(), p99Millis: math.NaN(), cores: math.NaN(),
 	}
 	sink.verify()
 	if withLatency && !sink.batched {
+		before := process.CPUTime()
 		f.p50Millis, f.p99Millis = r.measureLatency()
+		f.cores = (process.CPUTime() - before).Seconds() / steadyDuration.Seconds()
 	}
 	return f
 }

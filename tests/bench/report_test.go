@@ -86,12 +86,13 @@ func rounded(value float64) string {
 }
 
 func comparisonTable(results []result) string {
-	rows := [][]string{{"Workload", "Program", "Records per CPU-second", "Records per second", "Peak MB", "First record, s", "p50, ms", "p99, ms"}}
+	rows := [][]string{{"Workload", "Program", "Records per CPU-second", "Records per second", "Peak MB", "First record, s", "p50, ms", "p99, ms", "Steady cores"}}
 	for _, r := range results {
 		rows = append(rows, []string{
 			r.workload, r.program, r.cell(perCPUSecond), r.cell(func(f figures) float64 { return f.perSecond }), r.cell(peakMB),
 			r.cell(func(f figures) float64 { return f.firstSeconds }),
 			r.cell(func(f figures) float64 { return f.p50Millis }), r.cell(func(f figures) float64 { return f.p99Millis }),
+			r.cell(func(f figures) float64 { return f.cores }),
 		})
 	}
 	return table(2, rows...)
