@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/hamba/avro/v2"
@@ -43,7 +44,18 @@ func (r *run) checkAvroRow() check {
 	return func(output []byte) (int64, error) {
 		once.Do(func() { schema = avro.MustParse(r.registry.ByID(int(binary.BigEndian.Uint32(output[1:]))).Text) })
 		var got typedOrder
-		err := avro.Unmarshal(schema, output[5:], &got)
+		nullable := struct { // a null leaves a zero, which does not match
+			ID        int64      `avro:"id"`
+			Shop      *string    `avro:"shop"`
+			Customer  *string    `avro:"customer"`
+			Status    *string    `avro:"status"`
+			Total     *int64     `avro:"total"`
+			Note      *string    `avro:"note"`
+			OrderedAt *time.Time `avro:"ordered_at"`
+			UpdatedAt *time.Time `avro:"updated_at"`
+		}{0, &got.Shop, &got.Customer, &got.Status, &got.Total, &got.Note, &got.OrderedAt, &got.UpdatedAt}
+		err := avro.Unmarshal(schema, output[5:], &nullable)
+		got.ID = nullable.ID
 		return r.checkOrder(got, err)
 	}
 }

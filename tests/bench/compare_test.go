@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/nekton/nekton/tests/internal/harness"
 )
@@ -14,36 +15,38 @@ var repeats = flag.Int("runs", 3, "how often to run each contender")
 
 // Programs and workloads that the targets name.
 const (
-	nekton, bloblang        = "nekton", "Bloblang"
-	connect, frugalConnect  = "Kafka Connect", "Kafka Connect, small heap"
-	bareLoop                = "Bare franz-go loop"
-	jsonDiscard, plainCopy  = "JSON, discarded", "Plain copy"
-	jsonKafka, emsUpload    = "JSON to Kafka", "JSON to EMS"
-	avroDiscard, avroKafka  = "Avro, discarded", "Avro to Kafka"
-	hundredRules            = "100 rules"
-	longBacklog, shortQueue = 3_000_000, 600_000 // for fast and for slow contenders
+	nekton, bloblang       = "nekton", "Bloblang"
+	connect, frugalConnect = "Kafka Connect", "Kafka Connect, small heap"
+	bareLoop               = "Bare franz-go loop"
+	jsonDiscard, plainCopy = "JSON, discarded", "Plain copy"
+	jsonKafka, emsUpload   = "JSON to Kafka", "JSON to EMS"
+	avroDiscard, avroKafka = "Avro, discarded", "Avro to Kafka"
+	hundredRules           = "100 rules"
 )
+
+// Backlogs, in records. The longest warms a JVM up, and the shortest suits slow contenders.
+const longBacklog, mediumBacklog, shortBacklog = 3_000_000, 1_500_000, 400_000
 
 type starter = func() *harness.Process
 
 func contenders() []contender {
-	long, short, avro := standard(longBacklog), standard(shortQueue), standard(longBacklog)
+	long, medium, short, avro := standard(longBacklog), standard(mediumBacklog), standard(shortBacklog), standard(mediumBacklog)
 	avro.avro = true
 	return []contender{
 		{jsonDiscard, nekton, long, func(r *run) (sink, starter) { return r.toDiscard(unwrap, r.checkJSONRow) }},
 		{jsonDiscard, connect, long, func(r *run) (sink, starter) { return r.connect(shippedJVM) }},
 		{jsonDiscard, frugalConnect, long, func(r *run) (sink, starter) { return r.connect(frugalJVM) }},
 		{jsonDiscard, bloblang, short, func(r *run) (sink, starter) { return r.toDiscard(unwrapInBloblang, r.checkJSONRow) }},
-		{jsonKafka, nekton, long, func(r *run) (sink, starter) { return r.toKafka(unwrap, r.checkJSONRow) }},
+		{jsonKafka, nekton, medium, func(r *run) (sink, starter) { return r.toKafka(unwrap, r.checkJSONRow) }},
 		{jsonKafka, bloblang, short, func(r *run) (sink, starter) { return r.toKafka(unwrapInBloblang, r.checkJSONRow) }},
-		{plainCopy, nekton, long, func(r *run) (sink, starter) { return r.toKafka("", r.checkCopy) }},
-		{plainCopy, bareLoop, long, (*run).copyLoop},
+		{plainCopy, nekton, medium, func(r *run) (sink, starter) { return r.toKafka("", r.checkCopy) }},
+		{plainCopy, bareLoop, medium, (*run).copyLoop},
 		{avroDiscard, nekton, avro, func(r *run) (sink, starter) { return r.toDiscard(decodeAvro+unwrap, r.checkJSONRow) }},
 		{avroKafka, nekton, avro, func(r *run) (sink, starter) { return r.toKafka(decodeAvro+unwrap+encodeAvro, r.checkAvroRow()) }},
-		{emsUpload, nekton, short, func(r *run) (sink, starter) { return r.toEMS(unwrap) }},
-		{emsUpload, bloblang, short, func(r *run) (sink, starter) { return r.toEMS(unwrapInBloblang) }},
+		{emsUpload, nekton, short, func(r *run) (sink, starter) { return r.toEMS(unwrap, time.DateTime) }},
+		{emsUpload, bloblang, short, func(r *run) (sink, starter) { return r.toEMS(unwrapInBloblang, time.RFC3339) }},
 		{hundredRules, nekton, short, func(r *run) (sink, starter) { return r.toDiscard(rules(), r.checkAlert) }},
-		{hundredRules, bloblang, standard(shortQueue / 4), func(r *run) (sink, starter) { return r.toDiscard(rulesInBloblang(), r.checkAlert) }},
+		{hundredRules, bloblang, standard(shortBacklog / 4), func(r *run) (sink, starter) { return r.toDiscard(rulesInBloblang(), r.checkAlert) }},
 	}
 }
 
@@ -58,7 +61,7 @@ func BenchmarkCompare(b *testing.B) {
 
 // BenchmarkScaling grows one thing at a time.
 func BenchmarkScaling(b *testing.B) {
-	base := standard(shortQueue)
+	base := standard(shortBacklog)
 	partitions, size, backlog := base, base, base
 	partitions.partitions *= 10
 	size.eventBytes *= 10

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -85,6 +86,7 @@ func (r *rig) dataset(s shape) *dataset {
 		d.add()
 	}
 	require.NoError(r.b, d.producer.Flush(r.b.Context()))
+	syscall.Sync() // or the first run would share the machine with the writing of its backlog
 	r.datasets[s] = d
 	return d
 }

@@ -89,8 +89,8 @@ func (r *run) toKafka(processors string, check check) (sink, func() *harness.Pro
 	return r.kafkaSink(check), r.nekton("", processors, fmt.Sprintf(`{kafka: {seed_brokers: [%q], topic: %s}}`, r.kafka.Address, r.name))
 }
 
-func (r *run) toEMS(processors string) (sink, func() *harness.Process) {
-	s, endpoint := r.emsSink()
+func (r *run) toEMS(processors, timeLayout string) (sink, func() *harness.Process) {
+	s, endpoint := r.emsSink(timeLayout)
 	return s, r.nekton("batching: {count: 2000, period: 2s}", processors,
 		fmt.Sprintf(`{ems: {endpoint: %q, authorization: %q, table: orders, primary_keys: [id]}}`, endpoint, emsKey))
 }

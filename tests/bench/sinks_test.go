@@ -121,8 +121,9 @@ func (r *run) kafkaSink(check check) sink {
 
 const emsKey = "AppKey bench"
 
-// emsSink is the stand-in, which reads every Parquet file.
-func (r *run) emsSink() (s sink, endpoint string) {
+// emsSink is the stand-in, which reads every Parquet file. It prints a
+// TIMESTAMP as time.DateTime, and Bloblang can give it only text.
+func (r *run) emsSink(timeLayout string) (s sink, endpoint string) {
 	server := ems.New(emsKey)
 	endpoint, stop, err := server.Listen()
 	require.NoError(r.b, err)
@@ -142,8 +143,8 @@ func (r *run) emsSink() (s sink, endpoint string) {
 				got := typedOrder{Shop: row["shop"], Customer: row["customer"], Status: row["status"], Note: row["note"]}
 				got.ID, _ = strconv.ParseInt(row["id"], 10, 64) // what does not parse does not match
 				got.Total, _ = strconv.ParseInt(row["total"], 10, 64)
-				got.OrderedAt, _ = time.Parse(time.DateTime, row["ordered_at"])
-				got.UpdatedAt, _ = time.Parse(time.DateTime, row["updated_at"])
+				got.OrderedAt, _ = time.Parse(timeLayout, row["ordered_at"])
+				got.UpdatedAt, _ = time.Parse(timeLayout, row["updated_at"])
 				if _, err := r.checkOrder(got, nil); err != nil {
 					r.b.Fatal(err)
 				}
