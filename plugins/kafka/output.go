@@ -95,8 +95,8 @@ func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
 	for i, msg := range batch.Good() {
 		r := o.newRecord(msg)
 		err := route(i, &r)
-		if size := wireSize(&r); err == nil && size > o.maxBytes {
-			err = fmt.Errorf("the record is too large: %d bytes, and max_message_bytes is %d", size, o.maxBytes)
+		if err == nil {
+			err = o.checkSize(&r)
 		}
 		if err != nil {
 			batch.Fail(i, err)
@@ -156,12 +156,15 @@ func (o *output) router(batch service.MessageBatch) func(i int, r *kgo.Record) e
 	}
 }
 
-func wireSize(r *kgo.Record) int {
+func (o *output) checkSize(r *kgo.Record) error {
 	size := recordFramingBytes + len(r.Key) + len(r.Value)
 	for _, h := range r.Headers {
 		size += len(h.Key) + len(h.Value) + 2
 	}
-	return size
+	if size > o.maxBytes {
+		return fmt.Errorf("the record is too large: %d bytes, and max_message_bytes is %d", size, o.maxBytes)
+	}
+	return nil
 }
 
 func (o *output) Close(context.Context) error {

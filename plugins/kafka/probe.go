@@ -34,8 +34,8 @@ func (p *outputProbe) Preview(msg *service.Message) (string, error) {
 	if err := p.output.router(service.MessageBatch{msg})(0, &r); err != nil {
 		return "", err
 	}
-	if size := wireSize(&r); size > p.output.maxBytes {
-		return "", fmt.Errorf("the record is too large: %d bytes, and max_message_bytes is %d", size, p.output.maxBytes)
+	if err := p.output.checkSize(&r); err != nil {
+		return "", err
 	}
 	if !slices.Contains(p.topics, r.Topic) {
 		p.topics = append(p.topics, r.Topic)
