@@ -87,6 +87,7 @@ func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *a
 		kgo.OnPartitionsRevoked(c.onRevoked),
 		kgo.OnPartitionsLost(c.onLost),
 		kgo.AdjustFetchOffsetsFn(c.onStartOffsets),
+		kgo.KeepControlRecords(), // so that the position passes a transaction's marker
 		kgo.FetchMaxWait(fetchWait),
 		kgo.FetchMaxBytes(smallestFetch),
 		kgo.WithHooks(c.sizer),
@@ -111,7 +112,7 @@ func (c *consumer) poll(ctx context.Context) {
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 			tp := topicPartition{fetched.Topic, fetched.Partition}
 			if p := c.partition(tp); p != nil && len(fetched.Records) > 0 {
-				p.enqueue(fetched.Records, lent, fetched.HighWatermark)
+				p.enqueue(fetched.FetchPartition, lent)
 			}
 			if fetched.Err != nil && ctx.Err() == nil {
 				c.onFetchError(ctx, tp, fetched.Err)

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -35,6 +36,8 @@ type partition struct {
 	pausedAt  int // the queue's length when fetching was paused, or 0
 	next      kgo.EpochOffset
 	committed int64
+	newest    int64           // the last record that was queued, until it is finished with
+	fetchedTo kgo.EpochOffset // just past it and any transaction markers that follow it
 	end       int64
 	discarded bool
 }
@@ -43,7 +46,7 @@ func startPartition(c *consumer, tp topicPartition, previous *partition) *partit
 	p := &partition{
 		topicPartition: tp, consumer: c, label: strconv.Itoa(int(tp.partition)),
 		wake: make(chan struct{}, 1), done: make(chan struct{}),
-		next: kgo.EpochOffset{Offset: unknownOffset}, committed: unknownOffset,
+		next: kgo.EpochOffset{Offset: unknownOffset}, committed: unknownOffset, newest: unknownOffset,
 	}
 	p.lease.topicPartition = tp
 	p.lease.owned, p.cancel = context.WithCancel(context.Background())
@@ -106,20 +109,33 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 	return batch, nil
 }
 
-func (p *partition) enqueue(records []*kgo.Record, lent *loan, end int64) {
+func (p *partition) enqueue(fetched kgo.FetchPartition, lent *loan) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.discarded {
 		return
 	}
-	p.consumer.budget.spend(p.queue.push(records, lent))
+	first, last := fetched.Records[0], fetched.Records[len(fetched.Records)-1]
 	if p.next.Offset == unknownOffset {
-		p.next.Offset, p.committed = records[0].Offset, records[0].Offset
+		p.next.Offset, p.committed = first.Offset, first.Offset
+	}
+	p.fetchedTo = kgo.EpochOffset{Epoch: last.LeaderEpoch, Offset: last.Offset + 1}
+	if records := slices.DeleteFunc(fetched.Records, isMarker); len(records) > 0 {
+		p.newest = records[len(records)-1].Offset
+		p.consumer.budget.spend(p.queue.push(records, lent))
+	} else if p.newest == unknownOffset {
+		p.next = p.fetchedTo
+	}
+	end := fetched.HighWatermark
+	if p.consumer.conf.readCommitted {
+		end = fetched.LastStableOffset
 	}
 	p.end = max(p.end, end)
 	p.reportLag()
 	signal(p.wake)
 }
+
+func isMarker(r *kgo.Record) bool { return r.Attrs.IsControl() }
 
 // throttle pauses the partition if it lags, and otherwise returns its surplus.
 func (p *partition) throttle() (surplus int) {
@@ -169,6 +185,9 @@ func (p *partition) advance(last *entry) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.next = kgo.EpochOffset{Epoch: last.epoch, Offset: last.offset + 1}
+	if last.offset == p.newest {
+		p.next, p.newest = p.fetchedTo, unknownOffset
+	}
 	p.reportLag()
 }
 

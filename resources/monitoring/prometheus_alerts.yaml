@@ -31,8 +31,8 @@ groups:
           summary: "{{ $labels.path }} on {{ $labels.instance }} keeps retrying. The log says why."
 
       - alert: NektonPartitionStuck
-        # The lag has not once fallen. A lag of 1 may be only a transaction's marker.
-        expr: min_over_time(nekton_kafka_lag[5m]) > 1 and resets(nekton_kafka_lag[5m]) == 0
+        # The lag has not once fallen.
+        expr: min_over_time(nekton_kafka_lag[5m]) > 0 and resets(nekton_kafka_lag[5m]) == 0
         for: 10m
         labels: {severity: critical}
         annotations:

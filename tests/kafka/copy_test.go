@@ -1,7 +1,9 @@
 package kafka
 
 import (
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -147,6 +149,46 @@ func TestReadCommittedLeavesOutAbortedRecords(t *testing.T) {
 	}
 	job{brokers: k.Address, input: "read_committed: true"}.start(t)
 	assert.Equal(t, []string{"committed"}, kafkatest.Values(k.WaitForRecords("sink", 1)))
+}
+
+func TestThePositionPassesTransactionMarkers(t *testing.T) {
+	for _, input := range []string{"read_committed: false", "read_committed: true"} {
+		t.Run(input, func(t *testing.T) {
+			k := startKafka(t, 1)
+			var down atomic.Bool
+			var refused atomic.Int64
+			sink := startHTTPSink(t, func(*http.Request, string) int {
+				if down.Load() {
+					refused.Add(1)
+					return http.StatusServiceUnavailable
+				}
+				return http.StatusOK
+			})
+			p := job{brokers: k.Address, input: input, output: sink.output("/")}.start(t)
+			writer := k.Client(kgo.TransactionalID("writer"), kgo.DefaultProduceTopic("source"))
+			write := func(value string) {
+				require.NoError(t, writer.BeginTransaction())
+				require.NoError(t, writer.ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
+			}
+			catchesUp := func(end int) {
+				harness.Until(t, "the marker is committed", func() bool { return k.Committed(group, "source") == end })
+				assert.Zero(t, p.Metric("nekton_kafka_lag"))
+			}
+			write("aborted")
+			require.NoError(t, writer.EndTransaction(t.Context(), kgo.TryAbort))
+			catchesUp(2)
+
+			down.Store(true)
+			write("late")
+			require.NoError(t, writer.EndTransaction(t.Context(), kgo.TryCommit))
+			harness.Until(t, "the record holds up its marker", func() bool { return refused.Load() > 5 && p.Metric("nekton_kafka_lag") == 2 })
+			assert.Equal(t, 2, k.Committed(group, "source"))
+			down.Store(false)
+			catchesUp(4)
+			assert.Subset(t, []string{"aborted", "late"}, sink.bodies())
+			assert.Contains(t, sink.bodies(), "late")
+		})
+	}
 }
 
 func TestBatchesAreCut(t *testing.T) {

@@ -19,9 +19,9 @@ tests:
       - {series: 'nekton_retries{instance="outage"}', values: 0+12x90}
       - {series: 'nekton_retries{instance="blip"}', values: 0x57 3x33}
 
-      - {series: 'nekton_kafka_lag{topic="stuck"}', values: 0x30 7x60}
+      - {series: 'nekton_kafka_lag{topic="stuck"}', values: 0x30 1x60}
       - {series: 'nekton_kafka_lag{topic="catching up"}', values: 9000000-1000x90}
-      - {series: 'nekton_kafka_lag{topic="transactional"}', values: 1x90}
+      - {series: 'nekton_kafka_lag{topic="idle"}', values: 0x90}
       - {series: 'nekton_kafka_lag{topic="just assigned"}', values: _x58 50x30}
 
       - {series: 'nekton_records_skipped{instance="first"}', values: _x55 1x35}
