@@ -42,7 +42,7 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 			return nil, service.BatchPolicy{}, 0, err
 		}
 		return &output{
-			name: name, sink: sink, log: res.Logger(), readiness: newReadiness(),
+			name: name, sink: sink, log: res.Logger(), readiness: newReadiness(), idle: newIdleWatch(name, parsed, res),
 			written: res.Metrics().NewCounter("nekton_records_written"),
 			skipped: res.Metrics().NewCounter("nekton_records_skipped"),
 		}, service.BatchPolicy{}, inFlight, nil
@@ -54,6 +54,7 @@ type output struct {
 	sink      Sink
 	log       *service.Logger
 	readiness *readiness
+	idle      *idleWatch
 	stopped   atomic.Pointer[stop]
 
 	written, skipped *service.MetricCounter
@@ -71,6 +72,9 @@ func (o *output) Connect(ctx context.Context) error {
 			return answer
 		}
 		err := o.sink.Connect(ctx)
+		if err == nil {
+			o.idle.start()
+		}
 		if record.KindOf(err) != record.KindFatal {
 			return err
 		}
@@ -106,18 +110,22 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 		return ErrAbandoned
 	}
 	batch := NewBatch(messages)
+	o.idle.writeBegan()
 	err := o.sink.Write(ctx, batch)
 	if err != nil && record.KindOf(err) == record.Untyped {
 		err = record.Transient(err)
 	}
 	batch.settle(err)
-	return o.report(batch)
+	written, err := o.report(batch)
+	o.written.Incr(int64(written))
+	o.idle.writeEnded(written > 0)
+	return err
 }
 
 // report turns the batch's failures into the error that Benthos expects.
-func (o *output) report(batch *Batch) error {
+func (o *output) report(batch *Batch) (written int, _ error) {
 	var failed *service.BatchError
-	written := len(batch.Messages)
+	written = len(batch.Messages)
 	for i, err := range batch.failures {
 		if err == nil {
 			continue
@@ -131,11 +139,10 @@ func (o *output) report(batch *Batch) error {
 		}
 		failed = failed.Failed(i, err)
 	}
-	o.written.Incr(int64(written))
 	if failed == nil {
-		return nil
+		return written, nil
 	}
-	return failed
+	return written, failed
 }
 
 // disposeOf acts on a fatal error and, behind other inputs, on a bad record's
@@ -165,5 +172,6 @@ func (o *output) stop(err error) {
 
 func (o *output) Close(ctx context.Context) error {
 	o.readiness.writes.Wait()
+	o.idle.close(ctx)
 	return o.sink.Close(ctx)
 }

@@ -24,6 +24,13 @@ type Previewer interface {
 	Preview(msg *service.Message) (place string, err error)
 }
 
+// Reacher is an output's Probe that can tell whether the sink is there at all.
+// While the output is idle, /ready follows it.
+type Reacher interface {
+	Probe
+	Reach(ctx context.Context) error
+}
+
 // Findings takes what a Probe learns.
 type Findings interface {
 	Passed(format string, args ...any)
@@ -37,12 +44,21 @@ type Findings interface {
 // not check the Config's Err unless it starts something.
 type ProbeBuilder func(Config, *service.Resources) (Probe, error)
 
-var probes = map[[2]string]ProbeBuilder{}
+var (
+	probes   = map[[2]string]ProbeBuilder{}
+	reachers = map[string]func(Config, *service.Resources) (Reacher, error){}
+)
 
-// RegisterProbe gives a processor or an output its Probe.
-func RegisterProbe(componentType, name string, build ProbeBuilder) {
-	probes[[2]string{componentType, name}] = build
+// RegisterProcessorProbe gives a processor its Probe.
+func RegisterProcessorProbe(name string, build ProbeBuilder) {
+	probes[[2]string{"processor", name}] = build
 }
 
-// ProbeOf returns what RegisterProbe was given, or nil.
+// RegisterOutputProbe gives an output its Probe.
+func RegisterOutputProbe(name string, build func(Config, *service.Resources) (Reacher, error)) {
+	reachers[name] = build
+	probes[[2]string{"output", name}] = func(c Config, res *service.Resources) (Probe, error) { return build(c, res) }
+}
+
+// ProbeOf returns a component's ProbeBuilder, or nil.
 func ProbeOf(componentType, name string) ProbeBuilder { return probes[[2]string{componentType, name}] }

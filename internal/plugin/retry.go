@@ -79,10 +79,16 @@ func (r *Retrier) Pause(ctx context.Context, failures int, err error) {
 	if transient, ok := errors.AsType[*record.TransientError](err); ok {
 		wait = max(wait, transient.RetryAfter)
 	}
+	sleep(ctx, wait)
+}
+
+// sleep returns false, and early, if ctx ends.
+func sleep(ctx context.Context, wait time.Duration) bool {
 	select {
 	case <-time.After(wait):
 	case <-ctx.Done():
 	}
+	return ctx.Err() == nil
 }
 
 // Report counts and logs a failure that something else will retry. If ctx is

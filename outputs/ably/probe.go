@@ -8,10 +8,11 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 func init() {
-	plugin.RegisterProbe("output", "ably", func(c plugin.Config, res *service.Resources) (plugin.Probe, error) {
+	plugin.RegisterOutputProbe("ably", func(c plugin.Config, res *service.Resources) (plugin.Reacher, error) {
 		built, err := newOutput(c, res)
 		if err != nil {
 			return nil, err
@@ -42,10 +43,21 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 	findings.Unchecked("the key and the channels it may use, which only a publish would show")
 }
 
+// Reach takes a refusal for an answer too, since a gateway may let only publishes through.
+func (p probe) Reach(ctx context.Context) error {
+	if err := p.askTheTime(ctx); record.KindOf(err) != record.Untyped {
+		return err
+	}
+	return nil
+}
+
 func (p probe) askTheTime(ctx context.Context) error {
 	response, err := p.client.rest.Request(http.MethodGet, "/time").Pages(ctx)
 	if err != nil {
 		return transportError(err)
+	}
+	if response.StatusCode() >= http.StatusInternalServerError {
+		return record.Transient(fmt.Errorf("asked for the time, the server answered with status %d", response.StatusCode()))
 	}
 	var millis []int64
 	if !response.Success() || !response.Next(ctx) || !isJSON(response) || response.Items(&millis) != nil || len(millis) != 1 {

@@ -23,7 +23,7 @@ import (
 const reachTimeout = 10 * time.Second
 
 func init() {
-	plugin.RegisterProbe("output", "ems", func(c plugin.Config, res *service.Resources) (plugin.Probe, error) {
+	plugin.RegisterOutputProbe("ems", func(c plugin.Config, res *service.Resources) (plugin.Reacher, error) {
 		built, err := newSink(c, res)
 		if err != nil {
 			return nil, err
@@ -47,12 +47,10 @@ func (p probe) Preview(msg *service.Message) (string, error) {
 }
 
 func (p probe) Try(ctx context.Context, findings plugin.Findings) {
-	api := p.api
-	api.Timeout = min(api.Timeout, reachTimeout)
-	if err := emsapi.New(api).Reach(ctx); err != nil {
+	if err := p.Reach(ctx); err != nil {
 		findings.Failed(err)
 	} else {
-		findings.Passed("%s accepts a connection", api.Endpoint.Host)
+		findings.Passed("%s accepts a connection", p.api.Endpoint.Host)
 	}
 	if !p.storage.inMemory {
 		if err := checkWritable(p.storage.folder()); err != nil {
@@ -62,6 +60,12 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 		}
 	}
 	findings.Unchecked("the key, the data pool and the table's columns, which only an upload would show")
+}
+
+func (p probe) Reach(ctx context.Context) error {
+	api := p.api
+	api.Timeout = min(api.Timeout, reachTimeout)
+	return emsapi.New(api).Reach(ctx)
 }
 
 // checkWritable asks about a folder or, if it is yet to be made, the one above it.

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	plugin.RegisterProbe("output", "hbase", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
+	plugin.RegisterOutputProbe("hbase", func(c plugin.Config, _ *service.Resources) (plugin.Reacher, error) {
 		conf := readConfig(c)
 		if err := c.Err(); err != nil {
 			return nil, err
@@ -62,7 +62,7 @@ func (p *probe) Preview(msg *service.Message) (string, error) {
 }
 
 func (p *probe) Try(ctx context.Context, findings plugin.Findings) {
-	if err := p.client.Probe(ctx, p.clockTable); err != nil {
+	if err := p.Reach(ctx); err != nil {
 		findings.Failed(err)
 		return
 	}
@@ -81,6 +81,8 @@ func (p *probe) Try(ctx context.Context, findings plugin.Findings) {
 	}
 	findings.Unchecked("the column family and the permission to write, which only a write would show")
 }
+
+func (p *probe) Reach(ctx context.Context) error { return p.client.Probe(ctx, p.clockTable) }
 
 func (p *probe) Close(context.Context) error {
 	p.client.Close()

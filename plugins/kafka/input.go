@@ -18,7 +18,7 @@ const (
 	surveyPeriod = 5 * time.Second
 	// reconnectWait paces the attempts to connect, each of which Benthos logs.
 	reconnectWait = 2 * time.Second
-	// stuckPoll is how soon /ready notices that a Benthos output is back.
+	// stuckPoll is how soon /ready notices that an output is back.
 	stuckPoll = 100 * time.Millisecond
 )
 
@@ -40,6 +40,10 @@ type input struct {
 	handover    chan *attempt
 	held        *attempt // taken by Connect for the next ReadBatch
 	unreachable chan struct{}
+
+	outages  *plugin.Outages
+	sinkDown chan struct{}
+	announce bool // ReadBatch has taken a signal from sinkDown for Connect
 
 	stopOnce sync.Once
 	stopped  chan struct{}
@@ -63,6 +67,7 @@ func newInput(parsed *service.ParsedConfig, res *service.Resources) (service.Bat
 	in := &input{
 		conf: conf, res: res, admin: admin,
 		handover: make(chan *attempt), unreachable: make(chan struct{}, 1), stopped: make(chan struct{}),
+		outages: plugin.OutagesOf(res), sinkDown: make(chan struct{}, 1),
 	}
 	in.running, in.close = context.WithCancel(context.Background())
 	return in, nil
@@ -70,8 +75,8 @@ func newInput(parsed *service.ParsedConfig, res *service.Resources) (service.Bat
 
 func (in *input) Connect(ctx context.Context) error {
 	if in.cause.Load() == nil {
-		if in.holdWhileStuck(ctx) {
-			return nil
+		if answered, answer := in.holdWhileStuck(ctx); answered {
+			return answer
 		}
 		err := in.connect(ctx)
 		switch {
@@ -91,20 +96,28 @@ func (in *input) Connect(ctx context.Context) error {
 }
 
 // holdWhileStuck stays disconnected while a Benthos output keeps failing, since
-// most of those never fail /ready themselves. It connects for a moment, and
-// returns true, whenever there is an attempt to hand over.
-func (in *input) holdWhileStuck(ctx context.Context) bool {
-	for in.stuck() && ctx.Err() == nil {
+// most of those never fail /ready themselves, and while an idle output's sink is
+// down. It connects for a moment whenever there is an attempt to hand over.
+func (in *input) holdWhileStuck(ctx context.Context) (answered bool, answer error) {
+	for in.stuck() && ctx.Err() == nil && in.cause.Load() == nil {
+		if cause := in.outages.Cause(); cause != nil && in.announce {
+			in.announce = false
+			return true, service.NewErrBackOff(cause, time.Millisecond) // for /ready and the log
+		}
 		select {
 		case in.held = <-in.handover:
-			return true
+			return true, nil
+		case <-in.sinkDown:
+			in.announce = true
 		case <-time.After(stuckPoll):
 		}
 	}
-	return false
+	return false, nil
 }
 
-func (in *input) stuck() bool { return in.consumer != nil && in.consumer.courier.stuck() }
+func (in *input) stuck() bool {
+	return in.consumer != nil && (in.consumer.courier.stuck() || in.outages.Cause() != nil)
+}
 
 func (in *input) connect(ctx context.Context) error {
 	if err := in.admin.Reach(ctx); err != nil {
@@ -127,6 +140,7 @@ func (in *input) connect(ctx context.Context) error {
 // watch says what franz-go would wait for in silence, and winds the consumer
 // down after a stop.
 func (in *input) watch() {
+	defer in.outages.Listen(in.sinkDown)()
 	missing := plugin.NewRetrier(in.res, plugin.Forever)
 	for {
 		survey, err := in.admin.Survey(in.running, in.conf.subscription)
@@ -173,6 +187,9 @@ func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.A
 	case a := <-in.handover:
 		return a.messages(), a.acknowledge, nil
 	case <-in.unreachable:
+		return nil, nil, service.ErrNotConnected
+	case <-in.sinkDown:
+		in.announce = true
 		return nil, nil, service.ErrNotConnected
 	case <-in.stopped:
 		return nil, nil, service.ErrNotConnected

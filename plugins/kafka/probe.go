@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	plugin.RegisterProbe("output", "kafka", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
+	plugin.RegisterOutputProbe("kafka", func(c plugin.Config, _ *service.Resources) (plugin.Reacher, error) {
 		p := &outputProbe{output: readOutput(c)}
 		if err := c.Err(); err != nil {
 			return nil, err
@@ -59,6 +59,9 @@ func (p *outputProbe) Try(ctx context.Context, findings plugin.Findings) {
 		p.client.TryWriting(ctx, topic, findings)
 	}
 }
+
+// Reach settles for one broker, since a cluster is made to outlive the others.
+func (p *outputProbe) Reach(ctx context.Context) error { return p.client.Reach(ctx) }
 
 func (p *outputProbe) Close(context.Context) error {
 	p.client.Close()

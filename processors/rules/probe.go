@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	plugin.RegisterProbe("processor", "rules_transform", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
+	plugin.RegisterProcessorProbe("rules_transform", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
 		if conf := readConfig(c); conf.origin != nil {
 			return probe{conf}, nil
 		}

@@ -11,13 +11,13 @@ import (
 )
 
 func init() {
-	plugin.RegisterProbe("processor", "schema_decode", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
+	plugin.RegisterProcessorProbe("schema_decode", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
 		if d := newDecoder(c); d.client != nil {
 			return registryProbe{d.connection}, nil
 		}
 		return nil, nil
 	})
-	plugin.RegisterProbe("processor", "schema_encode", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
+	plugin.RegisterProcessorProbe("schema_encode", func(c plugin.Config, _ *service.Resources) (plugin.Probe, error) {
 		p := &encoderProbe{encoder: newEncoder(c)}
 		if p.avro == nil {
 			return nil, nil
