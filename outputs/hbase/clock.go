@@ -25,6 +25,7 @@ const (
 type clocks struct {
 	client  cluster
 	home    hbaserpc.Table
+	begun   atomic.Int64 // how many ticks have begun, on all clocks
 	mu      sync.Mutex
 	byTable map[hbaserpc.Table]*clock
 }
@@ -37,7 +38,7 @@ func (cs *clocks) of(table hbaserpc.Table) *clock {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.byTable[table] == nil {
-		cs.byTable[table] = &clock{turn: make(chan struct{}, 1), tick: func(ctx context.Context) (hbaserpc.Counter, error) {
+		cs.byTable[table] = &clock{begun: &cs.begun, turn: make(chan struct{}, 1), tick: func(ctx context.Context) (hbaserpc.Counter, error) {
 			return cs.client.Increment(ctx, cs.home, table.String(), clockFamily, clockQualifier)
 		}}
 	}
@@ -48,8 +49,8 @@ func (cs *clocks) of(table hbaserpc.Table) *clock {
 // later than it was before. So they rise across restarts, writers and servers,
 // whatever their own clocks say.
 type clock struct {
-	tick    func(context.Context) (hbaserpc.Counter, error)
-	started atomic.Int64 // how many ticks have begun
+	tick  func(context.Context) (hbaserpc.Counter, error)
+	begun *atomic.Int64
 
 	turn      chan struct{} // a lock on what follows
 	last      hbaserpc.Counter
@@ -57,22 +58,22 @@ type clock struct {
 	notBefore time.Time
 }
 
-// next returns a timestamp above any that was in use when it was called. Batches
-// that wait together share one: they come from different partitions.
-func (c *clock) next(ctx context.Context) (int64, error) {
-	asked := c.started.Load()
+// after returns a timestamp above any that was in use when a batch arrived, given
+// how many ticks had begun by then. Batches that wait together share one: they
+// come from different partitions.
+func (c *clock) after(ctx context.Context, arrival int64) (int64, error) {
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
-	if c.lastBegun > asked {
+	if c.lastBegun > arrival {
 		return c.last.Timestamp, nil
 	}
 
 	time.Sleep(time.Until(c.notBefore))
-	number := c.started.Add(1)
+	number := c.begun.Add(1)
 	now, err := c.tick(ctx)
 	if err != nil {
 		return 0, err

@@ -39,7 +39,8 @@ func newFolder(conf *config, known *layouts) *folder {
 }
 
 // fold starts afresh with the batch's good messages, and fails those that are bad.
-func (f *folder) fold(batch *plugin.Batch) {
+// It calls foresee with the first table as soon as that has a row.
+func (f *folder) fold(batch *plugin.Batch, foresee func(hbaserpc.Table)) {
 	f.reset()
 	for i, msg := range batch.Good() {
 		if record.IsTombstone(msg) {
@@ -47,6 +48,9 @@ func (f *folder) fold(batch *plugin.Batch) {
 		}
 		if err := f.add(record.Payload(msg)); err != nil {
 			batch.Fail(i, err)
+		} else if foresee != nil && len(f.tables) > 0 && len(f.tables[0].rows) > 0 {
+			foresee(f.tables[0].table)
+			foresee = nil
 		}
 	}
 }

@@ -62,19 +62,25 @@ func (s *sink) Close(context.Context) error {
 func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
 	f := s.folders.Get().(*folder)
 	defer s.folders.Put(f)
-	f.fold(batch)
-	if batch.FailSiblings() { // or a key change would delete one row without writing the other
-		f.fold(batch)
-	}
 	writes, ctx := errgroup.WithContext(ctx)
 	writes.SetLimit(parallelTables)
+	arrival := s.clocks.begun.Load()
+	f.fold(batch, func(table hbaserpc.Table) {
+		writes.Go(func() error { // the round trip overlaps the rest of the fold
+			_, _ = s.clocks.of(table).after(ctx, arrival) // writeTable finds the result, or asks again
+			return nil
+		})
+	})
+	if batch.FailSiblings() { // or a key change would delete one row without writing the other
+		f.fold(batch, nil)
+	}
 	for _, changes := range f.tables {
-		writes.Go(func() error { return s.writeTable(ctx, changes) })
+		writes.Go(func() error { return s.writeTable(ctx, changes, arrival) })
 	}
 	return writes.Wait()
 }
 
-func (s *sink) writeTable(ctx context.Context, changes *tableChanges) error {
+func (s *sink) writeTable(ctx context.Context, changes *tableChanges, arrival int64) error {
 	table := changes.table
 	if changes.declared {
 		err := s.persist(ctx, table, s.family, func() error { return s.client.EnsureTable(ctx, table, s.family) })
@@ -88,7 +94,7 @@ func (s *sink) writeTable(ctx context.Context, changes *tableChanges) error {
 
 	var timestamp int64
 	err := s.persist(ctx, s.clockTable, clockFamily, func() (err error) {
-		timestamp, err = s.clocks.of(table).next(ctx)
+		timestamp, err = s.clocks.of(table).after(ctx, arrival)
 		return err
 	})
 	if err != nil {

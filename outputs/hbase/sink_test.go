@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -138,6 +139,18 @@ func TestAKeyChangeWhoseNewRowIsBadKeepsTheOldOne(t *testing.T) {
 	}
 }
 
+func TestABatchTakesOneTick(t *testing.T) {
+	f := start(t, standin.Options{}, "")
+	f.CreateTable("t", "cdc")
+	f.CreateTable("nekton_clock", clockFamily)
+	require.NoError(t, f.write(`{"table":"t","schema":`+simple+`}`))
+	assert.Zero(t, f.Calls("Mutate"), "DDL needs no timestamp")
+	for batches := 1; batches <= 20; batches++ {
+		require.NoError(t, f.write(insert(`{"k":"a"}`), insert(`{"k":"b"}`)))
+		require.Equal(t, batches, f.Calls("Mutate"))
+	}
+}
+
 func TestMissingTables(t *testing.T) {
 	f := start(t, standin.Options{}, "column_family: d, clock_table: ops.clock")
 	for _, key := range []string{"first", "second"} {
@@ -232,7 +245,7 @@ type fakeCounter struct {
 }
 
 func (f *fakeCounter) clock(roundTrip time.Duration) *clock {
-	return &clock{turn: make(chan struct{}, 1), tick: func(context.Context) (hbaserpc.Counter, error) {
+	return &clock{begun: new(atomic.Int64), turn: make(chan struct{}, 1), tick: func(context.Context) (hbaserpc.Counter, error) {
 		defer time.Sleep(roundTrip)
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -247,7 +260,7 @@ func TestWaitingBatchesShareATickThatBeganAfterThem(t *testing.T) {
 		stamps := make(chan int64, 4)
 		for range cap(stamps) {
 			go func() {
-				stamp, _ := c.next(t.Context())
+				stamp, _ := c.after(t.Context(), c.begun.Load())
 				stamps <- stamp
 			}()
 			synctest.Wait()
@@ -265,7 +278,7 @@ func TestBusyWritersDoNotCarryTheClockIntoTheFuture(t *testing.T) {
 			writers.Go(func() {
 				c := counter.clock(100 * time.Microsecond)
 				for range 1000 {
-					stamp, _ := c.next(t.Context())
+					stamp, _ := c.after(t.Context(), c.begun.Load())
 					assert.Less(t, stamp-time.Now().UnixMilli(), int64(100))
 				}
 			})
