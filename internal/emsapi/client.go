@@ -18,6 +18,7 @@ import (
 	"unicode"
 
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/tlsfault"
 	"github.com/nekton/nekton/internal/tunnel"
 )
 
@@ -161,6 +162,8 @@ func (c *Client) unanswered(err error) error {
 	switch {
 	case errors.Is(err, tunnel.ErrCredentials):
 		return record.Fatal(err)
+	case tlsfault.Lasting(err):
+		return record.Fatal(fmt.Errorf("no TLS connection to %s; check endpoint and tls.client_certs: %w", host, err))
 	case errors.Is(err, context.DeadlineExceeded):
 		return record.Transient(fmt.Errorf("no answer from %s within the timeout of %s", host, c.config.Timeout))
 	default:

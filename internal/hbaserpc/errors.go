@@ -1,13 +1,12 @@
 package hbaserpc
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"strings"
 
 	"github.com/nekton/nekton/internal/hbaserpc/wire"
+	"github.com/nekton/nekton/internal/tlsfault"
 )
 
 // ErrNoTable says that no region of the table is listed.
@@ -114,24 +113,11 @@ func (e permanentError) Unwrap() error { return e.error }
 func permanent(err error) error { return permanentError{err} }
 
 func reactionTo(err error) reaction {
-	if _, ok := errors.AsType[permanentError](err); ok || refusedTLS(err) {
+	if _, ok := errors.AsType[permanentError](err); ok || tlsfault.Lasting(err) {
 		return giveUp
 	}
 	if e, ok := errors.AsType[*exception](err); ok {
 		return e.reaction
 	}
 	return relocate
-}
-
-// refusedTLS reports whether either side rejected the other's certificate, or
-// the server does not speak TLS.
-func refusedTLS(err error) bool {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, plaintext := errors.AsType[tls.RecordHeaderError](err)
-	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
-		// Java also sends alerts as it shuts down, and those pass.
-		text := alert.Err.Error()
-		return strings.Contains(text, "certificate") || strings.Contains(text, "handshake failure") || strings.Contains(text, "protocol version")
-	}
-	return untrusted || plaintext
 }

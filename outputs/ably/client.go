@@ -2,7 +2,6 @@ package ably
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"github.com/ably/ably-go/ably"
 
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/tlsfault"
 )
 
 // longestRetryAfter bounds the wait that a server can ask for.
@@ -109,7 +109,7 @@ func requestRefusal(response *ably.HTTPPaginatedResponse, specs int) ([]error, e
 
 func transportError(err error) error {
 	err = fmt.Errorf("cannot reach Ably: %w", err)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || record.KindOf(err) == record.KindFatal {
+	if tlsfault.Lasting(err) || record.KindOf(err) == record.KindFatal {
 		return record.Fatal(err)
 	}
 	return record.Transient(err)

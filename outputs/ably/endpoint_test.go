@@ -1,6 +1,7 @@
 package ably
 
 import (
+	"crypto/tls"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -184,4 +185,17 @@ func TestTLS(t *testing.T) {
 
 	connect(t, server, url, "channel: c, "+trust).mustSend(plugintest.Message("1"))
 	assert.Len(t, server.Messages(), 1)
+}
+
+func TestARefusedHandshakeIsFatal(t *testing.T) {
+	server := startServer(t, standin.Options{})
+	demanding := httptest.NewUnstartedServer(server)
+	demanding.Config.ErrorLog, demanding.TLS = log.New(io.Discard, "", 0), &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	demanding.StartTLS()
+	defer demanding.Close()
+	for url, cause := range map[string]string{demanding.URL: "certificate required", strings.Replace(server.URL, "http:", "https:", 1): "HTTP response to HTTPS"} {
+		failure := connect(t, server, url, "channel: c, tls: {enabled: true, skip_cert_verify: true}").send(record.Skip, plugintest.Message("1"))[0]
+		assert.Equal(t, record.KindFatal, record.KindOf(failure))
+		assert.ErrorContains(t, failure, cause)
+	}
 }

@@ -2,6 +2,7 @@ package ems
 
 import (
 	"bufio"
+	"crypto/tls"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/pem"
@@ -159,4 +160,15 @@ func TestAnUnknownCAIsFatal(t *testing.T) {
 	ems := startWatched(t, true)
 	ems.output(t, "error_policy: continue").mustStop("tls.root_cas_file")
 	ems.output(t, ems.trust).mustSend(`{"a":1}`)
+}
+
+func TestARefusedHandshakeIsFatal(t *testing.T) {
+	plain := startWatched(t, false)
+	demanding := httptest.NewUnstartedServer(plain)
+	demanding.Config.ErrorLog, demanding.TLS = log.New(io.Discard, "", 0), &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	demanding.StartTLS()
+	defer demanding.Close()
+	for url, cause := range map[string]string{demanding.URL: "certificate required", strings.Replace(plain.front.URL, "http:", "https:", 1): "HTTP response to HTTPS"} {
+		(&rig{Component: output(t, url, "error_policy: continue, tls: {skip_cert_verify: true}"), t: t}).mustStop(cause)
+	}
 }
