@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/typedjson"
 )
 
 // Options choose the columns for declared types.
@@ -22,7 +23,7 @@ type FineTimes int
 const (
 	CutToMillis FineTimes = iota
 	CutToMicros
-	PlainIntegers // the count in its own unit, with no annotation
+	AsInConnect // a time that Kafka Connect does not know for one is a plain integer or string
 )
 
 // The precision of a decimal that declares none, and the most that one may have.
@@ -65,7 +66,7 @@ type declarer struct {
 }
 
 func (c declarer) declare(s *schema.Schema) *declared {
-	if s == nil || s.Kind == schema.Any {
+	if s == nil || s.Kind == schema.Any && !s.IsVariableDecimal() {
 		return nil
 	}
 	if d := c.done[s]; d != nil {
@@ -80,7 +81,7 @@ func (c declarer) declare(s *schema.Schema) *declared {
 		s = s.Branches[0]
 	}
 
-	d.source, d.kind = c.column(s.Kind)
+	d.source, d.kind = c.column(s)
 	switch d.kind {
 	case kindDecimal:
 		// Parquet has no negative scale, and no scale above the precision.
@@ -101,22 +102,34 @@ func (c declarer) declare(s *schema.Schema) *declared {
 	return d
 }
 
-func (o Options) column(source schema.Kind) (schema.Kind, kind) {
-	fine := source == schema.TimeMicros || source == schema.TimestampMicros || source == schema.TimestampNanos
+func (o Options) column(s *schema.Schema) (schema.Kind, kind) {
+	source := s.Kind
 	switch {
-	case source == schema.Decimal && o.DecimalsToDouble:
+	case o.DecimalsToDouble && (source == schema.Decimal || s.IsVariableDecimal()):
 		source = schema.Float64
-	case !fine:
-	case o.Fine == PlainIntegers:
-		return source, kindInt64
+	case s.IsVariableDecimal(): // no one scale fits its values, and their text keeps every digit
+		source = schema.Union
+	case o.Fine == AsInConnect && source.IsTemporal():
+		return connectColumn(s)
 	case o.Fine == CutToMillis && source == schema.TimeMicros:
 		source = schema.TimeMillis
-	case o.Fine == CutToMillis:
+	case o.Fine == CutToMillis && s.Is(schema.TimestampMicros, schema.TimestampNanos):
 		source = schema.TimestampMillis
 	case source == schema.TimestampNanos:
 		source = schema.TimestampMicros
 	}
 	return source, columnKinds[source]
+}
+
+func connectColumn(s *schema.Schema) (schema.Kind, kind) {
+	switch unit, logical := typedjson.InConnect(s); {
+	case logical, unit == schema.String:
+		return unit, columnKinds[unit]
+	case unit == schema.Date, unit == schema.TimeMillis:
+		return unit, kindInt32
+	default:
+		return unit, kindInt64
+	}
 }
 
 var columnKinds = map[schema.Kind]kind{

@@ -129,12 +129,13 @@ func TestRefusals(t *testing.T) {
 		"too large for a DOUBLE":                             `{"n":1e999}`,
 		"empty name":                                         `{"a":[{"":1}]}`,
 		"outside one day":                                    `{"time":-1000}`,
+		"a timestamp is infinite":                            `{"at":"-infinity"}`,
 		"expected an object, found an array":                 `[{"a":1}]`,
 		"limit of 100 levels":                                `{"a":` + strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth) + `}`,
 		"limit of 10000 columns":                             members(MaxColumns + 1),
 		fmt.Sprintf("limit of %d values", maxCells):          `{"l":[` + members(5000) + strings.Repeat(",{}", 1000) + `]}`,
 	} {
-		_, err := fitAll(NewTypes(Options{}).NewRow(), recordOf(t, `{"field":"time","type":"time_millis"}`), strings.Fields(docs)...)
+		_, err := fitAll(NewTypes(Options{}).NewRow(), recordOf(t, `{"field":"time","type":"time_millis"},{"field":"at","type":"timestamp_micros"}`), strings.Fields(docs)...)
 		assert.ErrorContains(t, err, want)
 		assert.Equal(t, strings.Contains(want, "changes type"), errors.Is(err, ErrTypeChange), want)
 	}

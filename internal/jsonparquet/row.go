@@ -67,6 +67,16 @@ func (r *Row) Has(name string) bool {
 	return false
 }
 
+// StringLongerThan returns the name of a field whose string has more than limit bytes.
+func (r *Row) StringLongerThan(limit int) (name []byte, found bool) {
+	for at := 1; at < len(r.tape); at = r.tape[at].end {
+		if v := &r.tape[at]; v.kind == kindString && len(v.value.ByteArray()) > limit {
+			return v.name, true
+		}
+	}
+	return nil, false
+}
+
 func (r *Row) parseValue(in *jsondoc.Reader, name []byte, d *declared, depth int) error {
 	at := len(r.tape)
 	if at > maxCells {

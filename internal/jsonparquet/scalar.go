@@ -27,8 +27,8 @@ func (v *token) setScalar(text jsontext.Value, is jsontext.Kind) error {
 			v.dataType = d.dataType
 			return nil
 		}
-		if (d.kind == kindTimeMillis || d.kind == kindTimeMicros) && is == '0' && outsideOneDay(text) {
-			return errors.New("a time lies outside one day, which a Parquet TIME cannot hold")
+		if err := d.checkRange(text); err != nil {
+			return err
 		}
 	}
 
@@ -60,10 +60,20 @@ func (v *token) setNumber(text []byte) error {
 	return nil
 }
 
-// outsideOneDay recognises the count that a payload holds for such a time.
-func outsideOneDay(number []byte) bool {
-	n, err := strconv.ParseInt(string(number), 10, 64)
-	return err == nil && (n < 0 || n >= (24*time.Hour).Milliseconds())
+// checkRange refuses a value that its source allows and its column cannot hold.
+// Typed as plain JSON, it would change the column's type.
+func (t dataType) checkRange(text []byte) error {
+	switch t.kind {
+	case kindTimeMillis, kindTimeMicros:
+		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil && (n < 0 || n >= (24*time.Hour).Milliseconds()) {
+			return errors.New("a time lies outside one day, which a Parquet TIME cannot hold")
+		}
+	case kindTimestampMillis, kindTimestampMicros:
+		if string(text) == `"infinity"` || string(text) == `"-infinity"` { // PostgreSQL's
+			return errors.New("a timestamp is infinite, which a Parquet TIMESTAMP cannot hold")
+		}
+	}
+	return nil
 }
 
 func isInteger(number []byte) bool {
@@ -100,8 +110,8 @@ func (d *declared) convert(text jsontext.Value, is jsontext.Kind) (value parquet
 			return d.decimal(text)
 		}
 	default:
-		if is == '"' && d.source.IsTemporal() {
-			n, err := d.source.ParseEpoch(string(jsondoc.Text(text)))
+		if d.source.IsTemporal() && (is == '"' || d.kind == kindInt32 || d.kind == kindInt64) {
+			n, err := d.source.ParseCount(text, 64)
 			value, ok = d.integer(n)
 			return value, ok && err == nil
 		}

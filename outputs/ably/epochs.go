@@ -80,11 +80,16 @@ func (w *epochWriter) separate() {
 	}
 }
 
-// epoch counts a temporal value in its type's unit, from 1970 or from midnight.
+// epoch counts a temporal value from 1970 or from midnight, in the unit that
+// Ably's connector sent.
 func epoch(value jsontext.Value, s *schema.Schema) (n int64, ok bool) {
 	if s == nil || !s.Kind.IsTemporal() || value.Kind() != '"' {
 		return 0, false
 	}
-	n, err := s.Kind.ParseEpoch(string(jsondoc.Text(value)))
+	unit, _ := typedjson.InConnect(s)
+	if !unit.IsTemporal() {
+		return 0, false
+	}
+	n, err := unit.ParseEpoch(string(jsondoc.Text(value)))
 	return n, err == nil
 }

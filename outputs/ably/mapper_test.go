@@ -94,6 +94,17 @@ func TestLogicalTypesBecomeIntegers(t *testing.T) {
 		`"stale":"never","next":{"day":5,"list":[]},"added":"1970-01-07"}`, f.Messages()[0].Text())
 }
 
+func TestTimesKeepTheFormThatConnectGaveThem(t *testing.T) {
+	const types = `{"type":"record","fields":[{"field":"protobuf","type":"timestamp_nanos"},
+		{"field":"zoned","type":"timestamp_micros","name":"io.debezium.time.ZonedTimestamp"},
+		{"field":"nanos","type":"timestamp_nanos","name":"io.debezium.time.NanoTimestamp"},
+		{"field":"time","type":"time_micros","name":"io.debezium.time.NanoTime"}]}`
+	f := start(t, "channel: c")
+	f.mustSend(plugintest.Message(`{"protobuf":"1970-01-01T00:00:01.123456789Z","zoned":"2020-01-31T10:00:00.5Z",
+		"nanos":"1970-01-01T00:00:01.123456789Z","time":"00:00:01.123456789"}`, record.MetaSchema, types))
+	assert.Equal(t, `{"protobuf":1123,"zoned":"2020-01-31T10:00:00.5Z","nanos":1123456789,"time":1123456789}`, f.Messages()[0].Text())
+}
+
 func TestPushHeader(t *testing.T) {
 	f := start(t, "channel: c")
 	f.mustSend(plugintest.Message("1", pushHeader, `{ "notification": {"title": "a", "body": "b"}, "data": {"n": 1} }`))

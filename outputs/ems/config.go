@@ -79,7 +79,7 @@ func readConfig(c plugin.Config) config {
 	if plugin.Enum(c, "timestamp_precision", millis, micros) == micros {
 		conf.types.Fine = jsonparquet.CutToMicros
 	} else if c.Bool("compat") {
-		conf.types.Fine = jsonparquet.PlainIntegers
+		conf.types.Fine = jsonparquet.AsInConnect
 	}
 
 	conf.added.metadata = c.Bool("embed_kafka_metadata")

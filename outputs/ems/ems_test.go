@@ -235,6 +235,38 @@ func TestTypeOptions(t *testing.T) {
 	}
 }
 
+func TestDebeziumsAndProtobufsTypes(t *testing.T) {
+	const instant, compat = `"1970-01-01T00:00:01.123456789Z"`, "compat: true"
+	for _, c := range []struct{ kind, name, value, fields, want string }{
+		{"date", "io.debezium.time.Date", `"1970-01-03"`, "", "DATE=1970-01-03"},
+		{"date", "io.debezium.time.Date", `"1970-01-03"`, compat, "INT32=2"},
+		{"date", "org.apache.kafka.connect.data.Date", `"1970-01-03"`, compat, "DATE=1970-01-03"},
+		{"time_millis", "io.debezium.time.Time", `"00:00:01"`, compat, "INT32=1000"},
+		{"time_millis", "io.debezium.time.Time", `-1000`, compat, "INT32=-1000"},
+		{"time_micros", "io.debezium.time.NanoTime", `"00:00:01.123456789"`, compat, "INT64=1123456789"},
+		{"timestamp_millis", "io.debezium.time.Timestamp", instant, compat, "INT64=1123"},
+		{"timestamp_nanos", "io.debezium.time.NanoTimestamp", instant, compat, "INT64=1123456789"},
+		{"timestamp_nanos", "", instant, compat, "TIMESTAMP(MILLIS)=1970-01-01 00:00:01.123"},
+		{"timestamp_micros", "io.debezium.time.ZonedTimestamp", `"infinity"`, compat, "STRING=infinity"},
+		{"timestamp_micros", "io.debezium.time.ZonedTimestamp", instant, "", "TIMESTAMP(MILLIS)=1970-01-01 00:00:01.123"},
+		{"any", "io.debezium.data.VariableScaleDecimal", `12345678901234567890.10`, "", "STRING=12345678901234567890.10"},
+		{"any", "io.debezium.data.VariableScaleDecimal", `2`, "decimals_to_double: true", "DOUBLE=2"},
+	} {
+		r := start(t, bare+", "+c.fields)
+		declared := fmt.Sprintf(`{"type":"record","fields":[{"field":"v","type":%q,"name":%q}]}`, c.kind, c.name)
+		require.NoError(t, r.Write(plugintest.Message(`{"v":`+c.value+`}`, record.MetaSchema, declared))[0], c)
+		assert.Equal(t, c.want, r.Uploads()[0].Columns[0].Type+"="+r.files()[0][0]["v"], c)
+	}
+}
+
+func TestAStringThatNoVarcharHoldsIsReported(t *testing.T) {
+	r := start(t, "", nil, answer(http.StatusOK, "{}"))
+	r.mustSend(`{"a":"` + strings.Repeat("x", maxVarcharLength) + `"}`)
+	assert.NotContains(t, r.Log.String(), "VARCHAR")
+	r.mustSend(`{"a":"` + strings.Repeat("é", maxVarcharLength/2+1) + `"}`)
+	assert.Contains(t, r.Log.String(), "more than 65000 bytes")
+}
+
 func TestALargeBatchIsCutBySize(t *testing.T) {
 	const rows, limit = 20_000, 100_000
 	payloads := make([]string, rows)

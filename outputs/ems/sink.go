@@ -95,8 +95,12 @@ func (w *write) read(msg *service.Message) (*jsonparquet.Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := w.row.Parse(record.Payload(msg), declared); err != nil {
+	payload := record.Payload(msg)
+	if err := w.row.Parse(payload, declared); err != nil {
 		return nil, err
+	}
+	if len(payload) > maxVarcharLength {
+		w.table.warnAboutLength(w.row)
 	}
 	var open *jsonparquet.Layout
 	if w.open != nil {

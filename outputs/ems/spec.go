@@ -76,13 +76,13 @@ func columnFields() []*service.ConfigField {
 		service.NewBoolField("embed_kafka_metadata").
 			Description("Add the columns `kafkaPartition`, `kafkaOffset`, `kafkaTimestamp` and `kafkaPartitionOffset`.").Default(true),
 		service.NewBoolField("decimals_to_double").
-			Description("Write decimals as DOUBLE. Celonis documents that EMS does not ingest DECIMAL columns.").Default(false),
+			Description("Write decimals as DOUBLE. Celonis documents that EMS does not ingest DECIMAL columns. If false, a decimal with no fixed scale is a STRING.").Default(false),
 		service.NewStringAnnotatedEnumField("timestamp_precision", map[string]string{
 			string(millis): "Round down to milliseconds, the only unit that EMS is known to accept.",
 			string(micros): "Keep microseconds, even under `compat`.",
 		}).Description("How to write times and timestamps that are finer than a millisecond.").Default(string(millis)).Advanced(),
 		service.NewBoolField("compat").
-			Description("Match tables that the Celonis connector has filled: times finer than a millisecond are plain INT64 counts, and a null becomes its field's declared default.").Default(false).Advanced(),
+			Description("Match tables that the Celonis connector has filled: microsecond times and all of Debezium's dates and times are plain integers or strings, and a null becomes its field's declared default.").Default(false).Advanced(),
 	}
 }
 

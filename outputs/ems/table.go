@@ -144,6 +144,15 @@ func (t *table) warnAbout(layout *jsonparquet.Layout) {
 	}
 }
 
+func (t *table) warnAboutLength(row *jsonparquet.Row) {
+	if name, found := row.StringLongerThan(maxVarcharLength); found {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.warn("Column %.200q has a string of more than %d bytes, which no VARCHAR in EMS can hold; shorten it, or use json_chunks.", name, maxVarcharLength)
+	}
+}
+
+// warn needs the lock.
 func (t *table) warn(format string, args ...any) {
 	if time.Since(t.warned[format]) >= warningInterval {
 		t.warned[format] = time.Now()
