@@ -6,9 +6,6 @@ import (
 	"crypto/sha512"
 	"encoding/hex"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -46,12 +43,12 @@ func readMasker(c plugin.Config) masker {
 	return m
 }
 
-// appendQuoted appends the JSON string that replaces value.
-func (m masker) appendQuoted(dst []byte, value jsontext.Value) []byte {
+// appendQuoted appends the JSON string that replaces text.
+func (m masker) appendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	switch m.method {
 	case methodSHA1:
-		digest := sha1.Sum(jsondoc.Text(value))
+		digest := sha1.Sum(text)
 		if m.twice {
 			digest = sha1.Sum(digest[:])
 		}
@@ -61,7 +58,7 @@ func (m masker) appendQuoted(dst []byte, value jsontext.Value) []byte {
 		if m.randomSalt {
 			salt = rand.Text()
 		}
-		digest := sha512.Sum512(append([]byte(salt), jsondoc.Text(value)...))
+		digest := sha512.Sum512(append([]byte(salt), text...))
 		if m.twice {
 			digest = sha512.Sum512(digest[:])
 		}

@@ -6,128 +6,178 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
-
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record/schema"
 )
 
 // elementSegment addresses an array's elements. In an object it is a plain name.
 const elementSegment = "value"
 
-// pathNode is a place that paths lead to or through.
-type pathNode struct {
-	path     string // with a dot in front
-	children map[string]*pathNode
-	target   *target // set where a path ends
-	warned   atomic.Bool
+// paths is a tree of the configured paths.
+type paths struct {
+	start                    places
+	targets                  []*target
+	matchColumns, ignoreCase bool
+	// separators part the steps of a path, and so of a name.
+	separators string
 }
 
-func (n *pathNode) describe() string {
-	if n.path == "" {
-		return "The whole value"
-	}
-	return "The field " + n.path[1:]
+// pathNode is a place that paths lead to or through.
+type pathNode struct {
+	children map[string]*pathNode
+	elements *pathNode // the child for elementSegment, where that is a whole segment
+	dotted   bool      // a path goes on from here with a dot
+	targets  []*target // the paths that end here
+	rows     *pathNode // set at the top of a record that explode will open
 }
 
 type target struct {
 	path    string
 	matched atomic.Bool
-	masked  *service.MetricCounter
 }
 
-func readPaths(c plugin.Config) (root *pathNode, targets []*target) {
-	root = new(pathNode)
-	paths := c.Names("fields")
-	if len(paths) == 0 {
+func readPaths(c plugin.Config) paths {
+	p := paths{matchColumns: c.Bool("match_columns"), ignoreCase: c.Bool("ignore_case"), separators: "."}
+	if p.matchColumns {
+		p.separators = "._"
+	}
+	names := c.Names("fields")
+	if len(names) == 0 {
 		c.Failf("fields", "must name at least one field")
 	}
-	for _, path := range paths {
+	root := new(pathNode)
+	for i, path := range names {
 		inside := func(outer string) bool { return strings.HasPrefix(path, outer+".") }
-		if i := slices.IndexFunc(paths, inside); i >= 0 {
-			c.Failf("fields", "%q lies inside %q; keep the one that leads to text", path, paths[i])
+		if outer := slices.IndexFunc(names, inside); outer >= 0 {
+			c.Failf("fields", "%q lies inside %q; keep the one that leads to text", path, names[outer])
 		}
-		node := root
-		for segment := range strings.SplitSeq(path, ".") {
-			if segment == "" {
-				c.Failf("fields", "%q has an empty segment", path)
-			}
-			node = node.grow(segment)
+		if slices.Contains(strings.Split(path, "."), "") {
+			c.Failf("fields", "%q has an empty segment", path)
 		}
-		if node.target == nil {
-			node.target = &target{path: path}
-			targets = append(targets, node.target)
+		if slices.Index(names, path) == i {
+			p.add(root, path)
 		}
 	}
-	return root, targets
+	top := *root
+	if c.Bool("in_rows") {
+		top.rows = root
+	}
+	p.start = places{&top}
+	return p
 }
 
-func (n *pathNode) grow(segment string) *pathNode {
+func (p *paths) add(node *pathNode, path string) {
+	t := &target{path: path}
+	if p.ignoreCase {
+		path = strings.ToLower(path)
+	}
+	for segment := range strings.SplitSeq(path, ".") {
+		outer, steps := node, []string{segment}
+		if p.matchColumns {
+			steps = strings.Split(segment, "_")
+		}
+		for _, step := range steps {
+			node = node.grow(step)
+		}
+		if outer.dotted = true; segment == elementSegment {
+			outer.elements = node
+		}
+	}
+	node.targets, p.targets = append(node.targets, t), append(p.targets, t)
+}
+
+func (n *pathNode) grow(step string) *pathNode {
 	if n.children == nil {
 		n.children = map[string]*pathNode{}
 	}
-	if n.children[segment] == nil {
-		n.children[segment] = &pathNode{path: n.path + "." + segment}
+	if n.children[step] == nil {
+		n.children[step] = new(pathNode)
 	}
-	return n.children[segment]
+	return n.children[step]
 }
 
-// follow returns where a field leads, or nil. A name with dots counts as
-// several segments, since a path has no other way to spell it.
-func (n *pathNode) follow(name []byte) *pathNode {
-	for more := true; more && n != nil; {
-		var segment []byte
-		segment, name, more = bytes.Cut(name, []byte{'.'})
-		n = n.children[string(segment)]
+// places are all the nodes that one value stands at. However many paths reach
+// it, it is visited, and so masked, once.
+type places []*pathNode
+
+func (at places) with(node *pathNode) places {
+	if node == nil || slices.Contains(at, node) {
+		return at
 	}
-	return n
+	return append(slices.Clip(at), node)
 }
 
-// maskPlan is what obfuscate derives from one schema.
-type maskPlan struct {
-	schema *schema.Schema
-	// notText holds the targets that only look like text in a payload.
-	notText map[*target]schema.Kind
+func (at places) isTarget() bool {
+	return slices.ContainsFunc(at, func(n *pathNode) bool { return n.targets != nil })
 }
 
-func (o *obfuscator) plan(s *schema.Schema) maskPlan {
-	notText := map[*target]schema.Kind{}
-	return maskPlan{o.maskSchema(s, o.root, notText), notText}
+func (at places) expectsArray() bool {
+	return slices.ContainsFunc(at, func(n *pathNode) bool { return n.elements != nil })
 }
 
-func (o *obfuscator) maskSchema(s *schema.Schema, node *pathNode, notText map[*target]schema.Kind) *schema.Schema {
-	if s == nil || node == nil {
-		return s
+// member returns the places of an object's field.
+func (p *paths) member(at places, name []byte, isArray bool) (next places) {
+	if p.ignoreCase {
+		name = bytes.ToLower(name)
 	}
-	masked := *s
-	masked.Default = "" // an output may write it in place of null
-	switch {
-	case s.Is(schema.Union):
-		masked.Branches = nil
-		for _, branch := range s.Branches {
-			// The payload does not say which branch a string is, so all are masked.
-			masked.Branches = append(masked.Branches, o.maskSchema(branch, node, map[*target]schema.Kind{}))
+	for _, node := range at {
+		next = next.with(p.follow(node, name))
+		if p.matchColumns {
+			var column [64]byte
+			next = next.with(p.follow(node, appendSegment(column[:0], name)))
 		}
-	case node.target != nil:
-		if s.Kind.IsTemporal() || s.Is(schema.Bytes, schema.Fixed) {
-			notText[node.target] = s.Kind
-		} else if s.Is(schema.Enum, schema.UUID) {
-			masked = schema.Schema{Kind: schema.String, Optional: s.Optional, Doc: s.Doc}
+	}
+	return at.wrapping(next, isArray)
+}
+
+// follow returns where a name leads, or nil. One with separators counts as
+// several steps, since a path has no other way to spell it.
+func (p *paths) follow(node *pathNode, name []byte) *pathNode {
+	for node != nil {
+		end := bytes.IndexAny(name, p.separators)
+		if end < 0 {
+			return node.children[string(name)]
 		}
-		if masked.Kind == schema.String && strings.HasPrefix(s.Default, `"`) {
-			masked.Default = string(o.mask.appendQuoted(nil, []byte(s.Default)))
-		}
-	case s.Is(schema.Array):
-		masked.Items = o.maskSchema(s.Items, node.children[elementSegment], notText)
-	case s.Is(schema.Map):
+		node, name = node.children[string(name[:end])], name[end+1:]
+	}
+	return nil
+}
+
+// anyMember returns the places of a map's values, whose names are not known.
+func (at places) anyMember(isArray bool) (next places) {
+	for _, node := range at {
 		for _, child := range node.children {
-			masked.Items = o.maskSchema(masked.Items, child, notText)
-		}
-	default:
-		masked.Fields = slices.Clone(s.Fields)
-		for i, field := range s.Fields {
-			masked.Fields[i].Schema = o.maskSchema(field.Schema, node.follow([]byte(field.Name)), notText)
+			next = next.with(child)
 		}
 	}
-	return &masked
+	return at.wrapping(next, isArray)
+}
+
+// wrapping corrects the places of a member that is the list of rows. Its name
+// is in no row, so it is neither a target nor the start of a column.
+func (at places) wrapping(member places, isArray bool) places {
+	if at[0].rows == nil || !isArray {
+		return member
+	}
+	return slices.DeleteFunc(member, func(n *pathNode) bool { return !n.dotted }).with(at[0].rows)
+}
+
+// elements returns the places of an array's elements. A path that does not
+// name the array goes on in each of them.
+func (at places) elements() (next places) {
+	for _, node := range at {
+		if node.rows != nil {
+			node = node.rows
+		}
+		next = next.with(node).with(node.elements)
+	}
+	return next
+}
+
+// alone returns the places of a value that stands where paths expect an array,
+// as an XML element does when it has no siblings.
+func (at places) alone() places {
+	for i := 0; i < len(at); i++ {
+		at = at.with(at[i].elements)
+	}
+	return at
 }

@@ -98,23 +98,60 @@ func TestAPathThatNeverMatchesIsReportedOnce(t *testing.T) {
 	assert.Empty(t, idle.Log.String())
 }
 
-func TestAPathThatMissesByShapeIsReportedOnce(t *testing.T) {
-	const single, several = `{"c":{"mail":"s"}}`, `{"c":[{"mail":"s"}]}`
-	for _, c := range []struct{ fields, first, second, warning string }{
-		{"c.mail", single, several, "The field c is an array"},
-		{"c.value.mail", several, single, "The field c is an object"},
-		{"c.value", `{"c":["s"]}`, `{"c":"s"}`, "The field c is a string"},
-		{"mail", `{"mail":"s"}`, `[{"mail":"s"}]`, "The whole value is an array"},
-		{"c.mail, c.value.mail", single, several, ""},
-		{"c.value", `{"c":{"value":"s","unit":"kg"}}`, `{"c":null}`, ""},
-	} {
-		p := plugintest.Processor(t, "obfuscate: {fields: ["+c.fields+"]}")
-		p.Process(plugintest.Message(c.first), plugintest.Message(c.second), plugintest.Message(c.second))
-		p.Close()
-		if c.warning == "" {
-			assert.Empty(t, p.Log.String(), c.fields)
-		} else {
-			assert.Equal(t, 1, strings.Count(p.Log.String(), c.warning), c.fields)
-		}
+func TestAPathFitsAnArrayAndASingleValue(t *testing.T) {
+	const single, several = `{"c":{"mail":"s"}}`, `{"c":[{"mail":"s"},[{"mail":"s"}]]}`
+	masked := func(in string) []string { return one(strings.ReplaceAll(in, `"s"`, `"*****"`)) }
+	fits := func(name, fields, in string) example {
+		return example{name: name, config: "fields: [" + fields + "]", in: in, want: masked(in)}
 	}
+	run(t, "obfuscate", []example{
+		fits("an array that is not named", "c.mail", several),
+		fits("a bare list that is not named", "mail", `[{"mail":"s"}]`),
+		fits("a single object", "c.value.mail", single),
+		fits("a single object with an attribute named value", "c.value.mail", `{"c":{"value":"kept","mail":"s"}}`),
+		fits("a single string", "c.value", `{"c":"s"}`),
+		fits("an element with attributes", "c.value, p", `{"c":{"kind":"kept","#text":"s"},"p":{"#text":"s"}}`),
+		fits("a field named value is meant", "c.value.mail", `{"c":{"mail":"kept","value":{"mail":"s"}}}`),
+		fits("an absent field named value", "c.value", `{"c":{"unit":"kept"}}`),
+		{name: "both spellings mask once", config: "fields: [c.a, c.value.a], method: sha1", in: `{"c":[{"a":"abc"}]}`, want: one(`{"c":[{"a":"a9993e364706816aba3e25717850c26c9cd0d89d"}]}`)},
+		{name: "a number inside", config: "fields: [c.mail]", in: `{"c":[{"mail":1}]}`, fails: `"c.mail" is a number`},
+		{
+			name: "the schema follows", config: "fields: [l.e, r.value.e]", in: `{"l":[{"e":"s"}],"r":{"e":"s"}}`, want: masked(`{"l":[{"e":"s"}],"r":{"e":"s"}}`),
+			schema:     recordOf(`{"field":"l","type":"array","items":` + recordOf(`{"field":"e","type":"uuid"}`) + `},{"field":"r","type":"record","fields":[{"field":"e","type":"string","default":"s"}]}`),
+			wantSchema: recordOf(`{"field":"l","type":"array","items":` + recordOf(`{"field":"e","type":"string"}`) + `},{"field":"r","type":"record","fields":[{"field":"e","type":"string","default":"*****"}]}`),
+		},
+	})
+}
+
+func TestWiderMatching(t *testing.T) {
+	matches := func(name, config, in string) example {
+		return example{name: name, config: config, in: in, want: one(strings.ReplaceAll(in, `"s"`, `"*****"`))}
+	}
+	columns := func(fields string) string { return "match_columns: true, fields: [" + fields + "]" }
+	rows := func(fields string) string { return "in_rows: true, " + columns(fields) }
+	run(t, "obfuscate", []example{
+		matches("columns", columns("a_b_c, Gr__e"), `{"a":{"b":{"c":"s"},"b-c":"s","b_d":"kept"},"a_b c":"s","Größe":"s"}`),
+		matches("only when asked", "fields: [a_b, x, Y]", `{"a":{"b":"kept"},"l":[{"x":"kept"}],"y":"kept"}`),
+		matches("names that give one column stay apart", columns("l.value.名前"), `{"l":[{"名前":"s","住所":"kept"}]}`),
+		matches("a column that ends in value", columns("order_value"), `{"order":["kept",{"value":"s"}]}`),
+		matches("a row of any wrapper", rows("mail, a_b"), `{"items":[{"mail":"s","a":{"b":"s"},"x":[{"mail":"kept"}]}]}`),
+		matches("through the wrapper", rows("items.value.a_b, items.c"), `{"items":[{"a":{"b":"s"},"c":"s"}]}`),
+		matches("the wrapper is in no column", rows("order, order_id"), `{"order":[{"order":"s","order_id":"s","id":1}]}`),
+		matches("any case", "ignore_case: true, fields: [Mail, a.É]", `{"MAIL":"s","A":{"é":"s"}}`),
+		{
+			name: "collections", config: columns("l, m, e, n_x"), in: `{"l":[1, 2],"m":{"k":"s"},"e":{},"n":null}`, want: one(`{"l":"*****","m":"*****","e":"*****","n":null}`),
+			schema:     recordOf(`{"field":"l","type":"array","default":[],"items":{"type":"int32"}},{"field":"m","type":"map","items":{"type":"string"}},{"field":"n","type":"int32","default":7}`),
+			wantSchema: recordOf(`{"field":"l","type":"string","default":"*****"},{"field":"m","type":"string"},{"field":"n","type":"int32","default":7}`),
+		},
+		{name: "an object is no column", config: columns("a"), in: `{"a":{"b":"s"}}`, fails: `"a" is an object`},
+	})
+}
+
+func TestACollectionHasTheDigestOfItsColumn(t *testing.T) {
+	const spaced = `{"l": ["\u00e9", {"a": 1.0}]}`
+	flatten := plugintest.Processor(t, "flatten: {}")
+	after := plugintest.Processor(t, "obfuscate: {fields: [l], method: sha1}").One(flatten.One(plugintest.Message(spaced)))
+	before := flatten.One(plugintest.Processor(t, "obfuscate: {fields: [l], method: sha1, match_columns: true}").One(plugintest.Message(spaced)))
+	assert.Regexp(t, `^{"l":"[0-9a-f]{40}"}$`, string(record.Payload(before)))
+	assert.Equal(t, record.Payload(after), record.Payload(before))
 }

@@ -201,7 +201,8 @@ func FuzzProcessorsWriteJSON(f *testing.F) {
 	f.Add(`{"a":{"b":"s","É":{}},"l":["x",null]}`)
 	f.Add(` {"l" : [ {"i":1} ] } `)
 	f.Fuzz(func(t *testing.T, payload string) {
-		for _, config := range []string{"flatten: {}", "lowercase_keys: {}", "explode: {}", "json_chunks: {chunks: 9, chunk_bytes: 9}", "obfuscate: {fields: [a.b, l.value]}"} {
+		for _, config := range []string{"flatten: {}", "lowercase_keys: {}", "explode: {}", "json_chunks: {chunks: 9, chunk_bytes: 9}", "obfuscate: {fields: [a.b, l.value]}",
+			"obfuscate: {fields: [a_b, l, x.value.i], match_columns: true, in_rows: true, ignore_case: true}"} {
 			for _, msg := range plugintest.Processor(t, config).Process(plugintest.Message(payload)) {
 				if got := string(record.Payload(msg)); msg.GetError() != nil || got == payload {
 					require.Equal(t, payload, got)

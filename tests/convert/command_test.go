@@ -47,3 +47,12 @@ func TestAFailurePrintsNoPipeline(t *testing.T) {
 		assert.Contains(t, p.Stderr.String(), want)
 	}
 }
+
+func TestAChoiceFromAVariableHasNoSilentDefault(t *testing.T) {
+	w := newWorld(t)
+	pipeline := w.convert(`{"name":"n","connector.class":"EmsSinkConnector","topics":"t","connect.ems.endpoint":"@EMS@","connect.ems.target.table":"rows",
+		"connect.ems.authorization.key":"AppKey x","connect.ems.obfuscation.fields":"a","connect.ems.obfuscation.method":"${env:METHOD}"}`)
+	p := harness.Pipeline(t, pipeline, w.env...)
+	assert.NotZero(t, p.Wait())
+	assert.Contains(t, p.Output(), "METHOD")
+}

@@ -16,6 +16,8 @@ func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
 	const schemas = "\nvalue.converter.schemas.enable=true"
 	const explode, noFlattener = "\nconnect.ems.explode.mode=LIST", "\nconnect.ems.flattener.enable=false"
 	const lowercase = "\nconnect.ems.convert.lowercase.fields=true"
+	const withMap = `{"schema":{"type":"struct","fields":[{"field":"a","type":"map","keys":{"type":"string"},"values":{"type":"string"}}]},"payload":` + nested + `}`
+	inMap := []ems.Row{{"a": `{"b":"` + once + `"}`}}
 	column, emails := []ems.Row{{"a_b": once}}, []ems.Row{{"email": once}, {"email": once}}
 
 	for name, c := range map[string]struct {
@@ -35,12 +37,19 @@ func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
 		"lower case":            {"email" + lowercase, []string{`{"EMAIL":"abc"}`}, emails[:1]},
 		"lower case, with a schema": {"email,EMAIL" + lowercase + schemas,
 			[]string{`{"schema":{"type":"struct","fields":[{"field":"EMAIL","type":"string"}]},"payload":{"EMAIL":"abc"}}`}, emails[:1]},
-		"a map": {"a.b" + schemas,
-			[]string{`{"schema":{"type":"struct","fields":[{"field":"a","type":"map","keys":{"type":"string"},"values":{"type":"string"}}]},"payload":` + nested + `}`},
-			[]ems.Row{{"a": `{"b":"` + once + `"}`}}},
+		"a map":                 {"a.b" + schemas, []string{withMap}, inMap},
+		"a map, both spellings": {"a.b,a_b" + schemas, []string{withMap}, inMap},
+		"XML with one and with two children": {"c_email\nvalue.converter=XmlConverter",
+			[]string{`<r><c><email kind="work">abc</email></c></r>`, `<r><c><email>abc</email></c><c/></r>`},
+			[]ems.Row{{"c_email": once, "c_email_kind": "work"}, {"c": `[{"email":"` + once + `"},""]`}}},
+		"all from variables": {"${env:PATHS}\n" + strings.Join([]string{
+			"connect.ems.obfuscation.method=${env:METHOD}", "connect.ems.explode.mode=${env:MODE}",
+			"connect.ems.flattener.enable=${env:YES}", "connect.ems.convert.lowercase.fields=${env:NO}", "errors.tolerance=${env:TOLERANCE}",
+		}, "\n"), []string{`{"messages":[{"a":{"b":1}}]}`, `{"messages":[{"a":{"b":"abc"},"ID":1},{"email":"abc"}]}`}, []ems.Row{{"a_b": once, "ID": "1"}, {"email": once}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "people")
+			w.env = append(w.env, "PATHS=a_b, messages.value.email", "METHOD=SHA1", "EMS_EXPLODE=true", "YES=True", "NO=false", "ON_ERROR=skip")
 			w.ProduceValues("people", c.records...)
 			w.drain(w.convert(strings.Join([]string{
 				"name=mask", "connector.class=EmsSinkConnector", "topics=people", "value.converter=JsonConverter", "value.converter.schemas.enable=false",

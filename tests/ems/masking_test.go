@@ -141,6 +141,15 @@ func leadsTo(target, path string) bool {
 	return strings.HasPrefix(strings.ReplaceAll(path, "/", "."), target) && (path + "/")[len(target)] == '/'
 }
 
+// mayLeadTo is leadsTo for a target that names more or fewer arrays than path has.
+func mayLeadTo(target, path string) bool {
+	names := func(path string) string {
+		segments := strings.Split(strings.ReplaceAll(path, "/", "."), ".")
+		return strings.Join(append(slices.DeleteFunc(segments, func(segment string) bool { return segment == "value" }), ""), ".")
+	}
+	return strings.HasPrefix(names(path), names(target))
+}
+
 // rowsAsText shows what compression and chunking would hide from a search.
 func rowsAsText(t require.TestingT, file []byte) string {
 	columns, rows, err := standin.ReadFile(file)
@@ -196,7 +205,7 @@ func TestNoTargetedStringGetsOut(t *testing.T) {
 				} else {
 					masked++
 				}
-			case !failed:
+			case !failed && !slices.ContainsFunc(targets, func(target string) bool { return mayLeadTo(target, path) }):
 				require.Contains(rt, escaped, text, "the search finds what is not targeted")
 				untouched++
 			}

@@ -23,7 +23,7 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 	if records.value.sometimesJSON {
 		valueFormat = holdsJSON
 	}
-	onFailure := ablyMappingPolicy(config, policy)
+	onFailure, reportsDeadLetters := ablyMappingPolicy(config, policy)
 	threads := config.get("batchExecutionThreadPoolSize")
 	size := config.get("messagePayloadSizeMax")
 	const ablysLimit = 64 << 10
@@ -40,7 +40,7 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 		ablyTemplate(name).as("message_name"),
 		field("value_format", yamlout.String(valueFormat)),
 		field("key_format", yamlout.String(keyFormat)),
-		field("on_failed_mapping", yamlout.String(onFailure)),
+		field("on_failed_mapping", onFailure),
 		field("max_message_bytes", size.ignoreIf(known && limit < ablysLimit, "the connector never applied it, so Ably's own limit holds").number()),
 		field("requests_per_batch", threads.ignoreIf(threads.is("1"), "order holds at any number of requests").number()),
 	}, ablyEndpoint(client), []node{ablyProxy(client)})
@@ -55,22 +55,31 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 	return sink{
 		output:             component("ably", classKey, output...),
 		batching:           batchLimits{count: buffer, period: config.get("batchExecutionMaxBufferSizeMs")}.fields(""),
-		reportsDeadLetters: onFailure == "dlq",
+		reportsDeadLetters: reportsDeadLetters,
 	}
 }
 
-func ablyMappingPolicy(config scope, policy errorPolicy) string {
-	given := config.get("onFailedRecordMapping")
-	chosen := given.oneOf("stop", "skip", "dlq")
-	if older := config.get("skipOnKeyAbsence").ignoreIf(given.present(), "overridden by "+given.key); older.isTrue() {
+func ablyMappingPolicy(config scope, policy errorPolicy) (onFailure node, reportsDeadLetters bool) {
+	given, hasTopic := config.get("onFailedRecordMapping"), policy.deadLetters.present()
+	older := config.get("skipOnKeyAbsence").ignoreIf(given.present(), "overridden by "+given.key)
+	switch {
+	case given.hasReference() && hasTopic:
+		return given.choice("stop", "skip", "dlq"), true
+	case given.hasReference():
+		return given.choice("stop", "skip"), false
+	case older.hasReference() || older.isTrue():
 		config.c.report.check("%s now skips every record that gives no channel or name, and not only those without a key.", older.key)
-		return "skip"
-	}
-	if chosen == "dlq" && !policy.deadLetters.present() {
+		if !older.hasReference() {
+			return yamlout.String("skip"), false
+		}
+		variable := older.derived("ABLY_ON_FAILED_MAPPING", "skip if %s gives true, and otherwise stop", older.key)
+		variable.StandIn = "stop"
+		return yamlout.Text(variable), false
+	case given.is("dlq") && !hasTopic:
 		config.c.report.check("%s is dlq, but there is no %s. So the pipeline stops at such a record, as the connector did.", given.key, policy.deadLetters.key)
-		return "stop"
+		return yamlout.String("stop"), false
 	}
-	return cmp.Or(chosen, "stop")
+	return yamlout.String(cmp.Or(given.oneOf("stop", "skip", "dlq"), "stop")), given.is("dlq")
 }
 
 var fieldPath = regexp.MustCompile(`#\{(key|value)\.([^}]+)\}`)
@@ -92,6 +101,10 @@ func ablyTemplate(s setting) setting {
 
 func ablyEndpoint(client scope) []node {
 	secure, host, environment := client.get("tls"), client.get("rest.host"), client.get("environment")
+	if secure.hasReference() {
+		client.c.report.assume("%s gives true, since nekton sends the key over plain HTTP only to loopback.", secure.key)
+		secure = secure.with("true")
+	}
 	scheme, usualPort := "https://", "443"
 	port, otherPort := client.get("tls.port"), client.get("port")
 	if secure.isFalse() {
@@ -127,7 +140,8 @@ func ablyEndpoint(client scope) []node {
 
 func ablyProxy(client scope) node {
 	config := client.under("proxy.")
-	if !client.get("proxy").isTrue() {
+	wanted := client.get("proxy")
+	if wanted.hasReference() && !config.has("host") || !wanted.hasReference() && !wanted.isTrue() {
 		config.ignore("client.proxy is not true", "host", "port", "username", "password", "non.proxy.hosts", "pref.auth.type")
 		return node{}
 	}
@@ -135,16 +149,22 @@ func ablyProxy(client scope) node {
 	if port.is("0") {
 		port.refuse("is required")
 	}
-	scheme := auth.oneOf("BASIC", "DIGEST", "X_ABLY_TOKEN")
-	if scheme == "X_ABLY_TOKEN" {
+	if auth.is("X_ABLY_TOKEN") {
 		client.c.report.assume("The proxy takes Basic authentication, since nekton has no X_ABLY_TOKEN. If it asks for Digest, set proxy.auth.")
+		auth = auth.with("")
+	}
+	var url node
+	if wanted.hasReference() {
+		url = yamlout.Text(wanted.derived("ABLY_PROXY_URL", "http://HOST:PORT from %s and %s if %s gives true, and otherwise empty", host.key, port.key, wanted.key))
+	} else if host.present() && port.number().Present() {
+		url = host.with("http://" + host.value + ":" + port.value).text()
 	}
 	direct := config.get("non.proxy.hosts")
 	return section("proxy",
-		host.own(onlyIf(host.present() && port.number().Present(), host.with("http://"+host.value+":"+port.value).as("url"))),
+		field("url", host.own(url)),
 		config.get("username").as("username"),
 		field("password", config.get("password").secret("ABLY_PROXY_PASSWORD", wholeValue)),
-		field("auth", onlyIf(scheme == "DIGEST", yamlout.String("digest"))),
+		field("auth", auth.choice("basic", "digest")),
 		field("no_proxy", direct.with(strings.NewReplacer(".*", "*", `\.`, ".", "|", ",").Replace(direct.value)).list()),
 	)
 }

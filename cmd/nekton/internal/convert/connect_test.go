@@ -147,6 +147,13 @@ authorization.key="Bearer ${aes256:hunter2}"`),
 				"input.kafka.batching": "{count: '${RECORDS}', period: '${EMS_COMMIT_INTERVAL_MS}ms'}", "output.ems.endpoint": "https://${EMS_ENDPOINT}.invalid/items",
 				"output.ems.error_policy": "${POLICY:throw}", "output.ems.embed_kafka_metadata": "${EMBED}", "output.ems.authorization": "Bearer ${EMS_KEY}",
 			}},
+		"in another spelling": {config: ably + "errors.tolerance=${env:T}\nerrors.deadletterqueue.topic.name=dead\n" +
+			prefixed(override, "security.protocol=${file:/a:protocol}\nisolation.level=${env:I}\nsasl.jaas.config="+plainJAAS),
+			report: []string{"ON_ERROR: dead_letter if errors.tolerance gives all, and otherwise stop", "KAFKA_TLS: true if " + override + "security.protocol gives SSL or SASL_SSL"},
+			want: map[string]string{
+				"input.kafka.on_error": "${ON_ERROR:stop}", "input.kafka.dead_letter_topic": "dead", "input.kafka.tls": "{enabled: '${KAFKA_TLS}'}",
+				"input.kafka.read_committed": "${KAFKA_READ_COMMITTED}", "input.kafka.sasl.mechanism": "PLAIN",
+			}},
 		"a name is never shared":  {config: ably + "client.id=${env:ABLY_API_KEY}", want: map[string]string{"output.ably.key": "${ABLY_API_KEY_2}", "output.ably.client_id": "${ABLY_API_KEY}"}},
 		"beside a literal secret": {config: ably + "client.key=hunter2:${env:REST}", report: []string{"with its references filled in"}, want: map[string]string{"output.ably.key": "${ABLY_API_KEY}"}},
 		"a secret with lines":     {config: ably + `client.key=hunter2\nx`, report: []string{`with \ written as \\`}},

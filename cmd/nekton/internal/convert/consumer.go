@@ -23,7 +23,7 @@ func (c *conversion) connectConsumer(name setting) []node {
 	case name.present():
 		groupName = name.with("connect-" + name.value).text()
 	default: // a guess would start the topic again
-		variable := c.variables.holding("name", "connector.name", "the connector's name, which the file lacks and which decides the consumer group; or convert with --name")
+		variable := c.variables.holding("name", "connector.name", "the connector's name as GET /connectors lists it, which the file lacks and which decides the consumer group; or convert with --name")
 		variable.Literal = "connect-"
 		groupName = yamlout.Text(variable)
 	}
@@ -95,9 +95,14 @@ func (c *conversion) brokers(configured setting) node {
 // consumerFields translates the keys of a Java consumer that are not about its connection.
 func consumerFields(consumer scope) []node {
 	reset := consumer.get("auto.offset.reset")
-	start := reset.with(cmp.Or(reset.value, "earliest")).lateChoice("earliest", "latest", "none")
-	if reset.is("none") {
+	var start node
+	switch {
+	case reset.hasReference():
+		start = reset.choice("earliest", "latest", "committed")
+	case reset.is("none"):
 		start = yamlout.String("committed")
+	default:
+		start = reset.with(cmp.Or(reset.oneOf("earliest", "latest", "none"), "earliest")).text()
 	}
 	instance := consumer.get("group.instance.id")
 	if instance.present() {
@@ -105,7 +110,7 @@ func consumerFields(consumer scope) []node {
 	}
 	fields := []node{
 		field("start_offset", start),
-		enabled("read_committed", consumer.get("isolation.level").oneOf("read_committed", "read_uncommitted") == "read_committed"),
+		consumer.get("isolation.level").toggleOf("KAFKA_READ_COMMITTED", "read_uncommitted", "read_committed").as("read_committed"),
 		field("session_timeout", consumer.get("session.timeout.ms").millis()),
 		field("rebalance_timeout", consumer.get("max.poll.interval.ms").millis()),
 		instance.as("instance_id"),
@@ -126,15 +131,19 @@ func consumerFields(consumer scope) []node {
 // connection translates the keys that every Java client has. Variables are
 // named after owner.
 func (c *conversion) connection(client scope, owner string) []node {
-	protocol := client.get("security.protocol").oneOf("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+	usesTLS, usesSASL := protocol(client, owner)
 	fields := []node{client.get("client.id").as("client_id")}
-	if protocol == "SSL" || protocol == "SASL_SSL" {
-		tls, skipHostCheck := c.tls(client.under("ssl."), owner)
-		fields = append(fields, section("tls", append([]node{enabled("enabled", true)}, tls...)...), enabled("tls_skip_host_check", skipHostCheck))
+	if usesTLS.mayBeOn() {
+		tls, hostCheck := c.tls(client.under("ssl."), owner)
+		skip := enabled("tls_skip_host_check", skipsHostCheck(hostCheck))
+		if hostCheck.hasReference() {
+			skip = toggle{variable: hostCheck.derived(owner+"_SKIP_HOST_CHECK", "true if %s gives nothing, and otherwise false", hostCheck.key)}.as(skip.Key)
+		}
+		fields = append(fields, section("tls", append([]node{usesTLS.as("enabled")}, tls...)...), skip)
 	} else {
 		client.ignore("security.protocol has no TLS", "ssl.*")
 	}
-	if protocol == "SASL_PLAINTEXT" || protocol == "SASL_SSL" {
+	if usesSASL {
 		fields = append(fields, c.sasl(client.under("sasl."), owner))
 	} else {
 		const reason = "security.protocol has no SASL"
@@ -156,6 +165,20 @@ func (c *conversion) connection(client scope, owner string) []node {
 		"reconnect.backoff.ms", "reconnect.backoff.max.ms", "receive.buffer.bytes", "send.buffer.bytes", "socket.*", "metadata.*", "security.providers")
 	client.ignore("restart nekton when a variable changes", "config.providers", "config.providers.*")
 	return fields
+}
+
+func protocol(client scope, owner string) (usesTLS toggle, usesSASL bool) {
+	given := client.get("security.protocol")
+	if !given.hasReference() {
+		name := given.oneOf("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+		return toggle{on: strings.HasSuffix(name, "SSL")}, strings.HasPrefix(name, "SASL")
+	}
+	if usesSASL = client.get("sasl.mechanism").present(); usesSASL {
+		client.c.report.assume("%s gives SASL_SSL or SASL_PLAINTEXT, since there is a SASL mechanism.", given.key)
+	} else {
+		client.c.report.assume("%s gives SSL or PLAINTEXT, since there is no SASL mechanism.", given.key)
+	}
+	return toggle{variable: given.derived(owner+"_TLS", "true if %s gives SSL or SASL_SSL, and otherwise false", given.key)}, usesSASL
 }
 
 // inputOrder puts the brokers first and the security last.

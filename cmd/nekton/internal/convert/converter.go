@@ -36,11 +36,11 @@ func (c *conversion) converterScope(part string) (class setting, options scope) 
 	own, inherited := c.in(c.config, part+".converter"), c.in(c.worker, part+".converter")
 	if class = own.get(""); !class.present() && len(c.worker.entries) > 0 && inherited.get("").present() {
 		own.ignore("Connect ignores it, since the connector names no "+part+".converter", ".*")
-		return inherited.get("").literal(), inherited.under(".")
+		return inherited.get(""), inherited.under(".")
 	}
 	inherited.ignore("the connector has its own "+part+".converter", "", ".*")
 	own.ignore("nekton loads no plugins", ".plugin.version")
-	return class.literal(), own.under(".")
+	return class, own.under(".")
 }
 
 func (c *conversion) ignoreConverter(part, reason string) {
@@ -50,6 +50,7 @@ func (c *conversion) ignoreConverter(part, reason string) {
 // converter translates key.converter or value.converter.
 func (c *conversion) converter(part string) partShape {
 	class, options := c.converterScope(part)
+	class = class.literal()
 	is := func(name string) bool { return namesClass(class.value, name, "Converter") }
 	shape := partShape{holds: holdsJSON}
 	var decode []node
@@ -88,6 +89,8 @@ func (c *conversion) jsonDecoder(part string, class setting, options scope) []no
 	schemas := options.get("schemas.enable")
 	unknown := !class.present() && !schemas.present() || schemas.hasReference()
 	switch {
+	case schemas.hasReference():
+		c.report.assume("Each %s is JSON, with or without Connect's schema envelope, since %s comes from a variable.", part, schemas.key)
 	case unknown:
 		c.report.assume("Each %s is JSON, with or without Connect's schema envelope, since the files do not say. The worker's %[1]s.converter decides; pass --worker.", part)
 	case !class.present():
@@ -101,17 +104,20 @@ func (c *conversion) jsonDecoder(part string, class setting, options scope) []no
 	return []node{
 		field("format", yamlout.String("connect_json")),
 		enabled("allow_plain", unknown),
-		nullsTakeDefaults(!options.get("replace.null.with.default").isFalse()),
+		nullsTakeDefaults(options.get("replace.null.with.default").toggle(true)),
 	}
 }
 
-func nullsTakeDefaults(on bool) node {
-	return enabled("replace_null_with_default", on).Because("As in Connect, a null takes its schema's default.")
+func nullsTakeDefaults(on toggle) node {
+	return on.as("replace_null_with_default").Because("As in Connect, a null takes its schema's default.")
 }
 
 // headerConverter accepts the converters that leave a header's text as it is.
 func (c *conversion) headerConverter(headersMatter bool) {
 	class, options := c.converterScope("header")
+	if headersMatter {
+		class = class.literal()
+	}
 	keepsText := class.with(simpleName(class.value)).is("", "SimpleHeaderConverter", "Simple", "StringConverter", "String", "ByteArrayConverter", "ByteArray")
 	if headersMatter && !keepsText {
 		class.refuse("nekton passes headers on as they are, and cannot decode them with %.100q", class.value)

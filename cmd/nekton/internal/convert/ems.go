@@ -88,7 +88,7 @@ func emsRetries(config scope) []node {
 		config.c.report.assume("%s is the documented 1000 ms. The connector itself waited 60000, so set retry_interval: 60s to outlast the same outages.", interval.key)
 	}
 	return []node{
-		field("error_policy", policy.lateChoice("throw", "retry", "continue")),
+		field("error_policy", policy.choice("throw", "retry", "continue")),
 		field("max_retries", config.get("max.retries").number()),
 		field("retry_interval", interval.millis()),
 		field("batch_timeout", config.get("sink.put.timeout.ms").timeout()),
@@ -98,18 +98,21 @@ func emsRetries(config scope) []node {
 func emsProxy(config scope) node {
 	host, port := config.get("host"), config.get("port")
 	kind := config.get("type")
-	protocol := map[string]string{"SOCKS4": "socks5", "SOCKS5": "socks5"}[kind.oneOf("HTTP", "SOCKS4", "SOCKS5")]
 	if !host.present() && !port.present() {
 		const reason = "there is no proxy host"
+		kind.ignoreIf(kind.hasReference(), reason).oneOf("HTTP", "SOCKS4", "SOCKS5")
 		kind.ignore(reason)
 		config.ignore(reason, "auth.type", "auth.username", "auth.password")
 		return node{}
 	}
 	if kind.is("SOCKS4") {
 		config.c.report.check("%s: nekton speaks SOCKS5, as the connector did under either name.", kind.key)
+		kind = kind.with("socks5")
 	}
-	fields := []node{kind.with(protocol).as("type"), host.required().as("host"), field("port", port.required().number())}
-	if config.get("auth.type").oneOf("BASIC") == "" {
+	fields := []node{field("type", kind.choice("http", "socks5")), host.required().as("host"), field("port", port.required().number())}
+	if auth := config.get("auth.type"); auth.hasReference() && config.has("auth.username") {
+		config.c.report.assume("%s gives BASIC, since there is a username.", auth.key)
+	} else if auth.ignoreIf(auth.hasReference(), "there is no username").oneOf("BASIC") == "" {
 		config.ignore("the connector signs in only with proxy.auth.type=BASIC", "auth.username", "auth.password")
 		return section("proxy", fields...)
 	}

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,45 +10,64 @@ import (
 
 // emsShaping returns the processors for what the EMS connector does to a record.
 func (c *conversion) emsShaping(config scope, value partShape) []node {
+	reshape, flattens, chunks := c.emsFlattener(config, value)
+	if value.holds != holdsJSON && !value.sometimesJSON && !chunks {
+		c.report.check("The connector rejected a value that is read as %s. nekton uploads it if it is a JSON object.", value.holds)
+	}
+	explode, lowercase := config.get("explode.mode"), config.get("convert.lowercase.fields")
+	explodes := explode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
+
+	// The connector saw fields flattened and not yet exploded, while its manual
+	// promises nested paths. One pass that knows every spelling masks each field once.
+	mask := readObfuscation(config)
+	var inRecord, inChunks []string
+	for _, path := range mask.paths {
+		if chunks && chunkColumn.MatchString(path) {
+			inChunks = append(inChunks, path)
+		} else {
+			inRecord = append(inRecord, path)
+		}
+	}
+	var lowercases toggle
+	if !value.schemaless || !lowercase.is("true") && !lowercase.hasReference() || lowercasesPlainJSON(config, lowercase, mask.paths) {
+		lowercases = lowercase.toggle(false)
+	}
+	var masking node
+	if inRecord != nil {
+		masking = mask.processor(inRecord, flattens.as("match_columns"), explodes.as("in_rows"), lowercase.toggle(false).as("ignore_case"))
+	}
+	return []node{
+		lowercases.guard(component("lowercase_keys", classKey)),
+		masking,
+		explodes.guard(component("explode", explode.key)),
+		reshape,
+		mask.processor(inChunks).Because("nekton:allow obfuscate-order\nThese paths name the chunks themselves."),
+	}
+}
+
+var chunkColumn = regexp.MustCompile(`^payload_chunk\d+$`)
+
+// emsFlattener returns the processor that flattens records or cuts them into chunks, if any.
+func (c *conversion) emsFlattener(config scope, value partShape) (reshape node, flattens toggle, chunked bool) {
 	flattener, discard, chunks := config.get("flattener.enable"), config.get("flattener.collections.discard"), config.get("flattener.jsonblob.chunks")
 	if !flattener.present() {
 		c.report.assume("%s is true, which has been the connector's default since 1.8.3. Its manual says false.", flattener.key)
 	}
-	explode := config.get("explode.mode")
-	stages := shaping{explodes: explode.oneOf("NONE", "LIST") == "LIST"}
-	var reshape node
+	flattens = flattener.toggle(true)
 	switch {
-	case flattener.isFalse():
-		if discard.isTrue() {
+	case !flattens.mayBeOn():
+		if discard.ignoreIf(discard.hasReference(), "the flattener is off").isTrue() {
 			discard.refuse("needs %s", flattener.key)
 		}
 		if chunks.present() {
 			chunks.refuse("needs %s", flattener.key)
 		}
+		return node{}, flattens, false
 	case chunks.present():
 		discard.ignore("the record is stored whole, in chunks")
-		stages.chunks, reshape = true, emsChunks(chunks, config.get("data.fallback.varchar.length"), value)
-	default:
-		stages.flattens, reshape = true, component("flatten", flattener.key, field("discard_collections", discard.boolean()))
+		return flattens.guard(emsChunks(chunks, config.get("data.fallback.varchar.length"), value)), toggle{}, true
 	}
-	if value.holds != holdsJSON && !value.sometimesJSON && !stages.chunks {
-		c.report.check("The connector rejected a value that is read as %s. nekton uploads it if it is a JSON object.", value.holds)
-	}
-
-	mask := readObfuscation(config)
-	stages.lowercases = lowercases(config, value, mask.paths)
-	placed := stages.place(mask.paths)
-	mask.review(placed, value)
-	chunkMask := mask.processor(placed.chunks).Because("nekton:allow obfuscate-order\nThese paths name the chunks themselves.")
-	return []node{
-		onlyIf(stages.lowercases, component("lowercase_keys", classKey)),
-		mask.processor(placed.record),
-		onlyIf(stages.explodes, component("explode", explode.key)),
-		mask.processor(placed.rows),
-		reshape,
-		mask.processor(placed.columns).Because("These are columns, as flatten names them."),
-		chunkMask,
-	}
+	return flattens.guard(component("flatten", flattener.key, field("discard_collections", discard.boolean()))), flattens, false
 }
 
 func emsChunks(chunks, length setting, value partShape) node {
@@ -64,23 +84,21 @@ func emsChunks(chunks, length setting, value partShape) node {
 // metadataColumns are added after lower-casing.
 var metadataColumns = []string{"kafkaPartition", "kafkaOffset", "kafkaPartitionOffset", "kafkaTimestamp"}
 
-// lowercases reports whether names go to lower case. The connector leaves input
-// without a schema alone, but there a path in lower case would miss its field.
-func lowercases(config scope, value partShape, paths []string) bool {
-	wanted := config.get("convert.lowercase.fields")
-	if !wanted.isTrue() || !value.schemaless {
-		return wanted.isTrue()
-	}
+// lowercasesPlainJSON reports whether names without a schema go to lower case.
+// The connector leaves them alone, so they do only where the config counts on it.
+func lowercasesPlainJSON(config scope, lowercase setting, paths []string) bool {
 	named := slices.Concat(paths, config.get("data.primary.key").names(), config.get("order.field.name").names())
 	named = slices.DeleteFunc(named, func(name string) bool { return slices.Contains(metadataColumns, name) })
-	if all := strings.Join(named, ","); len(paths) > 0 && all == strings.ToLower(all) {
-		config.c.report.check("%s now applies to these values, so that obfuscation finds its fields in any case. The connector changed only values with a schema.", wanted.key)
+	if all := reference.ReplaceAllString(strings.Join(named, ","), ""); len(paths) > 0 && all == strings.ToLower(all) {
+		config.c.report.check("%s now applies to these values, as the obfuscation paths suggest. The connector changed only values with a schema.", lowercase.key)
 		return true
 	}
+	const keepCase = "the connector changes only values with a schema, so names keep their case"
 	if len(paths) > 0 {
-		config.c.report.check("Obfuscation paths are case-sensitive here, since names keep their case. List every spelling that the records use.")
+		config.c.report.check("%s applies only to the obfuscation paths: %s.", lowercase.key, keepCase)
+	} else {
+		lowercase.ignore(keepCase)
 	}
-	wanted.ignore("the connector changes only values with a schema, so names keep their case")
 	return false
 }
 
@@ -94,7 +112,7 @@ type obfuscation struct {
 func readObfuscation(config scope) obfuscation {
 	// The manual misspells two of the keys.
 	either := config.under("obfuscation.").or(config.under("obfusation."))
-	fields := config.get("obfuscation.fields").literal()
+	fields := config.get("obfuscation.fields")
 	o := obfuscation{fields: fields, paths: fields.names()}
 	if len(o.paths) == 0 {
 		if fields.given() {
@@ -103,40 +121,36 @@ func readObfuscation(config scope) obfuscation {
 		either.ignore("no fields are obfuscated", "method", "sha512.salt", "sha512.randomsalt")
 		return o
 	}
-	method := either.get("method")
-	name := method.oneOf("fix", "sha1", "sha512")
-	if strings.Contains(method.key, "obfusation") {
-		config.c.report.check("%s now applies. The connector did not know this spelling, and wrote asterisks.", method.key)
+	if slices.Contains(o.paths, "kafkaPartitionOffset") {
+		fields.refuse("kafkaPartitionOffset is added after masking; set embed.kafka.metadata=false to leave it out")
 	}
-	salt := either.get("sha512.salt").ignoreIf(name != "sha512", "the method is not sha512")
-	random := config.get("obfuscation.sha512.randomsalt").ignoreIf(name != "sha512" || salt.present(), "it is for sha512 without a salt").isTrue()
-	if name == "sha512" && !salt.present() && !random {
-		salt.refuse("is required with the method sha512")
-	}
-	o.options = []node{method.with(name).as("method"), field("salt", salt.secret("OBFUSCATION_SALT", wholeValue)), enabled("random_salt", random)}
-	switch {
-	case name == "sha1":
-		o.options = append(o.options, compat("Matches the digests in the table: the connector hashes twice."))
-	case name == "sha512" && !random:
-		o.options = append(o.options, compat("Matches the digests in the table: the connector hashes twice, and leaves the salt out."))
-		config.c.report.check("The sha512 digests are unsalted, to match those that the connector wrote. For a new table, remove obfuscate's compat.")
-	}
+	o.options = obfuscationMethod(either.get("method"), either.get("sha512.salt"), config.get("obfuscation.sha512.randomsalt"))
 	return o
 }
 
-// review reports what the placed paths cannot do.
-func (o obfuscation) review(placed placement, value partShape) {
-	if slices.Contains(o.paths, "kafkaPartitionOffset") {
-		o.fields.refuse("kafkaPartitionOffset is added after masking; set embed.kafka.metadata=false to leave it out")
+func obfuscationMethod(method, salt, randomSalt setting) []node {
+	findings := method.c.report
+	if strings.Contains(method.key, "obfusation") {
+		findings.check("%s now applies. The connector did not know this spelling, and wrote asterisks.", method.key)
 	}
-	for _, path := range placed.merged {
-		if !value.schemaless {
-			o.fields.c.report.check("%s is masked as the column %s, which is listed too. If it lies in a map, which gives no such column, list only %[1]s.", path, columnOf(path))
-		}
+	maySalt := method.is("sha512") || method.hasReference()
+	salt = salt.ignoreIf(!maySalt, "the method is not sha512")
+	random := randomSalt.ignoreIf(!maySalt || salt.present(), "it is for sha512 without a salt").toggle(false)
+	if method.is("sha512") && !salt.present() && !random.mayBeOn() {
+		salt.refuse("is required with the method sha512")
 	}
+	options := []node{field("method", method.choice("fix", "sha1", "sha512")), field("salt", salt.secret("OBFUSCATION_SALT", wholeValue)), random.as("random_salt")}
+	switch {
+	case maySalt && salt.present():
+		findings.check("The sha512 digests are unsalted, to match those that the connector wrote. For a new table, remove obfuscate's compat.")
+		return append(options, compat("Matches the digests in the table: the connector hashes twice, and leaves the salt out."))
+	case method.is("sha1"), method.hasReference():
+		return append(options, compat("Matches the digests in the table: the connector hashes twice."))
+	}
+	return options
 }
 
-func (o obfuscation) processor(paths []string) node {
+func (o obfuscation) processor(paths []string, matching ...node) node {
 	list := field("fields", o.fields.with(strings.Join(paths, ",")).list())
-	return onlyIf(len(paths) > 0, component("obfuscate", o.fields.key, append([]node{list}, o.options...)...))
+	return onlyIf(len(paths) > 0, component("obfuscate", o.fields.key, slices.Concat([]node{list}, matching, o.options)...))
 }

@@ -1,6 +1,10 @@
 package convert
 
-import "github.com/nekton/nekton/cmd/nekton/internal/convert/yamlout"
+import (
+	"strings"
+
+	"github.com/nekton/nekton/cmd/nekton/internal/convert/yamlout"
+)
 
 // errorPolicy is Connect's errors.* keys.
 type errorPolicy struct {
@@ -16,24 +20,37 @@ func (c *conversion) errorPolicy() errorPolicy {
 	return errorPolicy{config.get("tolerance"), config.get("deadletterqueue.topic.name")}
 }
 
-// fields returns the input's on_error and dead_letter_topic.
+// fields returns the input's on_error and dead_letter_topic. One policy covers
+// what Connect and the connector each had their own for.
 func (p errorPolicy) fields(s sink) []node {
-	tolerant := p.tolerance.oneOf("none", "all") == "all"
-	// One policy covers what Connect and the connector each had their own for.
-	switch findings, skips := p.tolerance.c.report, s.skipsInvalid.isTrue(); {
-	case skips && !tolerant:
-		tolerant = true
+	var conditions []string // under which a variable must tolerate bad records
+	known := func(key setting, off, on string) bool {
+		if key.hasReference() {
+			conditions = append(conditions, key.key+" gives "+on)
+			return false
+		}
+		return key.oneOf(off, on) == on
+	}
+	all, skips := known(p.tolerance, "none", "all"), known(s.skipsInvalid, "false", "true")
+	switch findings := p.tolerance.c.report; {
+	case (skips || s.skipsInvalid.hasReference()) && !all:
 		findings.check("%s now also covers records that fail to decode or transform, which stopped the connector.", s.skipsInvalid.key)
-	case tolerant && !skips && s.skipsInvalid.key != "":
+	case (all || p.tolerance.hasReference()) && !skips && s.skipsInvalid.key != "":
 		findings.check("%s now also covers invalid rows, such as one without its primary key, which followed the connector's error.policy.", p.tolerance.key)
 	}
-	topic := p.deadLetters.ignoreIf(!tolerant && !s.reportsDeadLetters, "without errors.tolerance=all a bad record stops the pipeline")
+	topic := p.deadLetters.ignoreIf(!all && !skips && conditions == nil && !s.reportsDeadLetters, "without errors.tolerance=all a bad record stops the pipeline")
+	tolerant, comment := "dead_letter", ""
+	if !topic.present() {
+		tolerant, comment = "skip", "Bad records are lost. To keep them, set dead_letter_topic and on_error: dead_letter."
+	}
 	onError := yamlout.String("stop")
 	switch {
-	case tolerant && topic.present():
-		onError = yamlout.String("dead_letter")
-	case tolerant:
-		onError = yamlout.String("skip").Because("Bad records are lost. To keep them, set dead_letter_topic and on_error: dead_letter.")
+	case all || skips:
+		onError = yamlout.String(tolerant).Because(comment)
+	case conditions != nil:
+		variable := p.tolerance.derived("ON_ERROR", "%s if %s, and otherwise stop", tolerant, strings.Join(conditions, " or "))
+		variable.StandIn = "stop"
+		onError = yamlout.Text(variable)
 	}
 	return []node{field("on_error", onError), topic.as("dead_letter_topic")}
 }

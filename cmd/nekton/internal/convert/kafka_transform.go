@@ -71,7 +71,7 @@ func producerFields(producer scope) []node {
 		"delivery.timeout.ms", "max.block.ms", "transaction.timeout.ms")
 	producer.ignore("nekton writes each of the input's batches at once", "batch.size", "linger.ms", "buffer.memory", "compression.*.level", "partitioner.*")
 	return []node{
-		field("compression", producer.get("compression.type").lateChoice("none", "gzip", "snappy", "lz4", "zstd")),
+		field("compression", producer.get("compression.type").choice("none", "gzip", "snappy", "lz4", "zstd")),
 		field("max_message_bytes", producer.get("max.request.size").number()),
 	}
 }

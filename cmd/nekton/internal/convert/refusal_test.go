@@ -23,7 +23,7 @@ func TestRefusals(t *testing.T) {
 		{ably + "topics.regex=a", "topics.regex", "together with topics"},
 		{ably + "topics=\ntopics.regex=(?!a).*", "topics.regex", "no equivalent"},
 		{ably + "errors.tolerance=some", "errors.tolerance", "not one of none, all"},
-		{ably + "errors.tolerance=${env:T}", "errors.tolerance", "write its value in"},
+		{ably + "transforms=${env:T}", "transforms", "write its value in"},
 		{ably + "errors.tolerence=all", "errors.tolerence", "did you mean errors.tolerance?"},
 		{ably + "exactly.once.support=required", "exactly.once.support", "exactly-once"},
 		{ably + "csfle.enabled=true", "csfle.enabled", "encryption"},
@@ -57,7 +57,7 @@ func TestRefusals(t *testing.T) {
 		{emsWith("endpoint=http://ems.invalid"), "connect.ems.endpoint", "https"},
 		{emsWith("authorization.key=hunter2"), "connect.ems.authorization.key", "AppKey or Bearer"},
 		{emsWith("explode.mode=LST"), "connect.ems.explode.mode", "NONE, LIST"},
-		{emsWith("proxy.host=h\nproxy.port=1\nproxy.type=SOCK"), "connect.ems.proxy.type", "SOCKS5"},
+		{emsWith("proxy.host=h\nproxy.port=1\nproxy.type=SOCK"), "connect.ems.proxy.type", "socks5"},
 		{emsWith("proxy.host=h"), "connect.ems.proxy.port", "is required"},
 		{emsWith("commit.records=many"), "connect.ems.commit.records", "whole number"},
 		{emsWith("flattener.jsonblob.chunks=2"), "connect.ems.flattener.jsonblob.chunks", "varchar.length"},
@@ -122,6 +122,29 @@ func TestWhatConvertsAlsoLints(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOnlyComponentsCannotComeFromAVariable(t *testing.T) {
+	security := prefixed(override, "security.protocol=SASL_SSL\nsasl.mechanism=PLAIN\nssl.truststore.location=/t.jks\nsasl.jaas.config="+plainJAAS)
+	bases := []string{
+		emsWith("obfuscation.fields=a\nobfuscation.method=sha512\nobfuscation.sha512.salt=x\nproxy.host=h\nproxy.port=1\ndata.fallback.varchar.length=9") + avro + security,
+		ably + "value.converter.schemas.enable=true\nclient.proxy=true\nclient.proxy.host=h\nclient.proxy.port=1\n" + oneTransform("TimestampConverter$Value", "target.type=unix"),
+		streams,
+	}
+	const shape = "write its value in"
+	var refused []string
+	for _, base := range bases {
+		for _, key := range knownKeys(t, base) {
+			e := example{config: base + key + "=${env:V}\n"}
+			if _, findings := e.convert(t); strings.Contains(findings.String(), shape) {
+				addOnce(&refused, key)
+			} else if !findings.refused() {
+				t.Run(key, e.check)
+			}
+		}
+	}
+	assert.ElementsMatch(t, []string{"connector.class", "key.converter", "value.converter", "header.converter", "transforms", "predicates", "transforms.x.type",
+		"transforms.x.predicate", "kafka.default.deserialization.exception.handler", "kafka.deserialization.exception.handler"}, refused)
 }
 
 func FuzzConvert(f *testing.F) {

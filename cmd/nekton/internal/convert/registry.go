@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,15 +11,16 @@ import (
 // registryDecoder translates the options of Confluent's converters.
 func (c *conversion) registryDecoder(options scope) []node {
 	url := options.get("schema.registry.url").required().address("REGISTRY_URL")
-	tls, skipHostCheck := c.tls(options.under("schema.registry.ssl."), "REGISTRY")
-	if skipHostCheck {
-		c.report.check("nekton checks the schema registry's host name against its certificate, which the converter did not.")
+	tls, hostCheck := c.tls(options.under("schema.registry.ssl."), "REGISTRY")
+	if skipsHostCheck(hostCheck) || hostCheck.hasReference() {
+		c.report.check("nekton checks the schema registry's host name against its certificate, whatever the converter did.")
 	}
 	// The registry's client takes its keys with or without this prefix.
 	client := options.or(options.under("schema.registry."))
 	registry := slices.Concat([]node{field("url", url)}, registryLogin(client),
 		[]node{field("timeout", client.get("http.read.timeout.ms").timeout()), section("tls", tls...)})
-	defaults := nullsTakeDefaults(!options.get("ignore.default.for.nullables").isTrue())
+	ignoresDefaults := options.get("ignore.default.for.nullables")
+	defaults := nullsTakeDefaults(ignoresDefaults.with(cmp.Or(ignoresDefaults.value, "false")).toggleOf("REPLACE_NULL_WITH_DEFAULT", "true", "false"))
 
 	client.refuse("set HTTPS_PROXY in nekton's environment instead, and remove this key", "proxy.host", "proxy.port")
 	client.ignore("nekton waits for a registry that is down", "http.connect.timeout.ms", "max.retries", "retries.wait.ms", "retries.max.wait.ms", "url.randomize")
@@ -39,12 +41,18 @@ func (c *conversion) registryDecoder(options scope) []node {
 }
 
 func registryLogin(client scope) []node {
-	if bearer := client.get("bearer.auth.credentials.source"); bearer.present() && !bearer.is("STATIC_TOKEN") {
+	// Where a variable names the source, the credentials that are given show what it is.
+	source := func(key, credentials string) setting {
+		found := client.get(key)
+		return found.ignoreIf(found.hasReference() && client.has(credentials), "nekton signs in with "+credentials)
+	}
+	if bearer := source("bearer.auth.credentials.source", "bearer.auth.token"); bearer.present() && !bearer.is("STATIC_TOKEN") {
 		bearer.refuse("nekton can give a registry only a fixed token")
 		client.ignore("its source is refused", "bearer.auth.*")
 	}
-	if source := client.get("basic.auth.credentials.source"); source.oneOf("URL", "USER_INFO", "SASL_INHERIT") == "SASL_INHERIT" {
-		source.refuse("use USER_INFO, and give the SASL username and password in basic.auth.user.info")
+	basic := source("basic.auth.credentials.source", "basic.auth.user.info")
+	if basic.ignoreIf(basic.hasReference(), "nekton signs in if the URL has credentials").oneOf("URL", "USER_INFO", "SASL_INHERIT") == "SASL_INHERIT" {
+		basic.refuse("use USER_INFO, and give the SASL username and password in basic.auth.user.info")
 	}
 	token, both := client.get("bearer.auth.token"), client.get("basic.auth.user.info")
 	if token.present() && both.present() {

@@ -16,6 +16,10 @@ import (
 func (c *conversion) rules(config scope) node {
 	kind := config.get("rules.type")
 	var fields []node
+	if isLocal := config.has("rules.local"); kind.hasReference() && isLocal != config.has("rules.url") {
+		kind.ignore("only one of rules.local and rules.url is given")
+		kind = kind.with(map[bool]string{true: "local"}[isLocal])
+	}
 	if kind.oneOf("remote", "local") == "local" || c.report.hasRefused(kind.key) && config.has("rules.local") {
 		fields = []node{field("rules", localRules(config.get("rules.local").required()))}
 		config.ignore("the rules are local", "rules.url", "retry.maxExecutions", "retry.baseWait", "retry.maxWait", "sync.timeout", "play.*")
@@ -101,10 +105,12 @@ var (
 
 // hoconDuration reads a duration such as "50 millis".
 func (s setting) hoconDuration() node {
-	if s = s.literal(); !s.present() {
+	switch {
+	case !s.present():
 		return s.own(node{})
-	}
-	if s.is("null", "inf", "infinite") {
+	case s.hasReference():
+		return s.own(yamlout.Text(s.derived(s.variableHint(), "what %s gives, written as 50ms, 5s or 30m", s.key)))
+	case s.is("null", "inf", "infinite"):
 		return s.own(duration(forever))
 	}
 	if match := amountAndUnit.FindStringSubmatch(strings.ToLower(s.value)); match != nil {

@@ -8,21 +8,17 @@ func TestMaskingSurvives(t *testing.T) {
 			config: emsWith("obfuscation.fields=a.b"), flags: request{transformsOnly: true},
 			want: map[string]string{"pipeline.processors.0.obfuscate.fields": "[a.b]", "output": "~"},
 		},
-		"a row's own field named value": {
-			config: emsWith("explode.mode=LIST\nobfuscation.fields=value.email"),
-			want:   map[string]string{"pipeline.processors.0.obfuscate.fields": "[value.email]", "pipeline.processors.2.obfuscate.fields": "[value.email]"},
-		},
-		"lower-casing above a map": {
-			config: emsWith("convert.lowercase.fields=true\nobfuscation.fields=A.B.C") + "value.converter.schemas.enable=true",
-			want:   map[string]string{"pipeline.processors.2.obfuscate.fields": "[a.b.c, a.B.C, a.b.C]"},
+		"every spelling in one pass": {
+			config: emsWith("explode.mode=LIST\nconvert.lowercase.fields=true\nobfuscation.fields=A.B,a_b") + "value.converter.schemas.enable=true",
+			want:   map[string]string{"pipeline.processors.2.obfuscate": "{fields: [A.B, a_b], match_columns: true, in_rows: true, ignore_case: true}"},
 		},
 		"a metadata column's capital": {
 			config: emsWith("convert.lowercase.fields=true\nobfuscation.fields=email\ndata.primary.key=id\norder.field.name=kafkaOffset"),
 			want:   map[string]string{"pipeline.processors.0": "lowercase_keys: {}"},
 		},
-		"a key's capital, with a warning": {
+		"a key's capital": {
 			config: emsWith("convert.lowercase.fields=true\nobfuscation.fields=email\ndata.primary.key=ID"),
-			report: []string{"Obfuscation paths are case-sensitive"},
+			want:   map[string]string{"pipeline.processors": "[obfuscate: {fields: [email], match_columns: true, ignore_case: true}, flatten: {}]"},
 		},
 	})
 }

@@ -12,7 +12,8 @@ import (
 // sasl translates a client's sasl.* keys.
 func (c *conversion) sasl(config scope, owner string) node {
 	mechanism, jaas := config.get("mechanism"), config.get("jaas.config")
-	supported := []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN", "OAUTHBEARER"}
+	withPassword := []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"}
+	supported := append(slices.Clip(withPassword), "OAUTHBEARER")
 	if !mechanism.hasReference() && !mechanism.is(supported...) {
 		if mechanism.present() {
 			mechanism.refuse("nekton has no %.40s; it has %s", mechanism.value, strings.Join(supported, ", "))
@@ -24,11 +25,11 @@ func (c *conversion) sasl(config scope, owner string) node {
 	}
 
 	l := readLogin(jaas, owner)
-	fields := []node{field("mechanism", mechanism.lateChoice(supported...))}
-	if mechanism.is("OAUTHBEARER") {
-		fields = append(fields, l.oauth(config.under("oauthbearer."))...)
+	var fields []node
+	if mechanism.is("OAUTHBEARER") || mechanism.hasReference() && strings.Contains(jaas.value, "OAuthBearerLoginModule") {
+		fields = append([]node{field("mechanism", mechanism.choice("OAUTHBEARER"))}, l.oauth(config.under("oauthbearer."))...)
 	} else {
-		fields = append(fields, l.userAndPassword()...)
+		fields = append([]node{field("mechanism", mechanism.choice(withPassword...))}, l.userAndPassword()...)
 		config.ignore("the mechanism is not OAUTHBEARER", "oauthbearer.*")
 	}
 	l.finish()

@@ -70,10 +70,10 @@ func (s setting) orAssume(value string) setting {
 	return s.with(value)
 }
 
-// literal is for a value that decides the pipeline's shape, and so must be known now.
+// literal is for a value that says which components there are, and so must be known now.
 func (s setting) literal() setting {
 	if s.hasReference() {
-		s.refuse("decides the pipeline's shape, so it cannot come from a config provider; write its value in")
+		s.refuse("decides which components the pipeline has, so no variable can stand for it; write its value in")
 		return s.with("")
 	}
 	return s
@@ -145,18 +145,11 @@ func (s setting) list() node {
 	return s.own(yamlout.List(items...))
 }
 
-func (s setting) choice(options ...string) node { return s.with(s.oneOf(options...)).text() }
-
-// lateChoice is a choice that may come from a variable. Lint takes no empty
-// choice, so the first option stands in while that is unset.
-func (s setting) lateChoice(options ...string) node {
-	if !s.hasReference() {
-		return s.choice(options...)
+func (s setting) choice(options ...string) node {
+	if s.hasReference() {
+		return s.lateChoice(options...)
 	}
-	variable := s.wholeVariable()
-	variable.Default = options[0]
-	s.c.report.assume("%s is %s while %s is unset.", s.key, variable.Default, variable.Variable)
-	return s.own(yamlout.Text(variable))
+	return s.with(s.oneOf(options...)).text()
 }
 
 func (s setting) boolean() node {

@@ -11,8 +11,8 @@ import (
 	"github.com/nekton/nekton/cmd/nekton/internal/convert/yamlout"
 )
 
-// tls translates a Java client's ssl.* keys.
-func (c *conversion) tls(config scope, owner string) (fields []node, skipHostCheck bool) {
+// tls translates a Java client's ssl.* keys, except the one for checking host names.
+func (c *conversion) tls(config scope, owner string) (fields []node, hostCheck setting) {
 	trust, keys := config.under("truststore."), config.under("keystore.")
 	authorities := trust.get("certificates").certificates(owner + "_CA")
 	authoritiesFile := c.storeAsPEM(trust, owner+"_CA_FILE", "-ca.pem", exportTrustStore)
@@ -31,14 +31,20 @@ func (c *conversion) tls(config scope, owner string) (fields []node, skipHostChe
 	config.refuse("nekton cannot run a Java class for TLS", "engine.factory.class")
 	config.ignore("nekton uses TLS 1.2 or later with Go's ciphers", "protocol", "enabled.protocols", "cipher.suites", "provider",
 		"keymanager.algorithm", "trustmanager.algorithm", "secure.random.implementation", "client.auth")
-	identification := config.get("endpoint.identification.algorithm")
-	return fields, identification.given() && identification.is("", `""`)
+	return fields, config.get("endpoint.identification.algorithm")
 }
+
+func skipsHostCheck(algorithm setting) bool { return algorithm.given() && algorithm.is("", `""`) }
 
 // storeAsPEM returns the path of a PEM file with a store's content, and reports
 // the commands that write it.
 func (c *conversion) storeAsPEM(store scope, variable, suffix string, export func(store, kind, pem string) []string) node {
-	location, kind := store.get("location"), store.get("type").oneOf("JKS", "PKCS12", "PEM", "JCEKS")
+	location, format := store.get("location"), store.get("type")
+	if format.hasReference() {
+		c.report.check("%s comes from a variable. If it gives PEM, export nothing, and use %s as it is.", format.key, location.key)
+		format = format.with("")
+	}
+	kind := format.oneOf("JKS", "PKCS12", "PEM", "JCEKS")
 	store.get("password").ignore("the export asks for it, and PEM files have none")
 	if !location.present() || kind == "PEM" {
 		return location.address(variable)

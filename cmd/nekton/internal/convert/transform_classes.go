@@ -47,7 +47,7 @@ var (
 
 	timestampOptions = []transformOption{
 		optional("field", setting.text),
-		needed("target.type", oneOf("string", "unix", "Date", "Time", "Timestamp")),
+		needed("target.type", oneOf("unix", "string", "Date", "Time", "Timestamp")),
 		optional("format", setting.text),
 		optional("unix.precision", oneOf("seconds", "milliseconds", "microseconds", "nanoseconds")),
 		nullDefaults,

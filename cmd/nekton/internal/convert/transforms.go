@@ -19,7 +19,7 @@ type transform struct {
 }
 
 func (t transform) readsKey() bool {
-	return t.part == "key" || t.processor == "connect_extract_new_record_state" && t.config.get("drop.fields.from.key").is("true")
+	return t.part == "key" || t.processor == "connect_extract_new_record_state" && !t.config.get("drop.fields.from.key").is("", "false")
 }
 
 func (c *conversion) readTransforms() (chain []transform) {

@@ -25,6 +25,10 @@ func (c *conversion) verifyComponent(kind string, n node) {
 		return
 	}
 	config := n.Children[0]
+	if config.Key == "switch" {
+		guarded, _ := find(config.Children[0], "processors")
+		config = guarded.Children[0].Children[0]
+	}
 	if inner, ok := find(config, "processors"); ok {
 		c.verifyComponent(kind, inner.Children[0])
 	}

@@ -36,8 +36,9 @@ type Node struct {
 // Part is literal text and then an environment variable. Either may be empty.
 type Part struct {
 	Literal, Variable string
-	// Default is a word that stands in while the variable is unset.
-	Default string
+	// StandIn is a word that lets Text pass lint while the variable is unset.
+	// The pipeline still does not start without it.
+	StandIn string
 }
 
 // String is a string.

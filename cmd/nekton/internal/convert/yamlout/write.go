@@ -102,6 +102,11 @@ func scalar(n Node, indent string) string {
 	if n.kind == secret {
 		header = "|" + strconv.Itoa(len(step)) + "-"
 	}
+	for _, part := range n.parts {
+		if part.StandIn != "" { // comments are substituted too
+			header += " # needs ${" + part.Variable + "}"
+		}
+	}
 	return header + "\n" + indent + strings.ReplaceAll(content, "\n", "\n"+indent)
 }
 
@@ -121,7 +126,7 @@ func join(parts []Part, literal func(string) string) string {
 	for _, part := range parts {
 		joined.WriteString(literal(part.Literal))
 		if part.Variable != "" {
-			joined.WriteString("${" + strings.TrimSuffix(part.Variable+":"+part.Default, ":") + "}")
+			joined.WriteString("${" + strings.TrimSuffix(part.Variable+":"+part.StandIn, ":") + "}")
 		}
 	}
 	return joined.String()

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,23 +16,36 @@ import (
 	"github.com/nekton/nekton/internal/record"
 )
 
-// randomRow returns an object whose one string is "abc", and every path by which
-// the connector or its manual would name that string.
-func randomRow(t *rapid.T, flattens bool) (row string, spellings []string) {
-	row = `"abc"`
+// randomRow returns an object whose one string is "abc", its schema, and every
+// path by which the connector, its manual or a user would name that string.
+func randomRow(t *rapid.T, flattens bool) (row, schema string, spellings []string) {
+	row, schema = `"abc"`, `"type":"string"`
 	var path []string
-	for range rapid.IntRange(1, 3).Draw(t, "depth") {
-		if rapid.IntRange(0, 3).Draw(t, "array") == 0 {
-			row, path = "["+row+"]", append([]string{"value"}, path...)
+	for level := range rapid.IntRange(1, 3).Draw(t, "depth") {
+		switch rapid.IntRange(0, 5).Draw(t, "array") {
+		case 0:
+			path = append([]string{"value"}, path...)
+			fallthrough
+		case 1: // which the path does not name
+			if level > 0 || len(path) > 0 {
+				row, schema = "["+row+"]", `"type":"array","items":{`+schema+`}`
+			}
+		case 2: // which this record does not have
+			path = append([]string{"value"}, path...)
 		}
 		name := rapid.SampledFrom([]string{"a", "b", "a_b", "c-d"}).Draw(t, "name")
 		row, path = fmt.Sprintf("{%q:%s}", name, row), append([]string{name}, path...)
+		if rapid.Bool().Draw(t, "map") {
+			schema = `"type":"map","items":{` + schema + `}`
+		} else {
+			schema = fmt.Sprintf(`"type":"record","fields":[{"field":%q,%s}]`, name, schema)
+		}
 	}
 	spellings = []string{strings.Join(path, ".")}
-	if flattens && !strings.Contains(row, "[") {
+	if flattens && !slices.Contains(path, "value") {
 		spellings = append(spellings, strings.ReplaceAll(strings.Join(path, "_"), "-", "_"))
 	}
-	return row, spellings
+	return row, schema, spellings
 }
 
 func TestAFieldIsMaskedOnceHoweverItIsNamed(t *testing.T) {
@@ -40,12 +54,14 @@ func TestAFieldIsMaskedOnceHoweverItIsNamed(t *testing.T) {
 		config := "obfuscation.method=sha1\n" + rapid.SampledFrom([]string{
 			"flattener.enable=true", "flattener.enable=false", "flattener.jsonblob.chunks=1\ndata.fallback.varchar.length=999",
 		}).Draw(r, "shape")
-		value, spellings := randomRow(r, strings.HasSuffix(config, "true"))
+		value, schema, spellings := randomRow(r, strings.HasSuffix(config, "true"))
 		if wrapper := rapid.SampledFrom([]string{"none", "bare", "messages", "items"}).Draw(r, "wrapper"); wrapper != "none" {
 			config, value = config+"\nexplode.mode=LIST", "["+value+"]"
+			schema = `"type":"array","items":{` + schema + `}`
 			through := "value." + spellings[0]
 			if wrapper != "bare" {
 				value, through = fmt.Sprintf("{%q:%s}", wrapper, value), wrapper+"."+through
+				schema = fmt.Sprintf(`"type":"record","fields":[{"field":%q,%s}]`, wrapper, schema)
 			}
 			spellings = append(spellings, through)
 		}
@@ -58,6 +74,9 @@ func TestAFieldIsMaskedOnceHoweverItIsNamed(t *testing.T) {
 		}
 		require.NoError(r, yaml.Unmarshal([]byte(text), &converted))
 		batch := service.MessageBatch{plugintest.Message(value)}
+		if rapid.Bool().Draw(r, "has a schema") {
+			batch[0].MetaSetMut(record.MetaSchema, "{"+schema+"}")
+		}
 		for _, step := range converted.Pipeline.Processors {
 			config, err := yaml.Marshal(step)
 			require.NoError(r, err)
