@@ -190,10 +190,12 @@ func TestTLS(t *testing.T) {
 func TestARefusedHandshakeIsFatal(t *testing.T) {
 	server := startServer(t, standin.Options{})
 	demanding := httptest.NewUnstartedServer(server)
-	demanding.Config.ErrorLog, demanding.TLS = log.New(io.Discard, "", 0), &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	// TLS 1.3 refuses after the handshake, when a reset may overtake the alert.
+	demanding.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert, MaxVersion: tls.VersionTLS12}
+	demanding.Config.ErrorLog = log.New(io.Discard, "", 0)
 	demanding.StartTLS()
 	defer demanding.Close()
-	for url, cause := range map[string]string{demanding.URL: "certificate required", strings.Replace(server.URL, "http:", "https:", 1): "HTTP response to HTTPS"} {
+	for url, cause := range map[string]string{demanding.URL: "remote error: tls", strings.Replace(server.URL, "http:", "https:", 1): "HTTP response to HTTPS"} {
 		failure := connect(t, server, url, "channel: c, tls: {enabled: true, skip_cert_verify: true}").send(record.Skip, plugintest.Message("1"))[0]
 		assert.Equal(t, record.KindFatal, record.KindOf(failure))
 		assert.ErrorContains(t, failure, cause)

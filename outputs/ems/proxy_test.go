@@ -165,10 +165,12 @@ func TestAnUnknownCAIsFatal(t *testing.T) {
 func TestARefusedHandshakeIsFatal(t *testing.T) {
 	plain := startWatched(t, false)
 	demanding := httptest.NewUnstartedServer(plain)
-	demanding.Config.ErrorLog, demanding.TLS = log.New(io.Discard, "", 0), &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	// TLS 1.3 refuses after the handshake, when a reset may overtake the alert.
+	demanding.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert, MaxVersion: tls.VersionTLS12}
+	demanding.Config.ErrorLog = log.New(io.Discard, "", 0)
 	demanding.StartTLS()
 	defer demanding.Close()
-	for url, cause := range map[string]string{demanding.URL: "certificate required", strings.Replace(plain.front.URL, "http:", "https:", 1): "HTTP response to HTTPS"} {
+	for url, cause := range map[string]string{demanding.URL: "remote error: tls", strings.Replace(plain.front.URL, "http:", "https:", 1): "HTTP response to HTTPS"} {
 		(&rig{Component: output(t, url, "error_policy: continue, tls: {skip_cert_verify: true}"), t: t}).mustStop(cause)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -23,8 +24,9 @@ type Process struct {
 	// HTTP is the address of nekton's own server, if Pipeline started it.
 	HTTP string
 
-	t      testing.TB
-	exited chan struct{}
+	t        testing.TB
+	exited   chan struct{}
+	launched atomic.Bool
 }
 
 // Command prepares nekton to run in an empty folder. Env holds NAME=value pairs.
@@ -133,8 +135,13 @@ func (p *Process) WaitFor(text string) {
 	})
 }
 
-// Get asks nekton's HTTP server. The status is 0 while it does not listen.
+// Get asks nekton's HTTP server. The status is 0 until it has started.
 func (p *Process) Get(path string) (status int, body string) {
+	// Benthos serves while it still adds routes, which the race detector would report.
+	if !p.launched.Load() && !strings.Contains(p.Output(), "use CTRL+C to close") {
+		return 0, ""
+	}
+	p.launched.Store(true)
 	response, err := http.Get("http://" + p.HTTP + path)
 	if err != nil {
 		return 0, ""
