@@ -117,6 +117,51 @@ func skipInTransactions(t *testing.T, j *job) {
 	assert.Equal(t, map[int32]int64{0: 5}, j.committed())
 }
 
+func TestAnOpenTransactionHoldsTheEnd(t *testing.T) {
+	j, _ := newJob(t, 1)
+	behindAnOpenTransaction(t, j)
+}
+
+func behindAnOpenTransaction(t *testing.T, j *job) {
+	begin := func(value string) *kgo.Client {
+		producer := j.kafka.Client(kgo.TransactionalID(value))
+		require.NoError(t, producer.BeginTransaction())
+		require.NoError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "source", Value: []byte(value)}).FirstErr())
+		return producer
+	}
+	j.kafka.ProduceValues("source", "good")
+	aborted := begin("aborted")
+	begin("open")
+	require.NoError(t, aborted.EndTransaction(t.Context(), kgo.TryAbort))
+	harness.Until(t, "the marker is written", func() bool { return j.kafka.Count("source") == 4 })
+	j.expect(0, "offsets reset --to end --yes")
+
+	j.input = "read_committed: true"
+	assert.NotContains(t, j.expect(0, "offsets", "source 0 0 4 2 0"), "past the end")
+	j.expect(0, "offsets reset --to end", "source 0 4 2 goes back 2 offsets")
+	j.expect(0, "offsets reset --to start --yes")
+	j.expect(0, "check", "value good")
+	j.expect(1, "offsets peek --offset 1", "no record at offset 1 or after it")
+}
+
+func TestAGroupWithoutAValidOffset(t *testing.T) {
+	j, _ := newJob(t, 1)
+	j.kafka.ProduceValues("source", "first", "second")
+	j.input = "start_offset: committed"
+	j.expect(1, "offsets skip --yes", "no valid offset")
+	assert.Empty(t, j.committed())
+
+	var stale kadm.Offsets
+	stale.AddOffset("source", 0, 100, -1)
+	require.NoError(t, j.kafka.Admin.CommitAllOffsets(t.Context(), group, stale))
+	j.expect(1, "offsets skip --yes", "no valid offset")
+	j.input = ""
+	j.expect(0, "offsets", "a lag of 2", "past the end")
+	j.expect(0, "offsets peek", "value first")
+	j.start()
+	assert.Equal(t, []string{"first", "second"}, kafkatest.Values(j.kafka.WaitForRecords("sink", 2)))
+}
+
 func TestPeekIsSafeForATerminal(t *testing.T) {
 	j, _ := newJob(t, 1)
 	binary, long := "\x00\xff\x1b[2J", strings.Repeat("é", 3000)

@@ -17,6 +17,7 @@ func TestIntegrationOperateApacheKafka(t *testing.T) {
 	broker := kafkatest.StartReal(t)
 	for name, test := range map[string]func(*testing.T, *job){
 		"bad record": getPastABadRecord, "reset": reset, "transactions": skipInTransactions, "check": checkTopics,
+		"open transaction": behindAnOpenTransaction,
 	} {
 		t.Run(name, func(t *testing.T) {
 			k := kafkatest.Connect(t, broker.Address) // a client would remember the deleted topics

@@ -70,7 +70,7 @@ func describe(s *source.Source, state source.State, findings *findings) {
 		lag += p.Lag()
 		if p.Committed < 0 {
 			uncommitted++
-		} else if p.Expired() || p.Committed > p.End {
+		} else if p.Expired() || p.PastEnd {
 			findings.Warn("%v: the committed offset is %d, but the partition starts at %d and ends at %d", p, p.Committed, p.Start, p.End)
 		}
 	}

@@ -40,7 +40,7 @@ func (s *session) show(context.Context) error {
 	for _, p := range s.chosen {
 		if p.Expired() {
 			fmt.Fprintf(s.out, "\nIn %v, offsets %d to %d were deleted before the group read them.\n", p, p.Committed, p.Start-1)
-		} else if p.Committed > p.End {
+		} else if p.PastEnd {
 			fmt.Fprintf(s.out, "\nIn %v, the committed offset is past the end. If the topic was created anew, reset the group.\n", p)
 		}
 	}

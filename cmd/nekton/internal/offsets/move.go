@@ -22,6 +22,9 @@ func (s *session) skip(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.source.StartOffset == "committed" && (p.Committed < 0 || p.Expired() || p.PastEnd) {
+		return fmt.Errorf("nothing was skipped: start_offset is committed, and the group has no valid offset in %v; give it one with reset", p)
+	}
 	next := records[0]
 	if wanted := s.flags.Int64("offset"); s.flags.IsSet("offset") && wanted != next.Offset {
 		return fmt.Errorf("nothing was skipped: the next record in %v is at offset %d, not %d", p, next.Offset, wanted)

@@ -2,10 +2,19 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	fetchWait = 100 * time.Millisecond
+	// dryFetches is how many answers in a row without a batch show that no more is to come.
+	dryFetches = 10
 )
 
 // Read returns up to limit records of a partition, from an offset on. Like the
@@ -14,11 +23,13 @@ func (s *Source) Read(ctx context.Context, p Partition, from int64, limit int) (
 	if from >= p.End {
 		return nil, nil
 	}
+	empty := new(emptyFetches)
 	options := []kgo.Opt{
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{p.Topic: {p.Number: kgo.NewOffset().At(from)}}),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.KeepControlRecords(), // a marker may be all that shows the end
-		kgo.FetchMaxWait(100 * time.Millisecond),
+		kgo.FetchMaxWait(fetchWait),
+		kgo.WithHooks(empty),
 	}
 	if s.readCommitted {
 		options = append(options, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
@@ -31,8 +42,10 @@ func (s *Source) Read(ctx context.Context, p Partition, from int64, limit int) (
 
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
-		fetches := client.PollFetches(ctx)
+	for empty.Load() < dryFetches {
+		poll, stop := context.WithTimeout(ctx, fetchWait)
+		fetches := client.PollFetches(poll)
+		stop()
 		for _, r := range fetches.Records() {
 			if r.Offset < p.End && !r.Attrs.IsControl() {
 				records = append(records, r)
@@ -41,8 +54,23 @@ func (s *Source) Read(ctx context.Context, p Partition, from int64, limit int) (
 				return records, nil
 			}
 		}
-		if err := fetches.Err(); err != nil {
+		if err := fetches.Err(); err != nil && (ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)) {
 			return nil, fmt.Errorf("reading %v: %w", p, client.Explain(err))
 		}
 	}
+	return records, nil
+}
+
+// emptyFetches counts the answers since the last batch. It finds an end that no
+// record shows, because the last offsets were aborted or compacted away.
+type emptyFetches struct{ atomic.Int32 }
+
+func (e *emptyFetches) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
+	if key == kmsg.Fetch.Int16() && err == nil {
+		e.Add(1)
+	}
+}
+
+func (e *emptyFetches) OnFetchBatchRead(kgo.BrokerMetadata, string, int32, kgo.FetchBatchMetrics) {
+	e.Store(0)
 }

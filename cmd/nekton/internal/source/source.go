@@ -72,7 +72,9 @@ type Partition struct {
 	// Start is the oldest offset, and End the one after the newest that the input may read.
 	Start, End int64
 	Committed  int64 // negative if there is none
-	// Next is where the input would start now.
+	// PastEnd is set if the log has not reached Committed, as when a topic is created anew.
+	PastEnd bool
+	// Next is where the input would start now. An open transaction can hold End before it.
 	Next  int64
 	Owner string // empty if there is none
 }
@@ -80,7 +82,7 @@ type Partition struct {
 func (p Partition) String() string { return fmt.Sprintf("topic %s, partition %d", p.Topic, p.Number) }
 
 // Lag counts the offsets still to be read.
-func (p Partition) Lag() int64 { return p.End - p.Next }
+func (p Partition) Lag() int64 { return max(p.End-p.Next, 0) }
 
 // Expired reports whether records were deleted before the group read them.
 func (p Partition) Expired() bool { return 0 <= p.Committed && p.Committed < p.Start }
@@ -107,10 +109,6 @@ func (s *Source) State(ctx context.Context) (State, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	listEnds := s.admin.ListEndOffsets
-	if s.readCommitted {
-		listEnds = s.admin.ListCommittedOffsets
-	}
 	// In this order, a running group's offsets cannot pass the ends.
 	group, committed, err := s.describeGroup(ctx)
 	for kerr.IsRetriable(err) && ctx.Err() == nil { // as while a new cluster sets up its coordinators
@@ -124,7 +122,11 @@ func (s *Source) State(ctx context.Context) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	ends, err := s.listed(listEnds(ctx, survey.Topics...))
+	logEnds, err := s.listed(s.admin.ListEndOffsets(ctx, survey.Topics...))
+	ends := logEnds
+	if err == nil && s.readCommitted {
+		ends, err = s.listed(s.admin.ListCommittedOffsets(ctx, survey.Topics...))
+	}
 	if err != nil {
 		return State{}, err
 	}
@@ -138,7 +140,8 @@ func (s *Source) State(ctx context.Context) (State, error) {
 		end, _ := ends.Lookup(start.Topic, start.Partition)
 		p := Partition{Topic: start.Topic, Number: start.Partition, Start: start.Offset, End: max(end.Offset, start.Offset), Committed: -1}
 		if offset, ok := committed.Lookup(p.Topic, p.Number); ok {
-			p.Committed = offset.At
+			logEnd, _ := logEnds.Lookup(p.Topic, p.Number)
+			p.Committed, p.PastEnd = offset.At, offset.At > logEnd.Offset
 		}
 		p.Next, p.Owner = s.next(p), owner(group, p)
 		state.Partitions = append(state.Partitions, p)
@@ -150,10 +153,13 @@ func (s *Source) State(ctx context.Context) (State, error) {
 }
 
 func (s *Source) next(p Partition) int64 {
-	if p.Committed < 0 && s.StartOffset == "latest" {
+	switch {
+	case p.Committed < 0 && s.StartOffset == "latest":
 		return p.End
+	case p.PastEnd:
+		return p.Start
 	}
-	return min(max(p.Committed, p.Start), p.End)
+	return max(p.Committed, p.Start)
 }
 
 // describeGroup takes a group that does not exist for an empty one.
