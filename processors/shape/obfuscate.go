@@ -27,7 +27,7 @@ func obfuscateSpec() *service.ConfigSpec {
 		Categories("Mapping").
 		Summary("Masks or hashes strings in the record's value.").
 		Description("Put it before `explode`, `flatten` and `json_chunks`, so that paths describe the record as it arrives. Absent fields and nulls stay as they are. A value that several paths reach is masked once.\n\n"+
-			"A path fits a field that is an array in some records and a single value in others, as in XML: it goes through an array that it does not name, and `value` also stands for a single value in an array's place. A path to an XML element with attributes masks its `#text`.\n\n"+
+			"A path fits a field that is an array in some records and a single value in others, as in XML: it goes through an array that it does not name, and `value` also stands for a single value in an array's place, unless the path goes on through a field that is named `value`. A path to an XML element with attributes masks its `#text`.\n\n"+
 			"The counter `nekton_obfuscated_values` counts each path's masked values, and a path that has matched nothing ten seconds after the first record, or at shutdown, is logged once.\n\n"+
 			"The Kafka key and headers are not masked, and **a dead letter holds the original record**.\n\n"+
 			"Tombstones pass. A message fails if it is not a JSON object or array, or if a path leads to anything but text or null. nekton's outputs never write a failed message.").
@@ -45,7 +45,7 @@ func obfuscateSpec() *service.ConfigSpec {
 			service.NewBoolField("random_salt").
 				Description("For `sha512` without `salt`: salt each value afresh, so that equal values get different digests.").Default(false).Advanced(),
 			service.NewBoolField("match_columns").
-				Description("For a pipeline with `flatten`: a path may also name a field by the column that it will become, as `a_b` for `a.b`. An array or a map that a path ends at is then masked whole, as its JSON text.").Default(false).Advanced(),
+				Description("For a pipeline with `flatten`: a path may also name a field by the column that it will become, as `a_b` for `a.b`. An array or a map that a path ends at is then masked whole, as its JSON text, so that `discard_collections` no longer drops it. If `a` is an array, `a_b` masks each `b` in it that is text.").Default(false).Advanced(),
 			service.NewBoolField("in_rows").
 				Description("For a pipeline with `explode`: a path may also start at an element of the list, whatever wraps it.").Default(false).Advanced(),
 			service.NewBoolField("ignore_case").

@@ -27,6 +27,7 @@ type pathNode struct {
 	elements *pathNode // the child for elementSegment, where that is a whole segment
 	dotted   bool      // a path goes on from here with a dot
 	targets  []*target // the paths that end here
+	isTop    bool      // of a record or a row, which is never an array's lone element
 	rows     *pathNode // set at the top of a record that explode will open
 }
 
@@ -44,7 +45,7 @@ func readPaths(c plugin.Config) paths {
 	if len(names) == 0 {
 		c.Failf("fields", "must name at least one field")
 	}
-	root := new(pathNode)
+	root := &pathNode{isTop: true}
 	for i, path := range names {
 		inside := func(outer string) bool { return strings.HasPrefix(path, outer+".") }
 		if outer := slices.IndexFunc(names, inside); outer >= 0 {
@@ -60,6 +61,9 @@ func readPaths(c plugin.Config) paths {
 	top := *root
 	if c.Bool("in_rows") {
 		top.rows = root
+		if root.elements != nil && root.elements.targets != nil { // a row is no text, so the path names a field
+			root.elements = nil
+		}
 	}
 	p.start = places{&top}
 	return p
@@ -111,7 +115,11 @@ func (at places) isTarget() bool {
 }
 
 func (at places) expectsArray() bool {
-	return slices.ContainsFunc(at, func(n *pathNode) bool { return n.elements != nil })
+	return slices.ContainsFunc(at, func(n *pathNode) bool { return n.elements != nil && !n.isTop })
+}
+
+func (at places) isDotted() bool {
+	return slices.ContainsFunc(at, func(n *pathNode) bool { return n.dotted })
 }
 
 // member returns the places of an object's field.
@@ -177,7 +185,9 @@ func (at places) elements() (next places) {
 // as an XML element does when it has no siblings.
 func (at places) alone() places {
 	for i := 0; i < len(at); i++ {
-		at = at.with(at[i].elements)
+		if !at[i].isTop {
+			at = at.with(at[i].elements)
+		}
 	}
 	return at
 }

@@ -16,6 +16,9 @@ type masking struct {
 	source []byte
 	out    []byte
 	copied int // how much of source is in out
+	// textOnly is set inside an array that only a column's name leads through.
+	// That names nothing there for certain, so numbers and booleans pass.
+	textOnly bool
 }
 
 func (m *masking) value(r *jsondoc.Reader, at places) error {
@@ -23,7 +26,7 @@ func (m *masking) value(r *jsondoc.Reader, at places) error {
 		return r.SkipValue()
 	}
 	kind := r.PeekKind()
-	if kind == '"' {
+	if kind != '{' && kind != '[' && kind != 'n' {
 		at = at.alone()
 	}
 	switch {
@@ -32,10 +35,17 @@ func (m *masking) value(r *jsondoc.Reader, at places) error {
 	case at.isTarget():
 		return m.replace(r, at, kind == '[' && m.matchColumns)
 	case kind == '[':
-		elements := at.elements()
-		return r.Array(func() error { return m.value(r, elements) })
+		return m.array(r, at)
 	}
 	return r.SkipValue()
+}
+
+func (m *masking) array(r *jsondoc.Reader, at places) error {
+	outer, elements := m.textOnly, at.elements()
+	m.textOnly = outer || !at.isDotted()
+	err := r.Array(func() error { return m.value(r, elements) })
+	m.textOnly = outer
+	return err
 }
 
 func (m *masking) object(r *jsondoc.Reader, at places) error {
@@ -45,20 +55,33 @@ func (m *masking) object(r *jsondoc.Reader, at places) error {
 		if at.isTarget() && (isCollection || jsondoc.Find(members, ownText) == nil) {
 			return m.replace(r, at, isCollection)
 		}
-		// Paths that can go on through a field named "value" mean that field.
-		if kind := jsondoc.Find(members, elementSegment).Kind(); kind != '{' && kind != '[' && kind != 'n' {
+		if !slices.ContainsFunc(members, func(field jsondoc.Member) bool { return m.meansField(at, field) }) {
 			at = at.alone()
 		}
 	}
 	return r.Fields(func(name []byte) error {
 		next := m.member(at, name, r.PeekKind() == '[')
-		if string(name) == ownText {
-			for _, node := range at {
-				next = next.with(node)
-			}
+		if string(name) == ownText && at.isTarget() {
+			return m.replace(r, at, r.PeekKind() == '[' && m.matchColumns)
 		}
 		return m.value(r, next)
 	})
+}
+
+// meansField reports whether paths go on through a field named "value", and so
+// mean that field and not an array's elements.
+func (m *masking) meansField(at places, field jsondoc.Member) bool {
+	next := m.member(at, jsondoc.Text(field.Name), false)
+	return slices.ContainsFunc(at, func(n *pathNode) bool { return slices.Contains(next, n.elements) }) && m.leadsInto(next, field.Value)
+}
+
+// leadsInto reports whether a path goes on in an object, or in the first of an array of them.
+func (m *masking) leadsInto(at places, value jsontext.Value) bool {
+	if value.Kind() == '[' {
+		at, value = at.elements(), value[1:]
+	}
+	members, _ := jsondoc.Members(nil, value) // what follows an object is no matter here
+	return slices.ContainsFunc(members, func(inner jsondoc.Member) bool { return len(m.member(at, jsondoc.Text(inner.Name), false)) > 0 })
 }
 
 // membersAhead reads an object from a copy of a reader. The original will meet any fault.
@@ -83,6 +106,9 @@ func (m *masking) replace(r *jsondoc.Reader, at places, isCollection bool) error
 				continue
 			}
 			if err := m.requireText(node, t, value.Kind()); err != nil && !isCollection {
+				if m.textOnly && value.Kind() != '"' && value.Kind() != '{' {
+					return nil
+				}
 				return err
 			}
 			m.masked.Incr(1, t.path)

@@ -30,6 +30,9 @@ func (o *obfuscator) maskSchema(s *schema.Schema, at places, plan maskPlan) *sch
 	}
 	masked := *s
 	masked.Default = "" // an output may write it in place of null
+	if s.Is(schema.Array, schema.Map) && !at.isDotted() && !at.isTarget() {
+		plan.notText = map[*pathNode]schema.Kind{} // only a column's name leads here, and it may be another field's
+	}
 	switch {
 	case s.Is(schema.Union):
 		// The payload does not say which branch a string is, so all are masked.

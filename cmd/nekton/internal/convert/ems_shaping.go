@@ -28,6 +28,9 @@ func (c *conversion) emsShaping(config scope, value partShape) []node {
 			inRecord = append(inRecord, path)
 		}
 	}
+	if chunks && mask.fields.hasReference() {
+		c.report.check("%s is taken to name fields of the record. To mask a chunk such as payload_chunk1, write its name out and convert again.", mask.fields.key)
+	}
 	var lowercases toggle
 	if !value.schemaless || !lowercase.is("true") && !lowercase.hasReference() || lowercasesPlainJSON(config, lowercase, mask.paths) {
 		lowercases = lowercase.toggle(false)

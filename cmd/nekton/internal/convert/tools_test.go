@@ -58,6 +58,8 @@ pool: {max_idle: 1, keep_alive: 1s, explicit_close: true}}`}},
 			want: map[string]string{"pipeline.processors.0.obfuscate": "{fields: [a.b], match_columns: true, method: sha512, salt: '${OBFUSCATION_SALT}', compat: true}"}},
 		"a random salt": {config: emsWith("obfuscation.fields=a.b\nobfuscation.method=sha512\nobfuscation.sha512.randomsalt=true"),
 			want: map[string]string{"pipeline.processors.0.obfuscate": "{fields: [a.b], match_columns: true, method: sha512, random_salt: true}"}},
+		"a reference names no chunk": {config: emsWith("obfuscation.fields=${env:MASK}\nflattener.jsonblob.chunks=2\ndata.fallback.varchar.length=9"),
+			report: []string{"To mask a chunk"}},
 		"a masked chunk": {config: emsWith("obfuscation.fields=payload_chunk2\nflattener.jsonblob.chunks=2\ndata.fallback.varchar.length=9"),
 			want: map[string]string{"pipeline.processors.1.obfuscate": "{fields: [payload_chunk2]}"}},
 	})
