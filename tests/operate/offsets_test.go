@@ -124,7 +124,7 @@ func TestAnOpenTransactionHoldsTheEnd(t *testing.T) {
 
 func behindAnOpenTransaction(t *testing.T, j *job) {
 	begin := func(value string) *kgo.Client {
-		producer := j.kafka.Client(kgo.TransactionalID(value))
+		producer := j.kafka.Client(kgo.TransactionalID(value), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 		require.NoError(t, producer.BeginTransaction())
 		require.NoError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "source", Value: []byte(value)}).FirstErr())
 		return producer
@@ -141,7 +141,7 @@ func behindAnOpenTransaction(t *testing.T, j *job) {
 	j.expect(0, "offsets reset --to end", "source 0 4 2 goes back 2 offsets")
 	j.expect(0, "offsets reset --to start --yes")
 	j.expect(0, "check", "value good")
-	j.expect(1, "offsets peek --offset 1", "no record at offset 1 or after it")
+	j.expect(1, "offsets peek --partition 0 --offset 1", "no record at offset 1 or after it")
 }
 
 func TestAGroupWithoutAValidOffset(t *testing.T) {
@@ -160,6 +160,7 @@ func TestAGroupWithoutAValidOffset(t *testing.T) {
 	j.expect(0, "offsets peek", "value first")
 	j.start()
 	assert.Equal(t, []string{"first", "second"}, kafkatest.Values(j.kafka.WaitForRecords("sink", 2)))
+	harness.Until(t, "the new position is committed", func() bool { return j.committed()[0] == 2 })
 }
 
 func TestPeekIsSafeForATerminal(t *testing.T) {
