@@ -53,12 +53,12 @@ func (w *idleWatch) writeEnded(stored bool) {
 }
 
 func (w *idleWatch) run(ctx context.Context) {
-	for sleep(ctx, idlePeriod) {
+	for Sleep(ctx, idlePeriod) {
 		if w.stored.Swap(false) || w.writing.Load() > 0 || !w.outages.heard() {
 			continue
 		}
 		err := w.try(ctx)
-		if err != nil && sleep(ctx, UnreadyAfter) { // one lost connection is no outage
+		if err != nil && Sleep(ctx, UnreadyAfter) { // one lost connection is no outage
 			err = w.try(ctx)
 		}
 		if err == nil || w.stored.Load() {

@@ -79,11 +79,11 @@ func (r *Retrier) Pause(ctx context.Context, failures int, err error) {
 	if transient, ok := errors.AsType[*record.TransientError](err); ok {
 		wait = max(wait, transient.RetryAfter)
 	}
-	sleep(ctx, wait)
+	Sleep(ctx, wait)
 }
 
-// sleep returns false, and early, if ctx ends.
-func sleep(ctx context.Context, wait time.Duration) bool {
+// Sleep returns false, and early, if ctx ends.
+func Sleep(ctx context.Context, wait time.Duration) bool {
 	select {
 	case <-time.After(wait):
 	case <-ctx.Done():

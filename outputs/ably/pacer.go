@@ -98,10 +98,7 @@ func (p *pacer) awaitRequest(ctx context.Context, messages int) error {
 
 func sleepUntil(ctx context.Context, t time.Time) error {
 	if wait := time.Until(t); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		plugin.Sleep(ctx, wait)
 	}
 	if ctx.Err() != nil {
 		return plugin.ErrAbandoned

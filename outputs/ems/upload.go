@@ -101,9 +101,6 @@ func (u *uploader) awaitRetryAfter(ctx context.Context) (paused bool) {
 	if wait <= 0 {
 		return false
 	}
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
+	plugin.Sleep(ctx, wait)
 	return true
 }

@@ -137,10 +137,8 @@ func (r *reloader) keepFresh(ctx context.Context) {
 		if failures > 0 {
 			wait = r.backoff.Wait(failures)
 		}
-		select {
-		case <-ctx.Done():
+		if !plugin.Sleep(ctx, wait) {
 			return
-		case <-time.After(wait):
 		}
 		if err := r.load(ctx); err == nil {
 			failures = 0
