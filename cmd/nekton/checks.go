@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/nekton/nekton/cmd/nekton/internal/checks"
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
-	"github.com/nekton/nekton/cmd/nekton/internal/pipeline"
+	"github.com/nekton/nekton/internal/pipeline"
+	"github.com/nekton/nekton/internal/pipeline/checks"
 	"github.com/nekton/nekton/internal/plugin"
 )
 

@@ -12,6 +12,11 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/urfave/cli/v2"
 
+	"github.com/nekton/nekton/cmd/nekton/internal/check"
+	"github.com/nekton/nekton/cmd/nekton/internal/convert"
+	"github.com/nekton/nekton/cmd/nekton/internal/demo"
+	"github.com/nekton/nekton/cmd/nekton/internal/offsets"
+	"github.com/nekton/nekton/cmd/nekton/internal/rules"
 	"github.com/nekton/nekton/plugins"
 )
 
@@ -20,9 +25,6 @@ var (
 	version = "dev"
 	built   = "unknown"
 )
-
-// subcommands are ours, beside Benthos's. Each adds itself from its own file.
-var subcommands []*cli.Command
 
 func main() {
 	tuneCollector()
@@ -46,7 +48,7 @@ func main() {
 			return err
 		}),
 	}
-	for _, command := range subcommands {
+	for _, command := range []*cli.Command{check.Command(), convert.Command(), demo.Command(), offsets.Command(), rules.Command()} {
 		options = append(options, service.CLIOptAddCommand(command))
 	}
 	status, err := service.RunCLIToCode(context.Background(), options...)

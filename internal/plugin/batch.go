@@ -7,10 +7,11 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/record"
 )
 
-var errHeldBack = record.Transient(errors.New("not written, because an earlier record failed"))
+var errHeldBack = fault.Transient(errors.New("not written, because an earlier record failed"))
 
 // Batch is the messages of one write and what became of each. It is not safe
 // for concurrent use.
@@ -39,7 +40,7 @@ func (b *Batch) Good() iter.Seq2[int, *service.Message] {
 			}
 			b.reached = max(b.reached, i+1)
 			if err := msg.GetError(); err != nil && b.Failure(i) == nil {
-				b.Fail(i, record.FromProcessor(err))
+				b.Fail(i, FromProcessor(err))
 			}
 			if b.Failure(i) == nil && !yield(i, msg) {
 				return
@@ -50,14 +51,14 @@ func (b *Batch) Good() iter.Seq2[int, *service.Message] {
 
 // Fail records that a message was not written. An untyped error is a bad record.
 func (b *Batch) Fail(i int, err error) {
-	if record.KindOf(err) == record.Untyped {
-		err = record.Bad(err)
+	if fault.KindOf(err) == fault.Untyped {
+		err = fault.Bad(err)
 	}
 	if b.failures == nil {
 		b.failures = make([]error, len(b.Messages))
 	}
 	b.failures[i] = err
-	if record.KindOf(err) != record.KindBad || record.Disposition(err, b.OnError(i)) == record.Stop {
+	if fault.KindOf(err) != fault.KindBad || fault.Disposition(err, b.OnError(i)) == fault.Stop {
 		b.end = min(b.end, i+1)
 	}
 }
@@ -90,7 +91,7 @@ func (b *Batch) Failure(i int) error {
 }
 
 // OnError returns the input's policy for a message, or "" behind other inputs.
-func (b *Batch) OnError(i int) record.Policy {
+func (b *Batch) OnError(i int) fault.Policy {
 	if origin, ok := record.OriginOf(b.Messages[i]); ok {
 		return origin.OnError
 	}

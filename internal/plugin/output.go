@@ -9,6 +9,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -75,7 +76,7 @@ func (o *output) Connect(ctx context.Context) error {
 		if err == nil {
 			o.idle.start()
 		}
-		if record.KindOf(err) != record.KindFatal {
+		if fault.KindOf(err) != fault.KindFatal {
 			return err
 		}
 		o.stop(fmt.Errorf("%s: %w", o.name, err))
@@ -112,8 +113,8 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	batch := NewBatch(messages)
 	o.idle.writeBegan()
 	err := o.sink.Write(ctx, batch)
-	if err != nil && record.KindOf(err) == record.Untyped {
-		err = record.Transient(err)
+	if err != nil && fault.KindOf(err) == fault.Untyped {
+		err = fault.Transient(err)
 	}
 	batch.settle(err)
 	written, err := o.report(batch)
@@ -149,14 +150,14 @@ func (o *output) report(batch *Batch) (written int, _ error) {
 // own policy. It returns true if nothing is left to report.
 func (o *output) disposeOf(msg *service.Message, err error) bool {
 	origin, behindOurs := record.OriginOf(msg)
-	kind, policy := record.KindOf(err), record.Disposition(err, "")
+	kind, policy := fault.KindOf(err), fault.Disposition(err, "")
 	switch {
-	case behindOurs && kind == record.KindFatal:
+	case behindOurs && kind == fault.KindFatal:
 		origin.Halt(fmt.Errorf("%s: %w", o.name, err))
 	case behindOurs:
-	case kind == record.KindFatal, kind == record.KindBad && policy == record.Stop:
+	case kind == fault.KindFatal, kind == fault.KindBad && policy == fault.Stop:
 		o.stop(fmt.Errorf("%s: %w", o.name, err))
-	case kind == record.KindBad && policy == record.Skip:
+	case kind == fault.KindBad && policy == fault.Skip:
 		o.log.Warnf("Skipped a record: %v", err)
 		o.skipped.Incr(1)
 		return true
@@ -166,7 +167,7 @@ func (o *output) disposeOf(msg *service.Message, err error) bool {
 
 func (o *output) stop(err error) {
 	if o.stopped.Load() == nil {
-		o.stopped.Store(&stop{err: record.Fatal(err), exiting: ReportFatal(o.log, err)})
+		o.stopped.Store(&stop{err: fault.Fatal(err), exiting: ReportFatal(o.log, err)})
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // Component is one of ours.
@@ -65,7 +65,7 @@ func ReportFatal(log *service.Logger, err error) (heard bool) {
 
 // LogHidden logs, at debug level, error text that may quote a payload.
 func LogHidden(log *service.Logger, err error) {
-	if text, ok := record.Hidden(err); ok {
+	if text, ok := fault.Hidden(err); ok {
 		log.Debugf("The error was: %s", text)
 	}
 }

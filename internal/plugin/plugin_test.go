@@ -10,8 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -19,8 +20,8 @@ import (
 func failure(msg *service.Message) error {
 	cause := errors.New("as asked")
 	return map[string]error{
-		"bad": cause, "fatal": record.Fatal(cause),
-		"skip": &record.BadRecordError{Err: cause, OnError: record.Skip}, "stop": &record.BadRecordError{Err: cause, OnError: record.Stop},
+		"bad": cause, "fatal": fault.Fatal(cause),
+		"skip": &fault.BadRecordError{Err: cause, OnError: fault.Skip}, "stop": &fault.BadRecordError{Err: cause, OnError: fault.Stop},
 	}[string(record.Payload(msg))]
 }
 
@@ -55,22 +56,22 @@ func messages(payloads ...string) (batch service.MessageBatch) {
 	return batch
 }
 
-func kinds(errs []error) (kinds []record.Kind) {
+func kinds(errs []error) (kinds []fault.Kind) {
 	for _, err := range errs {
-		kinds = append(kinds, record.KindOf(err))
+		kinds = append(kinds, fault.KindOf(err))
 	}
 	return kinds
 }
 
-const ok = record.Untyped
+const ok = fault.Untyped
 
 func TestNothingOvertakesAProcessorsFatalError(t *testing.T) {
-	batch := plugintest.FromKafka(t.Context(), record.Skip, messages("a", "bad", "fatal", "b")...)
+	batch := plugintest.FromKafka(t.Context(), fault.Skip, messages("a", "bad", "fatal", "b")...)
 	var errs []error
 	for _, msg := range plugintest.Processor(t, "obedient: {}").Process(batch...) {
 		errs = append(errs, msg.GetError())
 	}
-	assert.Equal(t, []record.Kind{ok, record.KindBad, record.KindFatal, record.KindFatal}, kinds(errs))
+	assert.Equal(t, []fault.Kind{ok, fault.KindBad, fault.KindFatal, fault.KindFatal}, kinds(errs))
 
 	origin, _ := record.OriginOf(batch[0])
 	halted, isHalted := errors.AsType[*record.Halted](origin.End())
@@ -80,30 +81,30 @@ func TestNothingOvertakesAProcessorsFatalError(t *testing.T) {
 
 func TestARecordsOwnPolicyOutranksTheInputs(t *testing.T) {
 	output := plugintest.Output(t, "obedient: {}")
-	assert.Equal(t, []record.Kind{record.KindBad, ok}, kinds(output.Write(plugintest.FromKafka(t.Context(), record.Stop, messages("skip", "a")...)...)))
-	assert.Equal(t, []record.Kind{record.KindBad, record.KindTransient}, kinds(output.Write(plugintest.FromKafka(t.Context(), record.Skip, messages("stop", "a")...)...)))
+	assert.Equal(t, []fault.Kind{fault.KindBad, ok}, kinds(output.Write(plugintest.FromKafka(t.Context(), fault.Stop, messages("skip", "a")...)...)))
+	assert.Equal(t, []fault.Kind{fault.KindBad, fault.KindTransient}, kinds(output.Write(plugintest.FromKafka(t.Context(), fault.Skip, messages("stop", "a")...)...)))
 }
 
 func TestBehindOtherInputsTheOutputActsOnThePolicy(t *testing.T) {
 	var reported error
 	plugin.OnFatal(func(err error) { reported = err })
 	output := plugintest.Output(t, "obedient: {}")
-	assert.Equal(t, []record.Kind{ok, record.KindBad, ok}, kinds(output.Write(messages("skip", "bad", "a")...)))
+	assert.Equal(t, []fault.Kind{ok, fault.KindBad, ok}, kinds(output.Write(messages("skip", "bad", "a")...)))
 	require.NoError(t, reported)
 
 	output.Write(messages("stop")...)
 	assert.EqualError(t, reported, "obedient: as asked")
-	assert.Equal(t, []record.Kind{record.KindFatal}, kinds(output.Write(messages("a")...)))
+	assert.Equal(t, []fault.Kind{fault.KindFatal}, kinds(output.Write(messages("a")...)))
 }
 
 func TestBoundedRetriesEndFatally(t *testing.T) {
 	attempts := 0
 	err := plugin.NewRetrier(service.MockResources(), plugin.Backoff{Attempts: 3}).Do(t.Context(), func() error {
 		attempts++
-		return record.Transient(errors.New("503"))
+		return fault.Transient(errors.New("503"))
 	})
 	assert.Equal(t, 3, attempts)
-	assert.Equal(t, record.KindFatal, record.KindOf(err))
+	assert.Equal(t, fault.KindFatal, fault.KindOf(err))
 }
 
 func TestBackoffDoublesUpToItsLimit(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -82,11 +83,11 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 			if err == nil {
 				continue
 			}
-			if err = p.typed(msg, err); record.KindOf(err) != record.KindBad {
+			if err = p.typed(msg, err); fault.KindOf(err) != fault.KindBad {
 				halt = err
 			}
 		}
-		msg.SetError(record.InProcessor(p.name, err))
+		msg.SetError(InProcessor(p.name, err))
 		out = append(out, msg)
 	}
 	if len(out) == 0 {
@@ -117,11 +118,11 @@ func (p *processor) step(ctx context.Context, current *Processor, msg *service.M
 // typed puts the processor's name on err, and acts on it if it is fatal.
 func (p *processor) typed(msg *service.Message, err error) error {
 	named := fmt.Errorf("%s: %w", p.name, err)
-	switch record.KindOf(err) {
-	case record.KindTransient:
-		return record.Transient(named)
-	case record.KindFatal:
-		named = record.Fatal(named)
+	switch fault.KindOf(err) {
+	case fault.KindTransient:
+		return fault.Transient(named)
+	case fault.KindFatal:
+		named = fault.Fatal(named)
 		if origin, ok := record.OriginOf(msg); ok {
 			origin.Halt(named)
 		} else {
@@ -129,7 +130,7 @@ func (p *processor) typed(msg *service.Message, err error) error {
 		}
 		return named
 	default:
-		return &record.BadRecordError{Err: named, OnError: record.Disposition(err, "")}
+		return &fault.BadRecordError{Err: named, OnError: fault.Disposition(err, "")}
 	}
 }
 

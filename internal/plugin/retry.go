@@ -10,7 +10,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // troubleLogInterval keeps an outage visible without flooding the log.
@@ -62,10 +62,10 @@ func (r *Retrier) Do(ctx context.Context, attempt func() error) error {
 			return nil
 		case ctx.Err() != nil: // whatever it was, cancellation may have caused it
 			return ErrAbandoned
-		case record.KindOf(err) != record.KindTransient:
+		case fault.KindOf(err) != fault.KindTransient:
 			return err
 		case failures == r.backoff.Attempts:
-			return record.Fatal(fmt.Errorf("gave up after %d attempts: %w", failures, err))
+			return fault.Fatal(fmt.Errorf("gave up after %d attempts: %w", failures, err))
 		}
 		r.Pause(ctx, failures, err)
 	}
@@ -76,7 +76,7 @@ func (r *Retrier) Do(ctx context.Context, attempt func() error) error {
 func (r *Retrier) Pause(ctx context.Context, failures int, err error) {
 	r.Report(ctx, err)
 	wait := r.backoff.Wait(failures)
-	if transient, ok := errors.AsType[*record.TransientError](err); ok {
+	if transient, ok := errors.AsType[*fault.TransientError](err); ok {
 		wait = max(wait, transient.RetryAfter)
 	}
 	Sleep(ctx, wait)
@@ -104,4 +104,4 @@ func (r *Retrier) Report(ctx context.Context, err error) {
 }
 
 // ErrAbandoned is the transient failure of work whose context has ended.
-var ErrAbandoned = record.Transient(errors.New("abandoned: the partition was given up or the pipeline is stopping"))
+var ErrAbandoned = fault.Transient(errors.New("abandoned: the partition was given up or the pipeline is stopping"))

@@ -4,16 +4,8 @@ import (
 	"context"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
-)
 
-// Policy is what happens to a bad record.
-type Policy string
-
-// The policies, as on_error names them.
-const (
-	Stop       Policy = "stop"
-	Skip       Policy = "skip"
-	DeadLetter Policy = "dead_letter"
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // Delivery is one trip of a partition's batch through the pipeline. Its context
@@ -21,7 +13,7 @@ const (
 type Delivery struct {
 	Topic     string // the source topic, whatever routers do to the metadata
 	Partition int32
-	OnError   Policy
+	OnError   fault.Policy
 	Group     string // the consumer group
 
 	ctx    context.Context
@@ -31,7 +23,7 @@ type Delivery struct {
 
 // NewDelivery starts a delivery that lasts no longer than ownership. The caller
 // must End it.
-func NewDelivery(ownership context.Context, topic string, partition int32, onError Policy) *Delivery {
+func NewDelivery(ownership context.Context, topic string, partition int32, onError fault.Policy) *Delivery {
 	ctx, cancel := context.WithCancelCause(ownership)
 	return &Delivery{Topic: topic, Partition: partition, OnError: onError, ctx: ctx, cancel: cancel, halted: make(chan struct{}, 1)}
 }

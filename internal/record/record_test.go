@@ -1,8 +1,6 @@
 package record
 
 import (
-	"errors"
-	"fmt"
 	"testing"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -10,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 func TestNullAndEmptySurviveCopies(t *testing.T) {
@@ -77,26 +75,4 @@ func TestSchemaIsReadFromAValueTextOrAMap(t *testing.T) {
 	msg.MetaSetMut(MetaKeySchema, `{"type":"day"}`)
 	_, err := Key.Schema(msg)
 	assert.ErrorContains(t, err, `metadata nekton_key_schema is not a schema: unknown type "day"`)
-}
-
-func TestErrorsAreTyped(t *testing.T) {
-	quoting := errors.New("cannot parse s3cr3t")
-	rejected := func(err error) error { return fmt.Errorf("%s: %w", rejectedPrefix, err) }
-	for _, c := range []struct {
-		err  error
-		want Kind
-	}{
-		{quoting, KindTransient},
-		{rejected(quoting), KindBad},
-		{rejected(Transient(errors.New("registry down"))), KindTransient},
-		{rejected(Fatal(errors.New("denied"))), KindFatal},
-		{Fatal(fmt.Errorf("gave up: %w", Transient(errors.New("503")))), KindFatal},
-		{Bad(errors.New("too large")), KindBad},
-	} {
-		typed := FromOutput(c.err)
-		assert.Equal(t, c.want, KindOf(typed), c.err)
-		assert.NotContains(t, typed.Error(), "s3cr3t")
-		_, hidden := Hidden(typed)
-		assert.Equal(t, errors.Is(c.err, quoting), hidden)
-	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	standin "github.com/nekton/nekton/internal/standin/ably"
+	"github.com/nekton/nekton/internal/client/ably/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 const (

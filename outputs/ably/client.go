@@ -14,8 +14,7 @@ import (
 
 	"github.com/ably/ably-go/ably"
 
-	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/tlsfault"
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // longestRetryAfter bounds the wait that a server can ask for.
@@ -85,7 +84,7 @@ func (c *client) publish(ctx context.Context, body []byte, specs int) ([]error, 
 	return refusals, nil
 }
 
-var errUnreadable = record.Transient(errors.New("the answer to a publish was cut off, or is not Ably's"))
+var errUnreadable = fault.Transient(errors.New("the answer to a publish was cut off, or is not Ably's"))
 
 // isJSON guards Items, which can panic on msgpack.
 func isJSON(response *ably.HTTPPaginatedResponse) bool {
@@ -100,19 +99,19 @@ func requestRefusal(response *ably.HTTPPaginatedResponse, specs int) ([]error, e
 		return slices.Repeat([]error{errUnattributed}, specs), nil
 	case r.concernsOneSpec():
 		return []error{r.typed()}, nil
-	case r.kind() == record.KindTransient, fromCDN: // which reports its own outages as 4xx too
+	case r.kind() == fault.KindTransient, fromCDN: // which reports its own outages as 4xx too
 		seconds, _ := strconv.ParseInt(response.Headers().Get("Retry-After"), 10, 32)
-		return nil, &record.TransientError{Err: r, RetryAfter: min(time.Duration(seconds)*time.Second, longestRetryAfter)}
+		return nil, &fault.TransientError{Err: r, RetryAfter: min(time.Duration(seconds)*time.Second, longestRetryAfter)}
 	}
 	return nil, r.typed()
 }
 
 func transportError(err error) error {
 	err = fmt.Errorf("cannot reach Ably: %w", err)
-	if tlsfault.Lasting(err) || record.KindOf(err) == record.KindFatal {
-		return record.Fatal(err)
+	if fault.LastingTLS(err) || fault.KindOf(err) == fault.KindFatal {
+		return fault.Fatal(err)
 	}
-	return record.Transient(err)
+	return fault.Transient(err)
 }
 
 func (c *client) close() { c.http.CloseIdleConnections() }

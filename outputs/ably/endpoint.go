@@ -15,9 +15,9 @@ import (
 	"github.com/ably/ably-go/ably"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/client/http/tunnel"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/tunnel"
 )
 
 func endpointFields() []*service.ConfigField {
@@ -174,7 +174,7 @@ func (e endpoint) httpClient() *http.Client {
 func (e endpoint) dial(ctx context.Context, _, address string) (net.Conn, error) {
 	proxy, err := e.route(address)
 	if err != nil {
-		return nil, record.Fatal(err)
+		return nil, fault.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, e.connectTimeout)
 	defer cancel()
@@ -183,7 +183,7 @@ func (e endpoint) dial(ctx context.Context, _, address string) (net.Conn, error)
 	case err == nil:
 		return conn, nil
 	case errors.Is(err, tunnel.ErrCredentials):
-		return nil, record.Fatal(err)
+		return nil, fault.Fatal(err)
 	}
 	return nil, unreachable{err}
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/client/ably/standin"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/ably"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 func TestBadConfigurationsAreRefused(t *testing.T) {
@@ -82,7 +82,7 @@ func TestOnlyTheGivenHostsAreTried(t *testing.T) {
 		rest, err := ably.NewREST(append(e.hostOptions(), ably.WithKey(standin.Key), ably.WithLogLevel(ably.LogNone), ably.WithHTTPClient(&http.Client{Transport: network}))...)
 		require.NoError(t, err)
 		_, err = (&client{rest: rest}).publish(t.Context(), []byte("[]"), 1)
-		assert.Equal(t, record.KindTransient, record.KindOf(err))
+		assert.Equal(t, fault.KindTransient, fault.KindOf(err))
 		assert.ElementsMatch(t, want, network.tried, fields)
 	}
 }
@@ -118,7 +118,7 @@ func TestAnswersThatAreNotAblysLoseNothing(t *testing.T) {
 	for _, c := range []struct {
 		status            int
 		contentType, body string
-		want              record.Kind
+		want              fault.Kind
 	}{
 		{200, "text/html", "<p>Sign in</p>", sent},
 		{201, "application/json", "[]", sent},
@@ -127,9 +127,9 @@ func TestAnswersThatAreNotAblysLoseNothing(t *testing.T) {
 		{201, "application/x-msgpack", "", sent},
 		{502, "text/html", "", sent},
 		{403, "text/html", "CloudFront", sent},
-		{400, "text/plain", "", record.KindFatal},
-		{404, "text/html", "", record.KindFatal},
-		{307, "text/html", "", record.KindFatal},
+		{400, "text/plain", "", fault.KindFatal},
+		{404, "text/html", "", fault.KindFatal},
+		{307, "text/html", "", fault.KindFatal},
 	} {
 		server := startServer(t, standin.Options{})
 		var asked atomic.Bool
@@ -147,7 +147,7 @@ func TestAnswersThatAreNotAblysLoseNothing(t *testing.T) {
 			_, _ = io.WriteString(w, c.body)
 		})
 		f := connect(t, server, front.URL, "channel: c")
-		assert.Equal(t, []record.Kind{c.want}, kinds(f.send(record.Skip, plugintest.Message("1"))), c)
+		assert.Equal(t, []fault.Kind{c.want}, kinds(f.send(fault.Skip, plugintest.Message("1"))), c)
 		assert.Equal(t, c.want == sent, len(f.Messages()) == 1, c)
 	}
 }
@@ -161,7 +161,7 @@ func TestRetryAfterIsPassedOn(t *testing.T) {
 	require.NoError(t, err)
 	defer c.close()
 	_, err = c.publish(t.Context(), []byte("[]"), 1)
-	var transient *record.TransientError
+	var transient *fault.TransientError
 	require.ErrorAs(t, err, &transient)
 	assert.Equal(t, "3s", transient.RetryAfter.String())
 }
@@ -179,8 +179,8 @@ func behindTLS(t *testing.T) (server *standin.Server, url, trust string) {
 
 func TestTLS(t *testing.T) {
 	server, url, trust := behindTLS(t)
-	failure := connect(t, server, url, "channel: c").send(record.Skip, plugintest.Message("1"))[0]
-	assert.Equal(t, record.KindFatal, record.KindOf(failure))
+	failure := connect(t, server, url, "channel: c").send(fault.Skip, plugintest.Message("1"))[0]
+	assert.Equal(t, fault.KindFatal, fault.KindOf(failure))
 	assert.ErrorContains(t, failure, "certificate")
 
 	connect(t, server, url, "channel: c, "+trust).mustSend(plugintest.Message("1"))
@@ -196,8 +196,8 @@ func TestARefusedHandshakeIsFatal(t *testing.T) {
 	demanding.StartTLS()
 	defer demanding.Close()
 	for url, cause := range map[string]string{demanding.URL: "remote error: tls", strings.Replace(server.URL, "http:", "https:", 1): "HTTP response to HTTPS"} {
-		failure := connect(t, server, url, "channel: c, tls: {enabled: true, skip_cert_verify: true}").send(record.Skip, plugintest.Message("1"))[0]
-		assert.Equal(t, record.KindFatal, record.KindOf(failure))
+		failure := connect(t, server, url, "channel: c, tls: {enabled: true, skip_cert_verify: true}").send(fault.Skip, plugintest.Message("1"))[0]
+		assert.Equal(t, fault.KindFatal, fault.KindOf(failure))
 		assert.ErrorContains(t, failure, cause)
 	}
 }

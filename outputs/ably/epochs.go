@@ -7,15 +7,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/record/schema"
-	"github.com/nekton/nekton/internal/typedjson"
+	"github.com/nekton/nekton/internal/schema"
+	"github.com/nekton/nekton/internal/schema/typed"
 )
 
 // withEpochs checks a document and writes its dates, times and timestamps as
 // the integers that subscribers expect.
 func withEpochs(doc []byte, s *schema.Schema) (jsontext.Value, error) {
 	if s == nil || !hasTemporal.Get(s) {
-		return typedjson.Document(doc)
+		return typed.Document(doc)
 	}
 	w := epochWriter{out: make([]byte, 0, len(doc))}
 	err := jsondoc.Read(doc, func(r *jsondoc.Reader) error { return w.value(r, s) })
@@ -45,7 +45,7 @@ func (w *epochWriter) value(r *jsondoc.Reader, s *schema.Schema) error {
 		err := r.Object(func(name jsontext.Value) error {
 			w.separate()
 			w.out = append(append(w.out, name...), ':')
-			return w.value(r, typedjson.Child(s, string(jsondoc.Text(name))))
+			return w.value(r, typed.Child(s, string(jsondoc.Text(name))))
 		})
 		w.out = append(w.out, '}')
 		return err
@@ -64,7 +64,7 @@ func (w *epochWriter) value(r *jsondoc.Reader, s *schema.Schema) error {
 		return err
 	}
 	if s.Is(schema.Union) {
-		return jsondoc.Read(value, func(r *jsondoc.Reader) error { return w.value(r, typedjson.Branch(s, value)) })
+		return jsondoc.Read(value, func(r *jsondoc.Reader) error { return w.value(r, typed.Branch(s, value)) })
 	}
 	if n, ok := epoch(value, s); ok {
 		w.out = strconv.AppendInt(w.out, n, 10)
@@ -86,7 +86,7 @@ func epoch(value jsontext.Value, s *schema.Schema) (n int64, ok bool) {
 	if s == nil || !s.Kind.IsTemporal() || value.Kind() != '"' {
 		return 0, false
 	}
-	unit, _ := typedjson.InConnect(s)
+	unit, _ := typed.InConnect(s)
 	if !unit.IsTemporal() {
 		return 0, false
 	}

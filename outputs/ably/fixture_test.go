@@ -10,10 +10,11 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/client/ably/standin"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/ably"
 )
 
 func TestMain(m *testing.M) {
@@ -52,13 +53,13 @@ func config(url, fields string) string {
 const byKey = `channel: "#{key}"`
 
 // send writes a batch as the kafka input would, and returns each message's failure.
-func (f *fixture) send(onError record.Policy, batch ...*service.Message) []error {
+func (f *fixture) send(onError fault.Policy, batch ...*service.Message) []error {
 	return f.output.Write(plugintest.FromKafka(f.t.Context(), onError, batch...)...)
 }
 
 func (f *fixture) mustSend(batch ...*service.Message) {
 	f.t.Helper()
-	require.Equal(f.t, make([]error, len(batch)), f.send(record.Stop, batch...))
+	require.Equal(f.t, make([]error, len(batch)), f.send(fault.Stop, batch...))
 }
 
 // received returns each channel's data.
@@ -86,15 +87,15 @@ func numbered(records, channels int) (batch service.MessageBatch, want map[strin
 }
 
 const (
-	sent     = record.Untyped
-	bad      = record.KindBad
-	heldBack = record.KindTransient
+	sent     = fault.Untyped
+	bad      = fault.KindBad
+	heldBack = fault.KindTransient
 )
 
-func kinds(failures []error) []record.Kind {
-	all := make([]record.Kind, len(failures))
+func kinds(failures []error) []fault.Kind {
+	all := make([]fault.Kind, len(failures))
 	for i, err := range failures {
-		all[i] = record.KindOf(err)
+		all[i] = fault.KindOf(err)
 	}
 	return all
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/ably/standin"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/ably"
 )
 
 // source is one Kafka record, as an output of some pipeline sees it.
@@ -26,7 +27,7 @@ type source struct {
 func (s source) message(ctx context.Context) *service.Message {
 	msg := plugintest.Message(s.payload)
 	msg.MetaSetMut(record.MetaTimestamp, s.timestamp)
-	delivery := record.NewDelivery(ctx, s.topic, s.partition, record.Stop)
+	delivery := record.NewDelivery(ctx, s.topic, s.partition, fault.Stop)
 	delivery.Group = s.group
 	return delivery.Attach(msg, s.offset)
 }

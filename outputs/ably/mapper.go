@@ -11,12 +11,13 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/ablytemplate"
+	"github.com/nekton/nekton/internal/client/ably/template"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
-	"github.com/nekton/nekton/internal/typedjson"
+	"github.com/nekton/nekton/internal/schema"
+	"github.com/nekton/nekton/internal/schema/typed"
 )
 
 // mapperFields are shared by the output and its preview.
@@ -48,9 +49,9 @@ const (
 
 // mapper turns records into Ably messages.
 type mapper struct {
-	channel, name          *ablytemplate.Template
+	channel, name          *template.Template
 	keyFormat, valueFormat format
-	onFailedMapping        record.Policy
+	onFailedMapping        fault.Policy
 }
 
 func readMapper(c plugin.Config) *mapper {
@@ -58,8 +59,8 @@ func readMapper(c plugin.Config) *mapper {
 		keyFormat:   plugin.Enum(c, "key_format", formatJSON, formatString, formatBytes),
 		valueFormat: plugin.Enum(c, "value_format", formatJSON, formatString, formatBytes),
 	}
-	parse := func(field string) *ablytemplate.Template {
-		t, err := ablytemplate.Parse(c.String(field), ablytemplate.Structured{Key: m.keyFormat == formatJSON, Value: m.valueFormat == formatJSON})
+	parse := func(field string) *template.Template {
+		t, err := template.Parse(c.String(field), template.Structured{Key: m.keyFormat == formatJSON, Value: m.valueFormat == formatJSON})
 		c.Check(field, err)
 		return t
 	}
@@ -84,7 +85,7 @@ type message struct {
 }
 
 func (m *mapper) message(msg *service.Message) (*message, error) {
-	r := ablytemplate.Record{Topic: record.Topic(msg), Partition: -1}
+	r := template.Record{Topic: record.Topic(msg), Partition: -1}
 	if partition, ok := record.Number(msg, record.MetaPartition); ok {
 		r.Partition = partition
 	}
@@ -98,7 +99,7 @@ func (m *mapper) message(msg *service.Message) (*message, error) {
 
 	out := new(message)
 	if out.channel, out.name, err = m.render(&r); err != nil {
-		return nil, &record.BadRecordError{Err: err, OnError: m.onFailedMapping}
+		return nil, &fault.BadRecordError{Err: err, OnError: m.onFailedMapping}
 	}
 	value, err := m.valueFormat.content(r.Value)
 	if err != nil {
@@ -110,9 +111,9 @@ func (m *mapper) message(msg *service.Message) (*message, error) {
 	return out, nil
 }
 
-func (m *mapper) render(r *ablytemplate.Record) (channel, name string, err error) {
+func (m *mapper) render(r *template.Record) (channel, name string, err error) {
 	if channel, err = m.channel.Render(r); err == nil {
-		err = ablytemplate.CheckChannel(channel)
+		err = template.CheckChannel(channel)
 	}
 	if err != nil {
 		return "", "", fmt.Errorf("cannot map the record to a channel: %w", err)
@@ -124,7 +125,7 @@ func (m *mapper) render(r *ablytemplate.Record) (channel, name string, err error
 }
 
 // extrasKey returns extras.kafka.key, or nil for a key that has no place there.
-func (m *mapper) extrasKey(part ablytemplate.Part) []byte {
+func (m *mapper) extrasKey(part template.Part) []byte {
 	key, err := m.keyFormat.content(part)
 	switch {
 	case err != nil && !part.JSON: // not the text that it should be, but still bytes
@@ -164,13 +165,13 @@ func htmlSafe(text []byte) []byte {
 	return text
 }
 
-func (f format) read(part record.Part, msg *service.Message) (ablytemplate.Part, error) {
+func (f format) read(part record.Part, msg *service.Message) (template.Part, error) {
 	s, err := part.Schema(msg)
 	data := part.Get(msg)
 	// A decoded string or byte array is a JSON string, whose quotes are not its own.
 	decoded := s.Is(schema.String, schema.Enum, schema.UUID, schema.Bytes, schema.Fixed) &&
 		bytes.HasPrefix(data, []byte{'"'}) && jsondoc.Validate(data) == nil
-	return ablytemplate.Part{Data: data, JSON: f == formatJSON || decoded, Schema: s}, err
+	return template.Part{Data: data, JSON: f == formatJSON || decoded, Schema: s}, err
 }
 
 // content is a key or a value as one of Ably's three kinds of data, or null.
@@ -179,7 +180,7 @@ type content struct {
 	data   []byte
 }
 
-func (f format) content(part ablytemplate.Part) (content, error) {
+func (f format) content(part template.Part) (content, error) {
 	switch {
 	case part.Data == nil:
 		return content{}, nil
@@ -199,7 +200,7 @@ func jsonContent(doc []byte, s *schema.Schema) (content, error) {
 	if value.Kind() != '"' {
 		return content{formatJSON, value}, nil
 	}
-	if data, ok := typedjson.Binary(value, typedjson.Branch(s, value)); ok {
+	if data, ok := typed.Binary(value, typed.Branch(s, value)); ok {
 		return content{formatBytes, data}, nil
 	}
 	return content{formatString, jsondoc.Text(value)}, nil

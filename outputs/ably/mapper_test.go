@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // published returns the message that Ably gets for msg, less its id.
@@ -131,20 +132,20 @@ func TestChannelsComeFromTheRecord(t *testing.T) {
 func TestFailedMappingPolicies(t *testing.T) {
 	for _, c := range []struct {
 		field         string
-		onError, want record.Policy
+		onError, want fault.Policy
 	}{
-		{"", record.Stop, record.Stop},
-		{"", record.DeadLetter, record.DeadLetter},
-		{"on_failed_mapping: stop", record.Skip, record.Stop},
-		{"on_failed_mapping: Skip", record.Stop, record.Skip},
-		{"on_failed_mapping: dlq", record.Stop, record.DeadLetter},
+		{"", fault.Stop, fault.Stop},
+		{"", fault.DeadLetter, fault.DeadLetter},
+		{"on_failed_mapping: stop", fault.Skip, fault.Stop},
+		{"on_failed_mapping: Skip", fault.Stop, fault.Skip},
+		{"on_failed_mapping: dlq", fault.Stop, fault.DeadLetter},
 	} {
 		for _, unmappable := range []*service.Message{plugintest.Message(`{"n":1}`), keyed(":x", `{"n":1}`), keyed("c", `{"n":1.5}`)} {
 			f := start(t, byKey+`, message_name: "#{value.n}", `+c.field)
 			failures := f.send(c.onError, keyed("c", `{"n":0}`), unmappable, keyed("c", `{"n":2}`))
 			assert.ErrorContains(t, failures[1], "cannot map the record")
-			assert.Equal(t, c.want, record.Disposition(failures[1], c.onError))
-			if c.want == record.Stop {
+			assert.Equal(t, c.want, fault.Disposition(failures[1], c.onError))
+			if c.want == fault.Stop {
 				assert.Equal(t, []string{`{"n":0}`}, f.received()["c"])
 			} else {
 				assert.Equal(t, []string{`{"n":0}`, `{"n":2}`}, f.received()["c"])
@@ -156,9 +157,9 @@ func TestFailedMappingPolicies(t *testing.T) {
 func TestOtherBadRecordsFollowOnError(t *testing.T) {
 	for payload, want := range map[string]string{"\xff": "does not match value_format string", strings.Repeat("x", 65537): "max_message_bytes is 65536"} {
 		f := start(t, "channel: c, value_format: string, on_failed_mapping: skip")
-		failure := f.send(record.Stop, plugintest.Message(payload))[0]
+		failure := f.send(fault.Stop, plugintest.Message(payload))[0]
 		assert.ErrorContains(t, failure, want)
-		assert.Equal(t, record.Stop, record.Disposition(failure, record.Stop))
+		assert.Equal(t, fault.Stop, fault.Disposition(failure, fault.Stop))
 		assert.Zero(t, f.Stats().Requests, "there was nothing to send")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -55,7 +56,7 @@ output:
 `)
 }
 
-var mappingPolicies = map[string]record.Policy{"stop": record.Stop, "skip": record.Skip, "dlq": record.DeadLetter}
+var mappingPolicies = map[string]fault.Policy{"stop": fault.Stop, "skip": fault.Skip, "dlq": fault.DeadLetter}
 
 // pushWarningInterval keeps a producer's faulty push headers from flooding the log.
 const pushWarningInterval = 10 * time.Second

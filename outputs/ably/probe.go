@@ -7,8 +7,8 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 func init() {
@@ -45,7 +45,7 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 
 // Reach takes a refusal for an answer too, since a gateway may let only publishes through.
 func (p probe) Reach(ctx context.Context) error {
-	if err := p.askTheTime(ctx); record.KindOf(err) != record.Untyped {
+	if err := p.askTheTime(ctx); fault.KindOf(err) != fault.Untyped {
 		return err
 	}
 	return nil
@@ -57,7 +57,7 @@ func (p probe) askTheTime(ctx context.Context) error {
 		return transportError(err)
 	}
 	if response.StatusCode() >= http.StatusInternalServerError {
-		return record.Transient(fmt.Errorf("asked for the time, the server answered with status %d", response.StatusCode()))
+		return fault.Transient(fmt.Errorf("asked for the time, the server answered with status %d", response.StatusCode()))
 	}
 	var millis []int64
 	if !response.Success() || !response.Next(ctx) || !isJSON(response) || response.Items(&millis) != nil || len(millis) != 1 {

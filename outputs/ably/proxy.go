@@ -12,8 +12,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"golang.org/x/net/http/httpproxy"
 
+	"github.com/nekton/nekton/internal/client/http/tunnel"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/tunnel"
 )
 
 func proxyField() *service.ConfigField {

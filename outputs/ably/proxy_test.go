@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/tunnel"
+	"github.com/nekton/nekton/internal/client/http/tunnel"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 const proxyPassword = `p@ss:/ "word`
@@ -68,11 +68,11 @@ func TestProxy(t *testing.T) {
 			proxyURL, tunnels := startProxy(t, scheme, strings.TrimPrefix(url, "https://"))
 			publish := func(payload, password, noProxy string) error {
 				fields := fmt.Sprintf("channel: c, %s, proxy: {url: %q, auth: %s, username: me, password: %q, no_proxy: [%q]}", trust, proxyURL, scheme, password, noProxy)
-				return connect(t, server, url, fields).send(record.Skip, plugintest.Message(payload))[0]
+				return connect(t, server, url, fields).send(fault.Skip, plugintest.Message(payload))[0]
 			}
 
 			failure := publish("1", "private", "*.invalid")
-			assert.Equal(t, record.KindFatal, record.KindOf(failure))
+			assert.Equal(t, fault.KindFatal, fault.KindOf(failure))
 			assert.ErrorContains(t, failure, "check proxy.username")
 			assert.NotContains(t, failure.Error(), "private")
 

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 // queue is what a batch still has for one channel. Only its first spec is ever
@@ -122,13 +122,13 @@ func (p *publication) settle(ctx context.Context, requests []*request) error {
 				q.advance()
 			case errors.Is(err, errUnattributed):
 				q.alone = true
-			case record.KindOf(err) == record.KindTransient:
+			case fault.KindOf(err) == fault.KindTransient:
 				p.retrier.Report(ctx, err)
 				if q.failures++; waits[q.failures] == 0 {
 					waits[q.failures] = plugin.Forever.Wait(q.failures)
 				}
 				q.notBefore = now.Add(waits[q.failures])
-			case record.KindOf(err) == record.KindFatal:
+			case fault.KindOf(err) == fault.KindFatal:
 				return err
 			case len(q.spec.messages) > 1: // look for the bad one
 				q.spec, q.singly = nil, len(q.spec.messages)
@@ -144,7 +144,7 @@ func (p *publication) settle(ctx context.Context, requests []*request) error {
 
 func (p *publication) fail(index int, err error) {
 	p.batch.Fail(index, err)
-	if record.Disposition(err, p.batch.OnError(index)) == record.Stop {
+	if fault.Disposition(err, p.batch.OnError(index)) == fault.Stop {
 		p.end = min(p.end, index)
 	}
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/ably"
+	"github.com/nekton/nekton/internal/client/ably/standin"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 func TestRequestsAreFilledUpToAblysLimits(t *testing.T) {
@@ -47,8 +47,8 @@ func TestRequestsAreFilledUpToAblysLimits(t *testing.T) {
 func TestTheSizeLimitIsExact(t *testing.T) {
 	f := start(t, "channel: c, value_format: bytes, message_name: nm, client_id: feed")
 	room := 65536 - len("nm"+"feed"+`{"kafka":{"key":"k"}}`)
-	failures := f.send(record.Skip, keyed("k", strings.Repeat("x", room)), keyed("k", strings.Repeat("x", room+1)))
-	assert.Equal(t, []record.Kind{sent, bad}, kinds(failures))
+	failures := f.send(fault.Skip, keyed("k", strings.Repeat("x", room)), keyed("k", strings.Repeat("x", room+1)))
+	assert.Equal(t, []fault.Kind{sent, bad}, kinds(failures))
 	assert.Empty(t, f.Stats().Refusals)
 }
 
@@ -56,7 +56,7 @@ func TestTheBodyLimitHoldsWithLargeMessages(t *testing.T) {
 	server := startServer(t, standin.Options{MaxMessageBytes: 1 << 20})
 	f := connect(t, server, server.URL, "channel: c, value_format: string, max_message_bytes: 1048576")
 	sized := func(n int) *service.Message { return plugintest.Message(strings.Repeat("<", n)) }
-	assert.Equal(t, []record.Kind{sent, sent, bad}, kinds(f.send(record.Skip, sized(200_000), sized(200_000), sized(400_000))))
+	assert.Equal(t, []fault.Kind{sent, sent, bad}, kinds(f.send(fault.Skip, sized(200_000), sized(200_000), sized(400_000))))
 	assert.Equal(t, standin.Stats{Requests: 2, Refusals: map[int]int{}}, f.Stats())
 }
 
@@ -90,7 +90,7 @@ func TestAThrottledChannelDoesNotHoldUpOthers(t *testing.T) {
 			batch, want := numbered(60, 3)
 			f.SetFaults(at(refuse("0", codeChannelRate)))
 			done := make(chan []error)
-			go func() { done <- f.send(record.Skip, batch...) }()
+			go func() { done <- f.send(fault.Skip, batch...) }()
 			require.Eventually(t, func() bool { return len(f.Messages()) == 40 }, time.Minute, time.Millisecond)
 			assert.Empty(t, f.received()["c0"])
 
@@ -109,8 +109,8 @@ func TestOneRefusedMessageIsFound(t *testing.T) {
 				f := start(t, byKey)
 				f.SetFaults(at(refuse("2", code)))
 				batch, _ := numbered(6, 2)
-				failures := f.send(record.Skip, batch...)
-				assert.Equal(t, []record.Kind{sent, sent, bad, sent, sent, sent}, kinds(failures))
+				failures := f.send(fault.Skip, batch...)
+				assert.Equal(t, []fault.Kind{sent, sent, bad, sent, sent, sent}, kinds(failures))
 				assert.ErrorContains(t, failures[2], strconv.Itoa(code))
 				assert.NotContains(t, failures[2].Error(), "c0", "a channel's name comes from the record")
 				assert.Equal(t, map[string][]string{"c0": {"0", "4"}, "c1": {"1", "3", "5"}}, f.received())
@@ -121,8 +121,8 @@ func TestOneRefusedMessageIsFound(t *testing.T) {
 
 func TestErrorsThatStopOrWait(t *testing.T) {
 	for name, at := range levels {
-		for code, want := range map[int]record.Kind{
-			40101: record.KindFatal, 40012: record.KindFatal, 40110: record.KindFatal, 40115: record.KindFatal, 40400: record.KindFatal,
+		for code, want := range map[int]fault.Kind{
+			40101: fault.KindFatal, 40012: fault.KindFatal, 40110: fault.KindFatal, 40115: fault.KindFatal, 40400: fault.KindFatal,
 			42910: sent, 42914: sent, 42918: sent, 40142: sent, 50000: sent, 50300: sent,
 		} {
 			f := start(t, byKey)
@@ -133,7 +133,7 @@ func TestErrorsThatStopOrWait(t *testing.T) {
 				}
 				return 0
 			}))
-			assert.Equal(t, []record.Kind{want}, kinds(f.send(record.Skip, keyed("c", "1"))), "%d %s", code, name)
+			assert.Equal(t, []fault.Kind{want}, kinds(f.send(fault.Skip, keyed("c", "1"))), "%d %s", code, name)
 			assert.Equal(t, want == sent, len(f.Messages()) == 1, "%d %s", code, name)
 		}
 	}
@@ -142,8 +142,8 @@ func TestErrorsThatStopOrWait(t *testing.T) {
 func TestAWrongKeyIsFatal(t *testing.T) {
 	server := startServer(t, standin.Options{})
 	f := fixture{server, plugintest.Output(t, `ably: {url: "`+server.URL+`", key: "a.b:private", channel: c}`), t}
-	failure := f.send(record.Skip, plugintest.Message("1"))[0]
-	assert.Equal(t, record.KindFatal, record.KindOf(failure))
+	failure := f.send(fault.Skip, plugintest.Message("1"))[0]
+	assert.Equal(t, fault.KindFatal, fault.KindOf(failure))
 	assert.EqualError(t, failure, "Ably refused a publish with error 40101: the key is not valid")
 }
 
@@ -153,7 +153,7 @@ func TestEachChannelGetsItsMessagesOnceAndInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		channelOf := rapid.SliceOfN(rapid.IntRange(0, 4), 1, 30).Draw(t, "channels")
 		refused := rapid.IntRange(0, 40).Draw(t, "refused")
-		onError := rapid.SampledFrom([]record.Policy{record.Stop, record.Skip}).Draw(t, "on_error")
+		onError := rapid.SampledFrom([]fault.Policy{fault.Stop, fault.Skip}).Draw(t, "on_error")
 		script := rapid.SliceOfN(rapid.SampledFrom([]int{0, 0, 0, 42913, 50300}), 0, 30).Draw(t, "faults")
 		next := func() (code int) {
 			if len(script) > 0 {
@@ -175,7 +175,7 @@ func TestEachChannelGetsItsMessagesOnceAndInOrder(t *testing.T) {
 		for n, c := range channelOf {
 			channel := fmt.Sprint(run, "-", c)
 			batch = append(batch, keyed(channel, strconv.Itoa(n)))
-			if n != refused && (onError == record.Skip || n < refused || c != channelOf[refused]) {
+			if n != refused && (onError == fault.Skip || n < refused || c != channelOf[refused]) {
 				want[channel] = append(want[channel], strconv.Itoa(n))
 			}
 		}
@@ -189,7 +189,7 @@ func TestEachChannelGetsItsMessagesOnceAndInOrder(t *testing.T) {
 			switch {
 			case n == refused:
 				require.Equal(t, bad, failures[n])
-			case n > refused && onError == record.Stop:
+			case n > refused && onError == fault.Stop:
 				require.Equal(t, heldBack, failures[n])
 			default:
 				require.Equal(t, sent, failures[n])
@@ -217,7 +217,7 @@ func TestRateLimitsAreSharedByPartitions(t *testing.T) {
 			began := time.Now()
 			var partitions sync.WaitGroup
 			for half := range slices.Chunk(batch, (c.records+1)/2) {
-				partitions.Go(func() { assert.Equal(t, make([]error, len(half)), f.send(record.Stop, half...)) })
+				partitions.Go(func() { assert.Equal(t, make([]error, len(half)), f.send(fault.Stop, half...)) })
 			}
 			partitions.Wait()
 			assert.GreaterOrEqual(t, time.Since(began), atLeast)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // refusal is an error from Ably, less its message, which can quote the record.
@@ -55,32 +55,32 @@ func (r refusal) Error() string {
 
 // kind blames a message only when Ably does. Anything else that will not pass
 // is fatal, or a wrong url would have every record skipped.
-func (r refusal) kind() record.Kind {
+func (r refusal) kind() fault.Kind {
 	status := cmp.Or(r.Status, r.Code/100)
 	switch {
 	case 40140 <= r.Code && r.Code <= 40145, // token errors, which ably-go mends
 		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
-		return record.KindTransient
+		return fault.KindTransient
 	case r.Code == codeInvalidCredential, r.Code == codeClientID, r.Code == codeOldBatchResponse:
-		return record.KindFatal
+		return fault.KindFatal
 	case r.Code/100 == http.StatusBadRequest, r.Code == codeCapability, status == http.StatusRequestEntityTooLarge:
-		return record.KindBad
+		return fault.KindBad
 	}
-	return record.KindFatal
+	return fault.KindFatal
 }
 
 func (r refusal) typed() error {
 	switch r.kind() {
-	case record.KindTransient:
-		return record.Transient(r)
-	case record.KindBad:
-		return record.Bad(r)
+	case fault.KindTransient:
+		return fault.Transient(r)
+	case fault.KindBad:
+		return fault.Bad(r)
 	default:
-		return record.Fatal(r)
+		return fault.Fatal(r)
 	}
 }
 
 // concernsOneSpec reports whether other channels could still be published to.
 func (r refusal) concernsOneSpec() bool {
-	return r.kind() == record.KindBad || r.Code == codeChannelRate || r.Code == codeChannelBandwidth
+	return r.kind() == fault.KindBad || r.Code == codeChannelRate || r.Code == codeChannelBandwidth
 }

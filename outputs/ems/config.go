@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/nekton/nekton/internal/emsapi"
-	"github.com/nekton/nekton/internal/jsonparquet"
+	"github.com/nekton/nekton/internal/client/ems"
+	"github.com/nekton/nekton/internal/client/http/tunnel"
+	"github.com/nekton/nekton/internal/format/parquet"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/tunnel"
 )
 
 type errorPolicy string
@@ -40,9 +40,9 @@ const (
 )
 
 type config struct {
-	api     emsapi.Config
-	types   jsonparquet.Options
-	file    jsonparquet.FileOptions
+	api     ems.Config
+	types   parquet.Options
+	file    parquet.FileOptions
 	added   addedColumns
 	storage storage
 
@@ -67,8 +67,8 @@ func readConfig(c plugin.Config) config {
 	interval := c.Duration("retry_interval", time.Millisecond)
 	conf := config{
 		api:     readAPI(c),
-		types:   jsonparquet.Options{DecimalsToDouble: c.Bool("decimals_to_double"), DefaultForNull: c.Bool("compat")},
-		file:    jsonparquet.FileOptions{MaxBytes: c.Int("max_file_bytes", minFileBytes), RowGroupBytes: c.Int("row_group_bytes", 1)},
+		types:   parquet.Options{DecimalsToDouble: c.Bool("decimals_to_double"), DefaultForNull: c.Bool("compat")},
+		file:    parquet.FileOptions{MaxBytes: c.Int("max_file_bytes", minFileBytes), RowGroupBytes: c.Int("row_group_bytes", 1)},
 		storage: storage{inMemory: c.Bool("in_memory"), dir: strings.TrimSpace(c.String("tmp_dir")), keep: c.Bool("keep_files")},
 
 		allowNullKeys: c.Bool("allow_null_primary_keys"),
@@ -77,9 +77,9 @@ func readConfig(c plugin.Config) config {
 		batchTimeout:  c.Duration("batch_timeout", time.Millisecond),
 	}
 	if plugin.Enum(c, "timestamp_precision", millis, micros) == micros {
-		conf.types.Fine = jsonparquet.CutToMicros
+		conf.types.Fine = parquet.CutToMicros
 	} else if c.Bool("compat") {
-		conf.types.Fine = jsonparquet.AsInConnect
+		conf.types.Fine = parquet.AsInConnect
 	}
 
 	conf.added.metadata = c.Bool("embed_kafka_metadata")
@@ -92,9 +92,9 @@ func readConfig(c plugin.Config) config {
 	return conf
 }
 
-func readAPI(c plugin.Config) emsapi.Config {
+func readAPI(c plugin.Config) ems.Config {
 	pool := c.In("pool")
-	api := emsapi.Config{
+	api := ems.Config{
 		Authorization:         readAuthorization(c),
 		Table:                 c.NonBlank("table"),
 		ConnectionID:          strings.TrimSpace(c.String("connection_id")),

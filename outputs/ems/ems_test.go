@@ -20,9 +20,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/ems/standin"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/ems"
 )
 
 const (
@@ -64,13 +65,13 @@ func messages(payloads ...string) (batch service.MessageBatch) {
 	return batch
 }
 
-func (r *rig) send(onError record.Policy, payloads ...string) []error {
+func (r *rig) send(onError fault.Policy, payloads ...string) []error {
 	return r.Write(plugintest.FromKafka(r.t.Context(), onError, messages(payloads...)...)...)
 }
 
 func (r *rig) mustSend(payloads ...string) {
 	r.t.Helper()
-	require.NoError(r.t, errors.Join(r.send(record.Stop, payloads...)...))
+	require.NoError(r.t, errors.Join(r.send(fault.Stop, payloads...)...))
 }
 
 func (r *rig) files() (rows [][]standin.Row) {
@@ -150,7 +151,7 @@ func TestAChangedTypeStartsAfresh(t *testing.T) {
 	r.mustSend(`{"a":1,"b":1}`, `{"a":"x"}`)
 	assert.Equal(t, []standin.Column{{Name: "a", Type: "STRING"}}, columns)
 	assert.Contains(t, r.Log.String(), "changes type from INT64 to STRING")
-	assert.ErrorContains(t, r.send(record.Stop, `{"a":"y"}`)[0], "column a cannot change from INT64 to STRING", "the stand-in refuses it")
+	assert.ErrorContains(t, r.send(fault.Stop, `{"a":"y"}`)[0], "column a cannot change from INT64 to STRING", "the stand-in refuses it")
 }
 
 func TestMixedNumbers(t *testing.T) {
@@ -160,8 +161,8 @@ func TestMixedNumbers(t *testing.T) {
 	assert.Equal(t, "DOUBLE", r.Uploads()[0].Columns[0].Type)
 
 	r = start(t, bare)
-	failures := r.send(record.DeadLetter, `{"n":2}`, `{"n":1.5}`, `{"n":3}`)
-	assert.Equal(t, record.KindBad, record.KindOf(failures[1]))
+	failures := r.send(fault.DeadLetter, `{"n":2}`, `{"n":1.5}`, `{"n":3}`)
+	assert.Equal(t, fault.KindBad, fault.KindOf(failures[1]))
 	assert.ErrorContains(t, failures[1], `column "n" has a type conflict`)
 	assert.Equal(t, [][]standin.Row{{{"n": "2"}, {"n": "3"}}}, r.files())
 }
@@ -178,9 +179,9 @@ func TestInvalidRowsLeaveNoTrace(t *testing.T) {
 		`"text"`:                       "expected an object",
 	} {
 		r := start(t, "primary_keys: [id]")
-		failures := r.send(record.Skip, payload, `{"id":2}`, payload, `{"id":3}`)
+		failures := r.send(fault.Skip, payload, `{"id":2}`, payload, `{"id":3}`)
 		assert.ErrorContains(t, failures[0], cause)
-		assert.Equal(t, record.KindBad, record.KindOf(failures[2]), payload)
+		assert.Equal(t, fault.KindBad, fault.KindOf(failures[2]), payload)
 		require.Len(t, r.Uploads(), 1, payload)
 		assert.Len(t, r.Uploads()[0].Rows, 2, payload)
 		assert.Len(t, r.Uploads()[0].Columns, 6, payload)
@@ -189,7 +190,7 @@ func TestInvalidRowsLeaveNoTrace(t *testing.T) {
 
 func TestNullPrimaryKeys(t *testing.T) {
 	payloads := []string{`{"id":1}`, `{"id":null}`}
-	assert.ErrorContains(t, start(t, "primary_keys: [id]").send(record.Skip, payloads...)[1], `primary key "id" is null`)
+	assert.ErrorContains(t, start(t, "primary_keys: [id]").send(fault.Skip, payloads...)[1], `primary key "id" is null`)
 
 	r := start(t, bare+", primary_keys: [id], allow_null_primary_keys: true")
 	r.mustSend(payloads...)
@@ -204,7 +205,7 @@ func TestARecordOfOnlyNullsIsARow(t *testing.T) {
 	assert.Equal(t, "0_1", r.files()[0][1]["kafkaPartitionOffset"])
 	assert.Equal(t, "1", r.files()[1][0]["a"])
 
-	assert.ErrorContains(t, start(t, bare).send(record.Skip, `{"a":null}`)[0], "no columns")
+	assert.ErrorContains(t, start(t, bare).send(fault.Skip, `{"a":null}`)[0], "no columns")
 }
 
 func TestNothingToUpload(t *testing.T) {

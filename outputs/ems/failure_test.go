@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/client/ems/standin"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 // answer replies with a status, a body and headers as name, value, name, value.
@@ -47,8 +47,8 @@ var policies = []string{"error_policy: throw", "error_policy: continue", quickRe
 
 func (r *rig) mustStop(cause string) {
 	r.t.Helper()
-	err := r.send(record.Skip, `{"a":1}`)[0]
-	assert.Equal(r.t, record.KindFatal, record.KindOf(err), cause)
+	err := r.send(fault.Skip, `{"a":1}`)[0]
+	assert.Equal(r.t, fault.KindFatal, fault.KindOf(err), cause)
 	assert.ErrorContains(r.t, err, cause)
 	assert.NotContains(r.t, err.Error()+r.Log.String(), token)
 }
@@ -89,7 +89,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 			t.Parallel()
 			r := start(t, policy+", batch_timeout: 900ms", answer(http.StatusTooManyRequests, "", "Retry-After", "1"))
 			began := time.Now()
-			r.send(record.Skip, `{"a":1}`, `{"a":2,"b":1}`)
+			r.send(fault.Skip, `{"a":1}`, `{"a":2,"b":1}`)
 			assert.GreaterOrEqual(t, time.Since(began), time.Second)
 			assert.NotEmpty(t, r.Uploads())
 		})
@@ -97,14 +97,14 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 }
 
 func TestContinue(t *testing.T) {
-	for onError, want := range map[record.Policy]record.Policy{record.Stop: record.Skip, record.Skip: record.Skip, record.DeadLetter: record.DeadLetter} {
+	for onError, want := range map[fault.Policy]fault.Policy{fault.Stop: fault.Skip, fault.Skip: fault.Skip, fault.DeadLetter: fault.DeadLetter} {
 		r := start(t, "error_policy: continue, "+bare, answer(http.StatusInternalServerError, ""))
 		batch := plugintest.FromKafka(t.Context(), onError, messages(`[]`, `{"a":1}`, `{"a":2}`, `{"a":3}`, `{"a":4,"b":1}`)...)
-		batch[3].SetError(record.Bad(errors.New("flatten failed")))
+		batch[3].SetError(fault.Bad(errors.New("flatten failed")))
 		failures := r.Write(batch...)
 		for _, err := range failures[:4] {
-			assert.Equal(t, record.KindBad, record.KindOf(err))
-			assert.Equal(t, want, record.Disposition(err, onError))
+			assert.Equal(t, fault.KindBad, fault.KindOf(err))
+			assert.Equal(t, want, fault.Disposition(err, onError))
 		}
 		assert.NoError(t, failures[4])
 		assert.Equal(t, [][]standin.Row{{{"a": "4", "b": "1"}}}, r.files())
@@ -143,8 +143,8 @@ func TestARefusalInMidUploadIsStillFatal(t *testing.T) {
 		const tries = 10 // the answer races with the broken write
 		r := start(t, "error_policy: continue", slices.Repeat([]http.HandlerFunc{gateway}, tries)...)
 		for range tries {
-			err := r.send(record.Skip, payload)[0]
-			assert.Equal(t, record.KindFatal, record.KindOf(err), name)
+			err := r.send(fault.Skip, payload)[0]
+			assert.Equal(t, fault.KindFatal, fault.KindOf(err), name)
 			assert.ErrorContains(t, err, "check authorization", name)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/jsonparquet"
+	jsonparquet "github.com/nekton/nekton/internal/format/parquet"
 	"github.com/nekton/nekton/internal/record"
 )
 

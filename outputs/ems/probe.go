@@ -14,7 +14,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"golang.org/x/sys/unix"
 
-	"github.com/nekton/nekton/internal/emsapi"
+	"github.com/nekton/nekton/internal/client/ems"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -65,7 +65,7 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 func (p probe) Reach(ctx context.Context) error {
 	api := p.api
 	api.Timeout = min(api.Timeout, reachTimeout)
-	return emsapi.New(api).Reach(ctx)
+	return ems.New(api).Reach(ctx)
 }
 
 // checkWritable asks about a folder or, if it is yet to be made, the one above it.

@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	standin "github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/client/ems/standin"
 )
 
 const proxyUser, proxyPassword = "pr0xy-user", "p@ss:w/rd%"

@@ -9,14 +9,15 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/jsonparquet"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/format/parquet"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
 
 type sink struct {
 	config
-	schemas  *jsonparquet.Types
+	schemas  *parquet.Types
 	table    *table
 	clock    offsetClock
 	uploader *uploader
@@ -33,7 +34,7 @@ func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	conf.storage.keepAs = cmp.Or(res.Label(), conf.api.Table)
 	return &sink{
 		config:   conf,
-		schemas:  jsonparquet.NewTypes(conf.types),
+		schemas:  parquet.NewTypes(conf.types),
 		table:    newTable(conf, res.Logger()),
 		uploader: newUploader(conf, res),
 		log:      res.Logger(),
@@ -50,7 +51,7 @@ func (s *sink) Connect(context.Context) error {
 }
 
 func storageFailure(err error) error {
-	return record.Fatal(fmt.Errorf("cannot build a file; check tmp_dir, or set in_memory: %w", err))
+	return fault.Fatal(fmt.Errorf("cannot build a file; check tmp_dir, or set in_memory: %w", err))
 }
 
 func (s *sink) Close(context.Context) error {
@@ -85,12 +86,12 @@ type write struct {
 	*sink
 	batch    *plugin.Batch
 	deadline time.Time
-	row      *jsonparquet.Row
+	row      *parquet.Row
 	open     *file // nil between files
 }
 
 // read parses a message into w.row and returns the columns that it needs.
-func (w *write) read(msg *service.Message) (*jsonparquet.Layout, error) {
+func (w *write) read(msg *service.Message) (*parquet.Layout, error) {
 	declared, err := record.Value.Schema(msg)
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func (w *write) read(msg *service.Message) (*jsonparquet.Layout, error) {
 	if len(payload) > maxVarcharLength {
 		w.table.warnAboutLength(w.row)
 	}
-	var open *jsonparquet.Layout
+	var open *parquet.Layout
 	if w.open != nil {
 		open = w.open.writer.Layout()
 	}
@@ -110,7 +111,7 @@ func (w *write) read(msg *service.Message) (*jsonparquet.Layout, error) {
 }
 
 // add puts w.row in the open file, or else uploads that and starts another.
-func (w *write) add(ctx context.Context, i int, layout *jsonparquet.Layout) (err error) {
+func (w *write) add(ctx context.Context, i int, layout *parquet.Layout) (err error) {
 	msg := w.batch.Messages[i]
 	at := w.clock.position(msg)
 	for added := false; !added; {
@@ -146,7 +147,7 @@ func (w *write) finishFile(ctx context.Context) error {
 		w.log.Warnf("Could not keep a file: %v", err)
 	}
 	err := w.uploader.send(ctx, &w.deadline, f)
-	if record.KindOf(err) == record.KindBad {
+	if fault.KindOf(err) == fault.KindBad {
 		w.log.Errorf("Continuing without the %d records of a file: %v", f.records, err)
 		for _, i := range f.messages {
 			w.reject(i, err)
@@ -168,9 +169,9 @@ func (w *write) discardFile() {
 // reject fails a bad record. Under continue, it is skipped rather than stopping
 // the input, or being sent for ever by one that has no on_error.
 func (w *write) reject(i int, err error) {
-	bad := &record.BadRecordError{Err: err, OnError: record.Disposition(err, "")}
-	if w.policy == policyContinue && cmp.Or(bad.OnError, w.batch.OnError(i), record.Stop) == record.Stop {
-		bad.OnError = record.Skip
+	bad := &fault.BadRecordError{Err: err, OnError: fault.Disposition(err, "")}
+	if w.policy == policyContinue && cmp.Or(bad.OnError, w.batch.OnError(i), fault.Stop) == fault.Stop {
+		bad.OnError = fault.Skip
 	}
 	w.batch.Fail(i, bad)
 }
@@ -179,7 +180,7 @@ func (w *write) reject(i int, err error) {
 func (w *write) excuseFailedMessages() {
 	for i, msg := range w.batch.Messages {
 		if err := msg.GetError(); err != nil {
-			if err = record.FromProcessor(err); record.KindOf(err) == record.KindBad {
+			if err = plugin.FromProcessor(err); fault.KindOf(err) == fault.KindBad {
 				w.reject(i, err)
 			}
 		}

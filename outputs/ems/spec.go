@@ -4,8 +4,8 @@ package ems
 import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/client/http/tunnel"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/tunnel"
 )
 
 func init() {

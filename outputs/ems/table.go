@@ -11,7 +11,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/jsonparquet"
+	"github.com/nekton/nekton/internal/format/parquet"
 )
 
 // warningInterval keeps a type that changes with every record from flooding the log.
@@ -19,14 +19,14 @@ const warningInterval = 10 * time.Second
 
 // table accumulates one set of columns across all partitions.
 type table struct {
-	added         []jsonparquet.Extra
+	added         []parquet.Extra
 	keys          []string // the primary keys that a record must supply
 	order         string   // the order column, if a record should supply it
 	allowNullKeys bool
 	log           *service.Logger
 
 	mu     sync.Mutex
-	layout *jsonparquet.Layout
+	layout *parquet.Layout
 	warned map[string]time.Time // by format
 }
 
@@ -40,12 +40,12 @@ func newTable(conf config, log *service.Logger) *table {
 }
 
 func (t *table) isAdded(name string) bool {
-	return slices.ContainsFunc(t.added, func(e jsonparquet.Extra) bool { return e.Name == name })
+	return slices.ContainsFunc(t.added, func(e parquet.Extra) bool { return e.Name == name })
 }
 
 // fit returns the columns to write row with: those of the open file, which may
 // be nil, for as long as they will do. An invalid row changes nothing.
-func (t *table) fit(row *jsonparquet.Row, open *jsonparquet.Layout) (*jsonparquet.Layout, error) {
+func (t *table) fit(row *parquet.Row, open *parquet.Layout) (*parquet.Layout, error) {
 	if open != nil {
 		if layout, err := row.Fit(open); err == nil && layout == open {
 			return open, t.checkKeys(row, open)
@@ -56,9 +56,9 @@ func (t *table) fit(row *jsonparquet.Row, open *jsonparquet.Layout) (*jsonparque
 	defer t.mu.Unlock()
 	layout, err := row.Fit(t.layout)
 	var typeChange error
-	if errors.Is(err, jsonparquet.ErrTypeChange) {
+	if errors.Is(err, parquet.ErrTypeChange) {
 		typeChange = err
-		if layout, err = row.Fit(nil); errors.Is(err, jsonparquet.ErrTypeChange) {
+		if layout, err = row.Fit(nil); errors.Is(err, parquet.ErrTypeChange) {
 			err = fmt.Errorf("%w within one record; flatten can store such a list as text", err)
 		}
 	}
@@ -78,7 +78,7 @@ func (t *table) fit(row *jsonparquet.Row, open *jsonparquet.Layout) (*jsonparque
 	return layout, nil
 }
 
-func (t *table) checkColumns(layout *jsonparquet.Layout) error {
+func (t *table) checkColumns(layout *parquet.Layout) error {
 	if layout.Empty() && len(t.added) == 0 {
 		return errors.New("the record has no field with a value or a declared type, so its file would have no columns")
 	}
@@ -95,7 +95,7 @@ func (t *table) checkColumns(layout *jsonparquet.Layout) error {
 	return nil
 }
 
-func (t *table) checkKeys(row *jsonparquet.Row, layout *jsonparquet.Layout) error {
+func (t *table) checkKeys(row *parquet.Row, layout *parquet.Layout) error {
 	for _, key := range t.keys {
 		switch {
 		case row.Has(key):
@@ -108,7 +108,7 @@ func (t *table) checkKeys(row *jsonparquet.Row, layout *jsonparquet.Layout) erro
 	return nil
 }
 
-func listColumns(layout *jsonparquet.Layout) string {
+func listColumns(layout *parquet.Layout) string {
 	const most = 30
 	var names []string
 	for column := range layout.Columns() {
@@ -121,7 +121,7 @@ func listColumns(layout *jsonparquet.Layout) string {
 }
 
 // warnAbout reports what EMS accepts in an upload but may fail to load later.
-func (t *table) warnAbout(layout *jsonparquet.Layout) {
+func (t *table) warnAbout(layout *parquet.Layout) {
 	if t.order != "" && !layout.Has(t.order) {
 		t.warn("The order_field %q is missing (columns: %s), so EMS cannot tell which row of a key is the latest.", t.order, listColumns(layout))
 	}
@@ -144,7 +144,7 @@ func (t *table) warnAbout(layout *jsonparquet.Layout) {
 	}
 }
 
-func (t *table) warnAboutLength(row *jsonparquet.Row) {
+func (t *table) warnAboutLength(row *parquet.Row) {
 	if name, found := row.StringLongerThan(maxVarcharLength); found {
 		t.mu.Lock()
 		defer t.mu.Unlock()

@@ -9,14 +9,14 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/emsapi"
+	"github.com/nekton/nekton/internal/client/ems"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 // uploader applies error_policy to uploads, for all partitions.
 type uploader struct {
-	client       *emsapi.Client
+	client       *ems.Client
 	policy       errorPolicy
 	batchTimeout time.Duration
 	retrier      *plugin.Retrier
@@ -31,7 +31,7 @@ type uploader struct {
 func newUploader(conf config, res *service.Resources) *uploader {
 	metrics := res.Metrics()
 	return &uploader{
-		client: emsapi.New(conf.api), policy: conf.policy, batchTimeout: conf.batchTimeout, retrier: plugin.NewRetrier(res, conf.backoff),
+		client: ems.New(conf.api), policy: conf.policy, batchTimeout: conf.batchTimeout, retrier: plugin.NewRetrier(res, conf.backoff),
 		files:   metrics.NewCounter("nekton_ems_uploaded_files"),
 		rows:    metrics.NewCounter("nekton_ems_uploaded_rows"),
 		bytes:   metrics.NewCounter("nekton_ems_uploaded_bytes"),
@@ -68,9 +68,9 @@ func (u *uploader) attempt(ctx context.Context, deadline time.Time, f *file) err
 		return nil
 	}
 	if !time.Now().Before(deadline) {
-		return record.Fatal(fmt.Errorf("the batch was not uploaded within the batch_timeout of %s", u.batchTimeout))
+		return fault.Fatal(fmt.Errorf("the batch was not uploaded within the batch_timeout of %s", u.batchTimeout))
 	}
-	failure, transient := errors.AsType[*record.TransientError](err)
+	failure, transient := errors.AsType[*fault.TransientError](err)
 	if !transient {
 		return err
 	}
@@ -80,9 +80,9 @@ func (u *uploader) attempt(ctx context.Context, deadline time.Time, f *file) err
 	case policyRetry:
 		return err
 	case policyContinue:
-		return record.Bad(err)
+		return fault.Bad(err)
 	default:
-		return record.Fatal(fmt.Errorf("%w (error_policy is throw; retry would try again)", err))
+		return fault.Fatal(fmt.Errorf("%w (error_policy is throw; retry would try again)", err))
 	}
 }
 

@@ -4,27 +4,27 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/client/hbase"
 )
 
 // tableChanges is the net effect of one batch on one table.
 type tableChanges struct {
-	table    hbaserpc.Table
+	table    hbase.Table
 	declared bool // there was DDL for it
 	rows     []rowChange
 	byKey    map[string]int
-	sent     []hbaserpc.Mutation // kept for its memory
+	sent     []hbase.Mutation // kept for its memory
 }
 
 // rowChange is a delete, or cells, or a delete and then cells.
 type rowChange struct {
 	key   []byte
 	wiped bool
-	cells []hbaserpc.Column // one with a nil Value is to be deleted
+	cells []hbase.Column // one with a nil Value is to be deleted
 }
 
 // reusedFor returns no changes to a table, in t's memory unless t is nil.
-func (t *tableChanges) reusedFor(table hbaserpc.Table) *tableChanges {
+func (t *tableChanges) reusedFor(table hbase.Table) *tableChanges {
 	if t == nil {
 		return &tableChanges{table: table, byKey: map[string]int{}}
 	}
@@ -46,7 +46,7 @@ func (t *tableChanges) wipe(key []byte) {
 	*t.row(key) = rowChange{key: key, wiped: true}
 }
 
-func (t *tableChanges) upsert(key []byte, cells []hbaserpc.Column) {
+func (t *tableChanges) upsert(key []byte, cells []hbase.Column) {
 	row := t.row(key)
 	if len(row.cells) == 0 {
 		row.cells = cells
@@ -74,24 +74,24 @@ func (r *rowChange) find(qualifier []byte, from int) int {
 
 // mutations puts wipes just before the batch's timestamp, where they hide every
 // earlier batch and none of this one, in whatever order they arrive.
-func (t *tableChanges) mutations(timestamp int64) []hbaserpc.Mutation {
+func (t *tableChanges) mutations(timestamp int64) []hbase.Mutation {
 	mutations := t.sent[:0]
 	for _, row := range t.rows {
 		if row.wiped {
-			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.DeleteRow, Row: row.key, Timestamp: timestamp - 1})
+			mutations = append(mutations, hbase.Mutation{Kind: hbase.DeleteRow, Row: row.key, Timestamp: timestamp - 1})
 		}
-		var deleted []hbaserpc.Column
-		kept := slices.DeleteFunc(row.cells, func(cell hbaserpc.Column) bool {
+		var deleted []hbase.Column
+		kept := slices.DeleteFunc(row.cells, func(cell hbase.Column) bool {
 			if cell.Value == nil && !row.wiped {
 				deleted = append(deleted, cell)
 			}
 			return cell.Value == nil
 		})
 		if len(deleted) > 0 {
-			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.DeleteColumns, Row: row.key, Columns: deleted, Timestamp: timestamp})
+			mutations = append(mutations, hbase.Mutation{Kind: hbase.DeleteColumns, Row: row.key, Columns: deleted, Timestamp: timestamp})
 		}
 		if len(kept) > 0 {
-			mutations = append(mutations, hbaserpc.Mutation{Kind: hbaserpc.Put, Row: row.key, Columns: kept, Timestamp: timestamp})
+			mutations = append(mutations, hbase.Mutation{Kind: hbase.Put, Row: row.key, Columns: kept, Timestamp: timestamp})
 		}
 	}
 	t.sent = mutations

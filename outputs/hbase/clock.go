@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/client/hbase"
 )
 
 // The clock table has a row for each table, with this one cell.
@@ -24,21 +24,21 @@ const (
 
 type clocks struct {
 	client  cluster
-	home    hbaserpc.Table
+	home    hbase.Table
 	begun   atomic.Int64 // how many ticks have begun, on all clocks
 	mu      sync.Mutex
-	byTable map[hbaserpc.Table]*clock
+	byTable map[hbase.Table]*clock
 }
 
-func newClocks(client cluster, home hbaserpc.Table) *clocks {
-	return &clocks{client: client, home: home, byTable: map[hbaserpc.Table]*clock{}}
+func newClocks(client cluster, home hbase.Table) *clocks {
+	return &clocks{client: client, home: home, byTable: map[hbase.Table]*clock{}}
 }
 
-func (cs *clocks) of(table hbaserpc.Table) *clock {
+func (cs *clocks) of(table hbase.Table) *clock {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.byTable[table] == nil {
-		cs.byTable[table] = &clock{begun: &cs.begun, turn: make(chan struct{}, 1), tick: func(ctx context.Context) (hbaserpc.Counter, error) {
+		cs.byTable[table] = &clock{begun: &cs.begun, turn: make(chan struct{}, 1), tick: func(ctx context.Context) (hbase.Counter, error) {
 			return cs.client.Increment(ctx, cs.home, table.String(), clockFamily, clockQualifier)
 		}}
 	}
@@ -49,11 +49,11 @@ func (cs *clocks) of(table hbaserpc.Table) *clock {
 // later than it was before. So they rise across restarts, writers and servers,
 // whatever their own clocks say.
 type clock struct {
-	tick  func(context.Context) (hbaserpc.Counter, error)
+	tick  func(context.Context) (hbase.Counter, error)
 	begun *atomic.Int64
 
 	turn      chan struct{} // a lock on what follows
-	last      hbaserpc.Counter
+	last      hbase.Counter
 	lastBegun int64 // the number of the tick that gave last
 	notBefore time.Time
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/nekton/nekton/internal/java/float"
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // cellType is one of Avro's primitive types.
@@ -111,9 +112,9 @@ func (t cellType) appendKeyPart(dst, cell []byte, escaped, java17 bool) []byte {
 	case longType:
 		return strconv.AppendInt(dst, int64(binary.BigEndian.Uint64(cell)), 10)
 	case floatType:
-		return appendJavaFloat(dst, float64(math.Float32frombits(binary.BigEndian.Uint32(cell))), 32, java17)
+		return float.Append(dst, float64(math.Float32frombits(binary.BigEndian.Uint32(cell))), 32, java17)
 	case doubleType:
-		return appendJavaFloat(dst, math.Float64frombits(binary.BigEndian.Uint64(cell)), 64, java17)
+		return float.Append(dst, math.Float64frombits(binary.BigEndian.Uint64(cell)), 64, java17)
 	case bytesType:
 		return hex.AppendEncode(dst, cell)
 	}

@@ -6,14 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/client/hbase"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
 type config struct {
-	cluster       hbaserpc.Config
+	cluster       hbase.Config
 	family        string
-	clockTable    hbaserpc.Table
+	clockTable    hbase.Table
 	maxCellBytes  int
 	createMissing bool
 	deleteNulls   bool
@@ -22,7 +22,7 @@ type config struct {
 
 func readConfig(c plugin.Config) *config {
 	conf := &config{
-		cluster: hbaserpc.Config{
+		cluster: hbase.Config{
 			ZooKeeper:   readAddresses(c, "zookeeper_quorum", "2181"),
 			ZnodeParent: c.NonBlank("zookeeper_znode_parent"),
 			Masters:     readAddresses(c, "masters", "16000"),
@@ -37,7 +37,7 @@ func readConfig(c plugin.Config) *config {
 		deleteNulls:   c.Bool("delete_null_cells"),
 		compat:        c.Bool("compat"),
 	}
-	c.Check("column_family", hbaserpc.ValidateFamily(conf.family))
+	c.Check("column_family", hbase.ValidateFamily(conf.family))
 	c.Check("clock_table", conf.clockTable.Validate())
 	if (len(conf.cluster.ZooKeeper) == 0) == (len(conf.cluster.Masters) == 0) {
 		c.Failf("zookeeper_quorum", "set either this or masters")
@@ -68,14 +68,14 @@ func readAddresses(c plugin.Config, field, defaultPort string) []string {
 }
 
 // splitTableName reads "table" or "namespace.table".
-func splitTableName(name string, compat bool) hbaserpc.Table {
+func splitTableName(name string, compat bool) hbase.Table {
 	namespace, rest, dotted := strings.Cut(name, ".")
 	switch {
 	case !dotted:
-		return hbaserpc.Table{Namespace: hbaserpc.DefaultNamespace, Name: name}
+		return hbase.Table{Namespace: hbase.DefaultNamespace, Name: name}
 	case compat:
 		second, _, _ := strings.Cut(rest, ".")
-		return hbaserpc.Table{Namespace: hbaserpc.DefaultNamespace, Name: second}
+		return hbase.Table{Namespace: hbase.DefaultNamespace, Name: second}
 	}
-	return hbaserpc.Table{Namespace: namespace, Name: rest}
+	return hbase.Table{Namespace: namespace, Name: rest}
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/client/hbase/standin"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugintest"
-	standin "github.com/nekton/nekton/internal/standin/hbase"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 type rows = map[string]map[string]string

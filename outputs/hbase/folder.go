@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
-	"github.com/nekton/nekton/internal/hbaserpc/wire"
+	"github.com/nekton/nekton/internal/client/hbase"
+	"github.com/nekton/nekton/internal/client/hbase/wire"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
@@ -24,23 +24,23 @@ type folder struct {
 	*config
 	layouts *layouts
 	tables  []*tableChanges // past its length, those of earlier batches
-	byTable map[hbaserpc.Table]*tableChanges
+	byTable map[hbase.Table]*tableChanges
 
 	statement statement
 	layout    *layout          // the statement's
 	values    []jsontext.Value // the statement's, in the layout's order
 	// Every row's key and cells are slices of these.
 	bytes   []byte
-	columns []hbaserpc.Column
+	columns []hbase.Column
 }
 
 func newFolder(conf *config, known *layouts) *folder {
-	return &folder{config: conf, layouts: known, byTable: map[hbaserpc.Table]*tableChanges{}}
+	return &folder{config: conf, layouts: known, byTable: map[hbase.Table]*tableChanges{}}
 }
 
 // fold starts afresh with the batch's good messages, and fails those that are bad.
 // It calls foresee with the first table as soon as that has a row.
-func (f *folder) fold(batch *plugin.Batch, foresee func(hbaserpc.Table)) {
+func (f *folder) fold(batch *plugin.Batch, foresee func(hbase.Table)) {
 	f.reset()
 	for i, msg := range batch.Good() {
 		if record.IsTombstone(msg) {
@@ -125,7 +125,7 @@ func (f *folder) findLayout() (err error) {
 	return err
 }
 
-func (f *folder) changesTo(table hbaserpc.Table) *tableChanges {
+func (f *folder) changesTo(table hbase.Table) *tableChanges {
 	changes := f.byTable[table]
 	if changes == nil {
 		last := len(f.tables)
@@ -212,14 +212,14 @@ func (f *folder) rowKey() ([]byte, error) {
 }
 
 // cells encodes the statement's values. A cell to delete has a nil Value.
-func (f *folder) cells(key []byte) ([]hbaserpc.Column, error) {
+func (f *folder) cells(key []byte) ([]hbase.Column, error) {
 	first, total := len(f.columns), 0
 	for i, value := range f.values {
 		if value == nil {
 			continue
 		}
 		c := f.layout.columns[i]
-		cell := hbaserpc.Column{Qualifier: c.name}
+		cell := hbase.Column{Qualifier: c.name}
 		if value.Kind() != 'n' {
 			grown, err := c.kind.appendCell(f.bytes, value)
 			if err != nil {
@@ -229,7 +229,7 @@ func (f *folder) cells(key []byte) ([]hbaserpc.Column, error) {
 		} else if !f.deleteNulls {
 			cell.Value = []byte{}
 		}
-		size := hbaserpc.CellSize(key, f.family, cell)
+		size := hbase.CellSize(key, f.family, cell)
 		if size > f.maxCellBytes {
 			return nil, c.failed(fmt.Errorf("its cell has %d bytes, and max_cell_bytes is %d", size, f.maxCellBytes))
 		}

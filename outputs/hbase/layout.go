@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/client/hbase"
 	"github.com/nekton/nekton/internal/jsondoc"
 )
 
@@ -26,7 +26,7 @@ const (
 // repeat those, so it is worked out once and shared.
 type layout struct {
 	source  source
-	table   hbaserpc.Table
+	table   hbase.Table
 	columns []column
 	byName  map[string]int
 	keys    []int // into columns, in the order of the row key
@@ -81,9 +81,9 @@ func (ls *layouts) of(s *statement) (l *layout, err error) {
 	return l, nil
 }
 
-func (ls *layouts) readTable(value jsontext.Value) (hbaserpc.Table, error) {
+func (ls *layouts) readTable(value jsontext.Value) (hbase.Table, error) {
 	if value.Kind() != '"' {
-		return hbaserpc.Table{}, fmt.Errorf("not a DDL or DML record: %w; cdc_normalize converts change events", expected("table", "a string", value))
+		return hbase.Table{}, fmt.Errorf("not a DDL or DML record: %w; cdc_normalize converts change events", expected("table", "a string", value))
 	}
 	name := string(jsondoc.Text(value))
 	table := splitTableName(name, ls.compat)

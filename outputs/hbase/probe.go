@@ -8,7 +8,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/client/hbase"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -20,19 +20,19 @@ func init() {
 			return nil, err
 		}
 		return &probe{
-			config: conf, client: hbaserpc.New(conf.cluster), layouts: newLayouts(conf),
-			tables: []hbaserpc.Table{conf.clockTable}, declared: map[hbaserpc.Table]bool{conf.clockTable: true},
+			config: conf, client: hbase.New(conf.cluster), layouts: newLayouts(conf),
+			tables: []hbase.Table{conf.clockTable}, declared: map[hbase.Table]bool{conf.clockTable: true},
 		}, nil
 	})
 }
 
 type probe struct {
 	*config
-	client  *hbaserpc.Client
+	client  *hbase.Client
 	layouts *layouts
 	// The tables that the previews would use, and those that they would create.
-	tables   []hbaserpc.Table
-	declared map[hbaserpc.Table]bool
+	tables   []hbase.Table
+	declared map[hbase.Table]bool
 }
 
 func (p *probe) Preview(msg *service.Message) (string, error) {

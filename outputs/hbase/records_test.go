@@ -14,9 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/nekton/nekton/internal/hbaserpc/wire"
-	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/hbase"
+	"github.com/nekton/nekton/internal/client/hbase/standin"
+	"github.com/nekton/nekton/internal/client/hbase/wire"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/java/float"
 )
 
 func TestShapes(t *testing.T) {
@@ -101,15 +102,15 @@ func TestFloatsPrintAsInJava(t *testing.T) {
 		"100.0": 100, "0.001": 0.001, "1.0E-4": 1e-4, "9999999.0": 9999999, "1.0E7": 1e7, "1.23456789E7": 12345678.9,
 		"-0.0": math.Copysign(0, -1), "-12.5": -12.5, "NaN": math.NaN(), "-Infinity": math.Inf(-1),
 	} {
-		assert.Equal(t, want, string(appendJavaFloat(nil, f, 64, false)))
-		assert.Equal(t, want, string(appendJavaFloat(nil, f, 64, true)))
+		assert.Equal(t, want, string(float.Append(nil, f, 64, false)))
+		assert.Equal(t, want, string(float.Append(nil, f, 64, true)))
 	}
 }
 
 func TestPrintedFloatsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := rapid.Float64().Draw(t, "f")
-		back, err := strconv.ParseFloat(string(appendJavaFloat(nil, f, 64, rapid.Bool().Draw(t, "java17"))), 64)
+		back, err := strconv.ParseFloat(string(float.Append(nil, f, 64, rapid.Bool().Draw(t, "java17"))), 64)
 		require.NoError(t, err)
 		require.Equal(t, f, back)
 	})
@@ -155,7 +156,7 @@ func TestBadRecordsNameTheCauseAndWriteNothing(t *testing.T) {
 		err := f.write(test[0])
 		require.ErrorContains(t, err, test[1])
 		assert.NotContains(t, err.Error(), "private")
-		assert.Equal(t, record.KindBad, record.KindOf(err), test[1])
+		assert.Equal(t, fault.KindBad, fault.KindOf(err), test[1])
 	}
 	assert.Empty(t, f.Tables())
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/client/hbase"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 // parallelTables is how many of one batch's tables are written at once.
@@ -20,10 +20,10 @@ const parallelTables = 8
 
 // cluster is all that the output needs of an HBase client.
 type cluster interface {
-	Probe(ctx context.Context, table hbaserpc.Table) error
-	EnsureTable(ctx context.Context, table hbaserpc.Table, family string) error
-	Increment(ctx context.Context, table hbaserpc.Table, row, family, qualifier string) (hbaserpc.Counter, error)
-	Apply(ctx context.Context, table hbaserpc.Table, family string, mutations []hbaserpc.Mutation) (unconfirmed []hbaserpc.Mutation, err error)
+	Probe(ctx context.Context, table hbase.Table) error
+	EnsureTable(ctx context.Context, table hbase.Table, family string) error
+	Increment(ctx context.Context, table hbase.Table, row, family, qualifier string) (hbase.Counter, error)
+	Apply(ctx context.Context, table hbase.Table, family string, mutations []hbase.Mutation) (unconfirmed []hbase.Mutation, err error)
 	Close()
 }
 
@@ -38,7 +38,7 @@ type sink struct {
 
 func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	conf := readConfig(c)
-	client, known := hbaserpc.New(conf.cluster), newLayouts(conf)
+	client, known := hbase.New(conf.cluster), newLayouts(conf)
 	return &sink{
 		config:    conf,
 		client:    client,
@@ -65,7 +65,7 @@ func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
 	writes, ctx := errgroup.WithContext(ctx)
 	writes.SetLimit(parallelTables)
 	arrival := s.clocks.begun.Load()
-	f.fold(batch, func(table hbaserpc.Table) {
+	f.fold(batch, func(table hbase.Table) {
 		writes.Go(func() error { // the round trip overlaps the rest of the fold
 			_, _ = s.clocks.of(table).after(ctx, arrival) // writeTable finds the result, or asks again
 			return nil
@@ -112,12 +112,12 @@ func (s *sink) writeTable(ctx context.Context, changes *tableChanges, arrival in
 
 // persist repeats an attempt on a table, which it creates if it may, until the
 // attempt succeeds or never can.
-func (s *sink) persist(ctx context.Context, table hbaserpc.Table, family string, attempt func() error) error {
+func (s *sink) persist(ctx context.Context, table hbase.Table, family string, attempt func() error) error {
 	return s.retrier.Do(ctx, func() error {
 		err := attempt()
-		if errors.Is(err, hbaserpc.ErrNoTable) {
+		if errors.Is(err, hbase.ErrNoTable) {
 			if !s.createMissing && table != s.clockTable {
-				return record.Fatal(fmt.Errorf("table %s does not exist; create it, send its DDL first, or set create_missing_tables", table))
+				return fault.Fatal(fmt.Errorf("table %s does not exist; create it, send its DDL first, or set create_missing_tables", table))
 			}
 			if err = s.client.EnsureTable(ctx, table, family); err == nil {
 				err = attempt()
@@ -135,8 +135,8 @@ func classified(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case hbaserpc.Permanent(err):
-		return record.Fatal(err)
+	case hbase.Permanent(err):
+		return fault.Fatal(err)
 	}
-	return record.Transient(err)
+	return fault.Transient(err)
 }

@@ -21,11 +21,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
+	"github.com/nekton/nekton/internal/client/hbase"
+	"github.com/nekton/nekton/internal/client/hbase/standin"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/hbase"
 )
 
 // history is a random stream of changes, and the table that it leads to.
@@ -122,7 +123,7 @@ func TestTheTableFollowsItsSourceThroughAnything(t *testing.T) {
 }
 
 func TestAKeyChangeWhoseNewRowIsBadKeepsTheOldOne(t *testing.T) {
-	for policy, want := range map[record.Policy][]string{record.Stop: {"old"}, record.Skip: {"later", "old"}} {
+	for policy, want := range map[fault.Policy][]string{fault.Stop: {"old"}, fault.Skip: {"later", "old"}} {
 		f := start(t, standin.Options{}, "")
 		delivery := record.NewDelivery(t.Context(), "source", 0, policy)
 		at := func(offset int64, payload string) *service.Message {
@@ -163,7 +164,7 @@ func TestMissingTables(t *testing.T) {
 	f.restart("create_missing_tables: false")
 	err := f.write(insert(`{"k":"a"}`))
 	require.ErrorContains(t, err, "table t does not exist")
-	assert.Equal(t, record.KindFatal, record.KindOf(err))
+	assert.Equal(t, fault.KindFatal, fault.KindOf(err))
 }
 
 func TestConnectClassifiesAndWritesNothing(t *testing.T) {
@@ -175,15 +176,15 @@ func TestConnectClassifiesAndWritesNothing(t *testing.T) {
 	for name, test := range map[string]struct {
 		options       standin.Options
 		fields, cause string
-		kind          record.Kind
+		kind          fault.Kind
 	}{
 		"plain":                 {},
 		"TLS":                   {options: standin.Options{TLS: serverTLS}, fields: trusting},
-		"Kerberos":              {standin.Options{Kerberos: true}, "", "it demands Kerberos", record.KindFatal},
-		"untrusted":             {standin.Options{TLS: serverTLS}, "tls: {enabled: true}", "certificate", record.KindFatal},
-		"no client certificate": {standin.Options{TLS: mutualTLS}, trusting, "certificate required", record.KindFatal},
-		"TLS is not offered":    {standin.Options{}, trusting, "does not look like a TLS handshake", record.KindFatal},
-		"TLS is needed":         {standin.Options{TLS: serverTLS}, "", "may need TLS", record.KindTransient},
+		"Kerberos":              {standin.Options{Kerberos: true}, "", "it demands Kerberos", fault.KindFatal},
+		"untrusted":             {standin.Options{TLS: serverTLS}, "tls: {enabled: true}", "certificate", fault.KindFatal},
+		"no client certificate": {standin.Options{TLS: mutualTLS}, trusting, "certificate required", fault.KindFatal},
+		"TLS is not offered":    {standin.Options{}, trusting, "does not look like a TLS handshake", fault.KindFatal},
+		"TLS is needed":         {standin.Options{TLS: serverTLS}, "", "may need TLS", fault.KindTransient},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, test.options, test.fields)
@@ -192,7 +193,7 @@ func TestConnectClassifiesAndWritesNothing(t *testing.T) {
 				assert.Equal(t, 1, f.Calls("Scan"))
 			} else {
 				require.ErrorContains(t, err, test.cause)
-				assert.Equal(t, test.kind, record.KindOf(err))
+				assert.Equal(t, test.kind, fault.KindOf(err))
 			}
 			assert.Empty(t, f.Tables())
 		})
@@ -209,7 +210,7 @@ func TestAClusterThatIsAwayIsWaitedFor(t *testing.T) {
 		}
 		return ""
 	}})
-	assert.Equal(t, record.KindTransient, record.KindOf(f.sink.Connect(t.Context())))
+	assert.Equal(t, fault.KindTransient, fault.KindOf(f.sink.Connect(t.Context())))
 	require.NoError(t, f.write(insert(`{"k":"a"}`)))
 	assert.Equal(t, rows{"a": {"k": "a"}}, f.Rows("t"))
 }
@@ -241,15 +242,15 @@ func TestAddressesGetTheirDefaultPort(t *testing.T) {
 // fakeCounter stamps increments as HBase does, for any number of clocks.
 type fakeCounter struct {
 	mu  sync.Mutex
-	now hbaserpc.Counter
+	now hbase.Counter
 }
 
 func (f *fakeCounter) clock(roundTrip time.Duration) *clock {
-	return &clock{begun: new(atomic.Int64), turn: make(chan struct{}, 1), tick: func(context.Context) (hbaserpc.Counter, error) {
+	return &clock{begun: new(atomic.Int64), turn: make(chan struct{}, 1), tick: func(context.Context) (hbase.Counter, error) {
 		defer time.Sleep(roundTrip)
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.now = hbaserpc.Counter{Value: f.now.Value + 1, Timestamp: max(time.Now().UnixMilli(), f.now.Timestamp+1)}
+		f.now = hbase.Counter{Value: f.now.Value + 1, Timestamp: max(time.Now().UnixMilli(), f.now.Timestamp+1)}
 		return f.now, nil
 	}}
 }

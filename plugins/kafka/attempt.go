@@ -8,6 +8,8 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -59,7 +61,7 @@ type verdict struct {
 func (a *attempt) judge(err error) []verdict {
 	verdicts := make([]verdict, len(a.entries))
 	blameAll := func(err error) {
-		err = record.FromOutput(err)
+		err = plugin.FromOutput(err)
 		for i := range verdicts {
 			verdicts[i].add(err, true)
 		}
@@ -79,7 +81,7 @@ func (a *attempt) judge(err error) []verdict {
 			blameAll(err)
 		} else if origin.Delivery == a.delivery {
 			i, _ := slices.BinarySearchFunc(a.entries, origin.Offset, func(e entry, offset int64) int { return cmp.Compare(e.offset, offset) })
-			verdicts[i].add(record.FromOutput(err), coversBatch(err))
+			verdicts[i].add(plugin.FromOutput(err), coversBatch(err))
 		}
 		return true
 	})
@@ -88,8 +90,8 @@ func (a *attempt) judge(err error) []verdict {
 
 // add keeps the gravest error of the messages that one record became.
 func (v *verdict) add(err error, shared bool) {
-	kind, known := record.KindOf(err), record.KindOf(v.err)
-	if kind > known || kind == known && record.Disposition(err, "") == record.Stop {
+	kind, known := fault.KindOf(err), fault.KindOf(v.err)
+	if kind > known || kind == known && fault.Disposition(err, "") == fault.Stop {
 		v.err, v.shared = err, shared
 	}
 }

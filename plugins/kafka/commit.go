@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/fault"
 )
 
 const commitTimeout = 3 * time.Second
@@ -28,7 +28,7 @@ func (c *consumer) commitRegularly(ctx context.Context) {
 		// Not cut short at shutdown, or it could land after the final commit.
 		err := c.commit(context.WithoutCancel(ctx), c.partitions())
 		c.commitMu.Unlock()
-		if record.KindOf(err) == record.KindFatal {
+		if fault.KindOf(err) == fault.KindFatal {
 			c.stop(err)
 		} else if err != nil {
 			c.trouble.Report(ctx, err)

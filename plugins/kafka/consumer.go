@@ -13,9 +13,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/client/kafka"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 const (
@@ -41,7 +41,7 @@ func (tp topicPartition) String() string {
 type consumer struct {
 	conf    *inputConfig
 	log     *service.Logger
-	client  *kafkaconn.Client
+	client  *kafka.Client
 	courier *courier
 	budget  *budget
 	sizer   *fetchSizer
@@ -158,11 +158,11 @@ func (c *consumer) onFetchError(ctx context.Context, tp topicPartition, err erro
 	case tp.topic == "":
 		err = c.client.Explain(fmt.Errorf("consumer group %q: %w", c.conf.group, err))
 	case tooLarge, errors.Is(err, kerr.OffsetOutOfRange):
-		err = record.Fatal(fmt.Errorf("%v: %w", tp, err))
+		err = fault.Fatal(fmt.Errorf("%v: %w", tp, err))
 	default:
-		err = kafkaconn.Classify(fmt.Errorf("%v: %w", tp, err))
+		err = kafka.Classify(fmt.Errorf("%v: %w", tp, err))
 	}
-	if record.KindOf(err) == record.KindFatal {
+	if fault.KindOf(err) == fault.KindFatal {
 		c.stop(err)
 	} else {
 		c.trouble.Report(ctx, err)

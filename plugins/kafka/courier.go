@@ -9,6 +9,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -26,7 +27,7 @@ type lease struct {
 // courier sees batches through the pipeline and applies on_error.
 type courier struct {
 	group       string
-	onError     record.Policy
+	onError     fault.Policy
 	handover    chan<- *attempt
 	deadLetters deadLetterWriter // nil without a topic
 	retrier     *plugin.Retrier
@@ -103,7 +104,7 @@ func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) err
 		// Smaller attempts find the culprit behind an error that names none, and get
 		// through an output that fails a whole batch whenever one request fails.
 		size = max(1, (len(entries)-done)/2)
-		if cause := verdicts[settled].err; record.KindOf(cause) == record.KindTransient {
+		if cause := verdicts[settled].err; fault.KindOf(cause) == fault.KindTransient {
 			if failures++; failures == 1 {
 				c.failingSince.Store(l.topicPartition, time.Now())
 			}
@@ -133,7 +134,7 @@ func (c *courier) send(l lease, entries []entry) ([]verdict, error) {
 	answer := c.await(l, a)
 	cutShort := a.delivery.End()
 	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {
-		return nil, record.Fatal(at(l, halted.Offset, halted.Err))
+		return nil, fault.Fatal(at(l, halted.Offset, halted.Err))
 	}
 	switch {
 	case errors.Is(answer, errUnanswered), cutShort != nil:
@@ -177,14 +178,14 @@ func (c *courier) settle(l lease, entries []entry, verdicts []verdict) (settled 
 		if v.err == nil {
 			continue
 		}
-		kind, bad := record.KindOf(v.err), badRecord{&entries[i], v.err}
-		if kind == record.KindTransient || kind == record.KindBad && v.shared && len(entries) > 1 {
+		kind, bad := fault.KindOf(v.err), badRecord{&entries[i], v.err}
+		if kind == fault.KindTransient || kind == fault.KindBad && v.shared && len(entries) > 1 {
 			settled = i
 			break
 		}
-		if policy := record.Disposition(v.err, c.onError); kind == record.KindBad && policy == record.Skip {
+		if policy := fault.Disposition(v.err, c.onError); kind == fault.KindBad && policy == fault.Skip {
 			skips = append(skips, bad)
-		} else if kind == record.KindBad && policy == record.DeadLetter && c.deadLetters != nil {
+		} else if kind == fault.KindBad && policy == fault.DeadLetter && c.deadLetters != nil {
 			letters = append(letters, bad)
 		} else {
 			settled, stop = i, c.stopAt(l, bad)
@@ -204,10 +205,10 @@ func (c *courier) settle(l lease, entries []entry, verdicts []verdict) (settled 
 
 func (c *courier) stopAt(l lease, bad badRecord) error {
 	err := at(l, bad.offset, bad.err)
-	if record.Disposition(bad.err, "") == record.DeadLetter {
+	if fault.Disposition(bad.err, "") == fault.DeadLetter {
 		err = fmt.Errorf("%w; it cannot be dead-lettered, because the kafka input has no dead_letter_topic", err)
 	}
-	return record.Fatal(err)
+	return fault.Fatal(err)
 }
 
 func (c *courier) account(l lease, action string, records []badRecord, counter *service.MetricCounter) {

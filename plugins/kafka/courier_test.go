@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -92,7 +93,7 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 				good = append(good, offset)
 			}
 		}
-		onError := rapid.SampledFrom([]record.Policy{record.Stop, record.Skip, record.DeadLetter}).Draw(t, "on_error")
+		onError := rapid.SampledFrom([]fault.Policy{fault.Stop, fault.Skip, fault.DeadLetter}).Draw(t, "on_error")
 
 		handover, res := make(chan *attempt), service.MockResources()
 		c := newCourier(&inputConfig{onError: onError}, res, handover)
@@ -111,7 +112,7 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 				require.NoError(t, a.acknowledge(context.Background(), w.answer(a.messages())))
 			case done = <-progress:
 				for _, offset := range offsets {
-					accounted := slices.Contains(w.written, offset) || slices.Contains(w.letters, offset) || w.bad[offset] && onError == record.Skip
+					accounted := slices.Contains(w.written, offset) || slices.Contains(w.letters, offset) || w.bad[offset] && onError == fault.Skip
 					require.True(t, offset > done || accounted, "offset %d would be committed, and is lost", offset)
 				}
 			case err = <-result:
@@ -119,15 +120,15 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 			}
 		}
 
-		if onError == record.Stop && len(bad) > 0 {
-			require.Equal(t, record.KindFatal, record.KindOf(err))
+		if onError == fault.Stop && len(bad) > 0 {
+			require.Equal(t, fault.KindFatal, fault.KindOf(err))
 			require.ErrorContains(t, err, fmt.Sprintf("offset %d:", bad[0]))
 			require.Less(t, done, bad[0])
 			return
 		}
 		require.NoError(t, err)
 		require.Equal(t, offsets[len(offsets)-1], done)
-		if onError == record.DeadLetter {
+		if onError == fault.DeadLetter {
 			require.Equal(t, bad, w.letters)
 		}
 		require.Equal(t, good, lastWrites(w.written), "a key would end on an old version")

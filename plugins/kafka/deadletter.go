@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -39,7 +40,7 @@ func (d *deadLetterTopic) write(ctx context.Context, source topicPartition, lett
 	culprit := letters[0]
 	var refusal error
 	err := d.producer.write(ctx, records, func(i int, err error) bool {
-		culprit, refusal = letters[i], record.Fatal(err)
+		culprit, refusal = letters[i], fault.Fatal(err)
 		return false
 	})
 	if err == nil && refusal == nil {
@@ -53,7 +54,7 @@ func (d *deadLetterTopic) write(ctx context.Context, source topicPartition, lett
 
 func (d *deadLetterTopic) errorHeaders(source topicPartition, bad badRecord) []record.Header {
 	stage, component := "TASK_PUT", "output"
-	if path, ok := record.FailedProcessor(bad.err); ok {
+	if path, ok := plugin.FailedProcessor(bad.err); ok {
 		stage, component = "TRANSFORMATION", path
 	}
 	header := func(name, value string) record.Header {

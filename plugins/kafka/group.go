@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/client/kafka"
 )
 
 func (c *consumer) onAssigned(_ context.Context, _ *kgo.Client, assigned map[string][]int32) {
@@ -141,8 +141,8 @@ func (c *consumer) onStartOffsets(ctx context.Context, offsets map[string]map[in
 	return offsets, nil
 }
 
-func (c *consumer) endOffsets(ctx context.Context, client *kafkaconn.Client, topics []string) (kadm.ListedOffsets, error) {
-	ctx, cancel := context.WithTimeout(ctx, kafkaconn.RequestTimeout)
+func (c *consumer) endOffsets(ctx context.Context, client *kafka.Client, topics []string) (kadm.ListedOffsets, error) {
+	ctx, cancel := context.WithTimeout(ctx, kafka.RequestTimeout)
 	defer cancel()
 	admin := kadm.NewClient(client.Client)
 	list := admin.ListEndOffsets
@@ -157,7 +157,7 @@ func (c *consumer) endOffsets(ctx context.Context, client *kafkaconn.Client, top
 }
 
 // observe keeps the lag true for partitions that are not being fetched.
-func (c *consumer) observe(ctx context.Context, admin *kafkaconn.Client, survey kafkaconn.Survey) {
+func (c *consumer) observe(ctx context.Context, admin *kafka.Client, survey kafka.Survey) {
 	c.sizer.brokers.Store(int64(survey.Brokers))
 	if len(survey.Topics) == 0 {
 		return

@@ -8,9 +8,9 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/client/kafka"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 const (
@@ -34,7 +34,7 @@ func init() {
 type input struct {
 	conf  *inputConfig
 	res   *service.Resources
-	admin *kafkaconn.Client
+	admin *kafka.Client
 
 	consumer    *consumer // nil until the first Connect succeeds
 	handover    chan *attempt
@@ -82,7 +82,7 @@ func (in *input) Connect(ctx context.Context) error {
 		switch {
 		case err == nil:
 			return nil
-		case record.KindOf(err) != record.KindFatal:
+		case fault.KindOf(err) != fault.KindFatal:
 			return service.NewErrBackOff(err, reconnectWait)
 		}
 		in.stop(err)
@@ -145,7 +145,7 @@ func (in *input) watch() {
 	for {
 		survey, err := in.admin.Survey(in.running, in.conf.subscription)
 		switch {
-		case record.KindOf(err) == record.KindFatal:
+		case fault.KindOf(err) == fault.KindFatal:
 			in.stop(err)
 		case err != nil:
 			signal(in.unreachable)

@@ -9,9 +9,9 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/client/kafka"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 type startOffset string
@@ -28,7 +28,7 @@ func inputSpec() *service.ConfigSpec {
 		Summary("Reads Kafka topics as a member of a consumer group, at least once and in order within each partition.").
 		Description("Each partition has one batch in the pipeline at a time, and partitions run in parallel. An offset is committed only when its record and all before it are written, skipped or dead-lettered. [Delivery](../delivery.md) has the guarantees, and [Records](../records.md) the metadata. A null value becomes a tombstone.").
 		Fields(
-			kafkaconn.BrokersField(),
+			kafka.BrokersField(),
 			service.NewStringListField("topics").Description("The topics to read. An item may hold several names, separated by commas.").Example([]string{"orders"}),
 			service.NewBoolField("regexp_topics").Description("Take `topics` as regular expressions. One must match a whole name, unless it starts with `^` or ends with `$`. New topics are found within 30 seconds.").Default(false),
 			service.NewStringField("consumer_group").Description("The group that shares the partitions and holds the offsets."),
@@ -38,10 +38,10 @@ func inputSpec() *service.ConfigSpec {
 				string(startCommitted): "Nowhere: stop with an error.",
 			}).Description("Where to start a partition for which the group has no offset.").Default(string(startEarliest)),
 			service.NewStringAnnotatedEnumField("on_error", map[string]string{
-				string(record.Stop):       "Commit nothing from the record on, and exit with status 1.",
-				string(record.Skip):       "Log its position, count it and go on.",
-				string(record.DeadLetter): "Write the original record to `dead_letter_topic` and go on.",
-			}).Description("What to do with a bad record. Outages are always waited out.").Default(string(record.Stop)),
+				string(fault.Stop):       "Commit nothing from the record on, and exit with status 1.",
+				string(fault.Skip):       "Log its position, count it and go on.",
+				string(fault.DeadLetter): "Write the original record to `dead_letter_topic` and go on.",
+			}).Description("What to do with a bad record. Outages are always waited out.").Default(string(fault.Stop)),
 			service.NewStringField("dead_letter_topic").Description("A topic on the same cluster for bad records, as they were read, with Kafka Connect's `__connect.errors.*` headers.").Default(""),
 			service.NewObjectField("batching",
 				service.NewIntField("count").Description("The most records in a batch. 0 sets no limit.").Default(500),
@@ -59,15 +59,15 @@ func inputSpec() *service.ConfigSpec {
 			service.NewStringField("instance_id").Description("A static member id, unique to this process, with which it keeps its partitions through a restart.").Default("").Advanced(),
 			service.NewStringField("rack").Description("This process's rack, to fetch from a nearby replica.").Default("").Advanced(),
 		).
-		Fields(kafkaconn.SecurityFields()...)
+		Fields(kafka.SecurityFields()...)
 }
 
 type inputConfig struct {
-	cluster         kafkaconn.Cluster
-	subscription    kafkaconn.Subscription
+	cluster         kafka.Cluster
+	subscription    kafka.Subscription
 	group           string
 	start           startOffset
-	onError         record.Policy
+	onError         fault.Policy
 	deadLetterTopic string
 	batching        batching
 	budget          int
@@ -80,11 +80,11 @@ type inputConfig struct {
 func readInputConfig(c plugin.Config) *inputConfig {
 	limits := c.In("batching")
 	conf := &inputConfig{
-		cluster:         kafkaconn.Read(c),
-		subscription:    kafkaconn.ReadSubscription(c),
+		cluster:         kafka.Read(c),
+		subscription:    kafka.ReadSubscription(c),
 		group:           c.NonBlank("consumer_group"),
 		start:           plugin.Enum(c, "start_offset", startEarliest, startLatest, startCommitted),
-		onError:         plugin.Enum(c, "on_error", record.Stop, record.Skip, record.DeadLetter),
+		onError:         plugin.Enum(c, "on_error", fault.Stop, fault.Skip, fault.DeadLetter),
 		deadLetterTopic: strings.TrimSpace(c.String("dead_letter_topic")),
 		batching: batching{
 			count:  orUnlimited(limits.Int("count", 0)),
@@ -97,8 +97,8 @@ func readInputConfig(c plugin.Config) *inputConfig {
 		revokeTimeout: c.Duration("revoke_timeout", 0),
 	}
 	if conf.deadLetterTopic != "" {
-		c.Check("dead_letter_topic", kafkaconn.CheckTopic(conf.deadLetterTopic))
-	} else if conf.onError == record.DeadLetter {
+		c.Check("dead_letter_topic", kafka.CheckTopic(conf.deadLetterTopic))
+	} else if conf.onError == fault.DeadLetter {
 		c.Failf("dead_letter_topic", "is needed with on_error: dead_letter")
 	}
 

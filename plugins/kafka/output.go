@@ -10,7 +10,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/client/kafka"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -44,7 +45,7 @@ func outputSpec() *service.ConfigSpec {
 
 A record that is too large, or that the topic refuses, is a bad record. A broker that is down and a topic that does not exist yet are waited for. Refused credentials or permissions are fatal. The topic is created if the broker creates topics on demand.`).
 		Fields(
-			kafkaconn.BrokersField(),
+			kafka.BrokersField(),
 			service.NewInterpolatedStringField("topic").Description("The topic to write to.").Examples("orders", "clean.${! @kafka_topic }"),
 			service.NewInterpolatedStringField("key").Description("The key. Unset, it is the record's own, null or not.").Example("${! this.id }").Optional(),
 			service.NewStringEnumField("compression", codecNames...).Description("How to compress batches.").Default("none"),
@@ -55,11 +56,11 @@ A record that is too large, or that the topic refuses, is a bad record. A broker
 				Description("Headers that start with one of these are left out. An empty string leaves out all.").
 				Default([]string{}).Advanced(),
 		).
-		Fields(kafkaconn.SecurityFields()...)
+		Fields(kafka.SecurityFields()...)
 }
 
 type output struct {
-	cluster    kafkaconn.Cluster
+	cluster    kafka.Cluster
 	topic, key *service.InterpolatedString
 	codec      kgo.CompressionCodec
 	maxBytes   int
@@ -69,7 +70,7 @@ type output struct {
 
 func readOutput(c plugin.Config) *output {
 	o := &output{
-		cluster:  kafkaconn.Read(c),
+		cluster:  kafka.Read(c),
 		topic:    plugin.Field(c, "topic", c.Parsed.FieldInterpolatedString),
 		key:      plugin.Field(c, "key", c.Parsed.FieldInterpolatedString),
 		codec:    codecs[plugin.Enum(c, "compression", codecNames...)],
@@ -81,7 +82,7 @@ func readOutput(c plugin.Config) *output {
 	}
 	if o.topic != nil {
 		if name, static := o.topic.Static(); static {
-			c.Check("topic", kafkaconn.CheckTopic(name))
+			c.Check("topic", kafka.CheckTopic(name))
 		}
 	}
 	return o
@@ -106,7 +107,7 @@ func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
 	}
 	return o.producer.write(ctx, records, func(i int, err error) bool {
 		batch.Fail(i, err)
-		return batch.OnError(i) != record.Stop
+		return batch.OnError(i) != fault.Stop
 	})
 }
 
@@ -136,11 +137,11 @@ func (o *output) router(batch service.MessageBatch) func(i int, r *kgo.Record) e
 		r.Topic = checked
 		if topics != nil {
 			if r.Topic, err = topics.TryString(i); err != nil {
-				return record.Hide("the interpolation in topic failed", err)
+				return fault.Hide("the interpolation in topic failed", err)
 			}
 		}
 		if r.Topic != checked {
-			if err := kafkaconn.CheckTopic(r.Topic); err != nil {
+			if err := kafka.CheckTopic(r.Topic); err != nil {
 				return fmt.Errorf("the interpolation in topic gave no valid name: %w", err)
 			}
 			checked = r.Topic
@@ -148,7 +149,7 @@ func (o *output) router(batch service.MessageBatch) func(i int, r *kgo.Record) e
 		if keys != nil {
 			key, err := keys.TryBytes(i)
 			if err != nil {
-				return record.Hide("the interpolation in key failed", err)
+				return fault.Hide("the interpolation in key failed", err)
 			}
 			r.Key = append([]byte{}, key...)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // backlogLimit is how long a partition's surplus may wait before it stops being
@@ -66,7 +66,7 @@ func (p *partition) work() {
 		p.consumer.read.Incr(int64(len(batch)))
 		err := p.consumer.courier.deliver(p.lease, batch, p.advance)
 		p.consumer.budget.refund(release(batch))
-		if record.KindOf(err) == record.KindFatal {
+		if fault.KindOf(err) == fault.KindFatal {
 			p.consumer.stop(err)
 		}
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -25,7 +25,7 @@ func init() {
 
 type outputProbe struct {
 	output *output // without a producer
-	client *kafkaconn.Client
+	client *kafka.Client
 	topics []string // where the previews went
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/kafkaconn"
+	"github.com/nekton/nekton/internal/client/kafka"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -24,16 +25,16 @@ const silenceLimit = 2 * time.Second
 // bad record would fail the others', and a cancelled write would be resent with
 // them. Here, cancelling closes the client, after which nothing is sent.
 type producer struct {
-	cluster kafkaconn.Cluster
+	cluster kafka.Cluster
 	options []kgo.Opt
 	retrier *plugin.Retrier
 
 	mu     sync.Mutex
-	idle   []*kafkaconn.Client // a stack, so that spare clients drop their connections
+	idle   []*kafka.Client // a stack, so that spare clients drop their connections
 	closed bool
 }
 
-func newProducer(cluster kafkaconn.Cluster, retrier *plugin.Retrier, maxBytes int, codec kgo.CompressionCodec) *producer {
+func newProducer(cluster kafka.Cluster, retrier *plugin.Retrier, maxBytes int, codec kgo.CompressionCodec) *producer {
 	return &producer{cluster: cluster, retrier: retrier, options: []kgo.Opt{
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), // Java's murmur2
@@ -70,7 +71,7 @@ func (p *producer) write(ctx context.Context, records []outgoing, refused func(i
 		copy(records, chunk)
 		switch {
 		case err == nil:
-		case record.KindOf(err) != record.KindBad:
+		case fault.KindOf(err) != fault.KindBad:
 			return err
 		case sent > 1: // a broker refuses a whole request, so halve it to find the culprit
 			size = max(1, len(chunk)/2)
@@ -103,7 +104,7 @@ func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []ou
 		if r.err == nil {
 			continue
 		}
-		if err := produceError(client, r.Topic, r.err); record.KindOf(err) > record.KindOf(gravest) {
+		if err := produceError(client, r.Topic, r.err); fault.KindOf(err) > fault.KindOf(gravest) {
 			gravest = err
 		}
 		failed = append(failed, outgoing{index: r.index, Record: kgo.Record{
@@ -114,7 +115,7 @@ func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []ou
 }
 
 // flush waits for an answer to every record. On an error it has closed the client.
-func (p *producer) flush(ctx context.Context, client *kafkaconn.Client, records []outgoing) error {
+func (p *producer) flush(ctx context.Context, client *kafka.Client, records []outgoing) error {
 	var answers sync.WaitGroup
 	answers.Add(len(records))
 	for i := range records {
@@ -133,7 +134,7 @@ func (p *producer) flush(ctx context.Context, client *kafkaconn.Client, records 
 			return nil
 		}
 		err = client.Explain(errors.New("a write is not answered"))
-		if ctx.Err() != nil || record.KindOf(err) == record.KindFatal {
+		if ctx.Err() != nil || fault.KindOf(err) == fault.KindFatal {
 			client.Close()
 			return err
 		}
@@ -141,19 +142,19 @@ func (p *producer) flush(ctx context.Context, client *kafkaconn.Client, records 
 	}
 }
 
-func produceError(client *kafkaconn.Client, topic string, err error) error {
+func produceError(client *kafka.Client, topic string, err error) error {
 	kafkaErr, _ := errors.AsType[*kerr.Error](err)
 	switch kafkaErr {
 	case nil:
 		return client.Explain(err)
 	case kerr.MessageTooLarge, kerr.RecordListTooLarge:
-		return record.Bad(fmt.Errorf("the record is too large for topic %q; see the topic's max.message.bytes", topic))
+		return fault.Bad(fmt.Errorf("the record is too large for topic %q; see the topic's max.message.bytes", topic))
 	case kerr.InvalidRecord, kerr.InvalidTimestamp:
-		return record.Bad(fmt.Errorf("topic %q refuses the record, as a compacted topic does a null key: %w", topic, err))
+		return fault.Bad(fmt.Errorf("topic %q refuses the record, as a compacted topic does a null key: %w", topic, err))
 	case kerr.UnknownTopicOrPartition, kerr.UnknownTopicID:
-		return record.Transient(fmt.Errorf("topic %q does not exist", topic))
+		return fault.Transient(fmt.Errorf("topic %q does not exist", topic))
 	default:
-		return kafkaconn.Classify(fmt.Errorf("writing to topic %q: %w", topic, err))
+		return kafka.Classify(fmt.Errorf("writing to topic %q: %w", topic, err))
 	}
 }
 
@@ -167,7 +168,7 @@ func (p *producer) reach(ctx context.Context) error {
 	return client.Reach(ctx)
 }
 
-func (p *producer) lease() (*kafkaconn.Client, error) {
+func (p *producer) lease() (*kafka.Client, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last := len(p.idle) - 1
@@ -179,7 +180,7 @@ func (p *producer) lease() (*kafkaconn.Client, error) {
 	return client, nil
 }
 
-func (p *producer) release(client *kafkaconn.Client) {
+func (p *producer) release(client *kafka.Client) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -73,13 +73,13 @@ func run(t *testing.T, format string, examples map[string]example) {
 	}
 }
 
-func qlik(operation, data, before, mask string) string {
+func qlikEvent(operation, data, before, mask string) string {
 	return fmt.Sprintf(`{"data":%s,"beforeData":%s,"headers":{"operation":%q,"columnMask":%s}}`, data, before, operation, mask)
 }
 
 func TestQlik(t *testing.T) {
 	const byID = "primary_keys: [id]"
-	insert, metadata := qlik("INSERT", `{"id":1}`, "null", "null"), `{"lineage":{"schema":"HR","table":"STAFF"},"tableStructure":{"tableColumns":{"id":{"ordinal":1}}}}`
+	insert, metadata := qlikEvent("INSERT", `{"id":1}`, "null", "null"), `{"lineage":{"schema":"HR","table":"STAFF"},"tableStructure":{"tableColumns":{"id":{"ordinal":1}}}}`
 	named := `{"schema":"HR","table":"STAFF",` + insert[1:]
 	inserted := func(table string) []string { return []string{`I ` + table + ` [id] [id:string] {"id":"1"}`} }
 	run(t, "QLIK", map[string]example{
@@ -95,30 +95,30 @@ func TestQlik(t *testing.T) {
 		"text as Kafka key":     {event: insert, metadata: []string{record.MetaKey, `private`}, fails: "set primary_keys"},
 		"no Kafka key":          {event: insert, fails: "set primary_keys"},
 		"missing key":           {fields: "primary_keys: [ID]", event: insert, fails: `primary key "ID" is missing (columns: id)`},
-		"null key":              {fields: byID, event: qlik("UPDATE", `{"id":null}`, `{"id":1}`, "null"), fails: `primary key "id" is null`},
-		"no row":                {fields: byID, event: qlik("UPDATE", "null", `{"id":1}`, `"01"`), fails: "lacks its new values"},
-		"refresh":               {fields: byID, event: qlik("refresh", `{"id":1}`, "null", `""`), want: inserted("topic")},
-		"delete in data":        {fields: byID, event: qlik("DELETE", `{"id":1,"a":2}`, "null", "null"), want: []string{`D topic [id] [id:string] {"id":"1"}`}},
-		"delete in beforeData":  {fields: byID, event: qlik("DELETE", "null", `{"id":1}`, "null"), want: []string{`D topic [id] [id:string] {"id":"1"}`}},
-		"delete with an empty beforeData": {fields: byID, event: qlik("DELETE", `{"id":1}`, `{"id":null}`, "null"),
+		"null key":              {fields: byID, event: qlikEvent("UPDATE", `{"id":null}`, `{"id":1}`, "null"), fails: `primary key "id" is null`},
+		"no row":                {fields: byID, event: qlikEvent("UPDATE", "null", `{"id":1}`, `"01"`), fails: "lacks its new values"},
+		"refresh":               {fields: byID, event: qlikEvent("refresh", `{"id":1}`, "null", `""`), want: inserted("topic")},
+		"delete in data":        {fields: byID, event: qlikEvent("DELETE", `{"id":1,"a":2}`, "null", "null"), want: []string{`D topic [id] [id:string] {"id":"1"}`}},
+		"delete in beforeData":  {fields: byID, event: qlikEvent("DELETE", "null", `{"id":1}`, "null"), want: []string{`D topic [id] [id:string] {"id":"1"}`}},
+		"delete with an empty beforeData": {fields: byID, event: qlikEvent("DELETE", `{"id":1}`, `{"id":null}`, "null"),
 			want: []string{`D topic [id] [id:string] {"id":"1"}`}},
-		"mask": {fields: byID, event: qlik("UPDATE", `{"id":1,"a":null,"b":null,"c":"x"}`, "null", `"0B"`),
+		"mask": {fields: byID, event: qlikEvent("UPDATE", `{"id":1,"a":null,"b":null,"c":"x"}`, "null", `"0B"`),
 			want: []string{`U topic [id] [id:string a:string c:string] {"id":"1","a":null,"c":"x"}`}},
-		"wide mask": {fields: byID, event: qlik("UPDATE", `{"id":1,"a":0,"b":0,"c":0,"d":0,"e":0,"f":0,"g":0,"h":0,"i":9}`, "null", `"000201"`),
+		"wide mask": {fields: byID, event: qlikEvent("UPDATE", `{"id":1,"a":0,"b":0,"c":0,"d":0,"e":0,"f":0,"g":0,"h":0,"i":9}`, "null", `"000201"`),
 			want: []string{`U topic [id] [id:string i:string] {"id":"1","i":"9"}`}},
-		"masked key": {fields: byID, event: qlik("UPDATE", `{"id":null,"a":2}`, `{"id":1,"a":1}`, `"02"`),
+		"masked key": {fields: byID, event: qlikEvent("UPDATE", `{"id":null,"a":2}`, `{"id":1,"a":1}`, `"02"`),
 			want: []string{`U topic [id] [a:string id:string] {"a":"2","id":"1"}`}},
-		"Avro mask": {fields: byID, event: qlik("UPDATE", `{"a":null,"id":1}`, "null", `"AQ=="`), metadata: []string{record.MetaSchema, `{"type":"record","fields":[
+		"Avro mask": {fields: byID, event: qlikEvent("UPDATE", `{"a":null,"id":1}`, "null", `"AQ=="`), metadata: []string{record.MetaSchema, `{"type":"record","fields":[
 			{"field":"data","type":"record","fields":[{"field":"id","type":"int32"},{"field":"a","type":"string","optional":true}]},
 			{"field":"headers","type":"record","fields":[{"field":"columnMask","type":"bytes"}]}]}`},
 			want: []string{`U topic [id] [id:int] {"id":1}`}},
-		"bad mask": {fields: byID, event: qlik("UPDATE", `{"id":1}`, "null", `"private"`), fails: "columnMask"},
-		"key change": {fields: "primary_keys: [id, n]", event: qlik("UPDATE", `{"id":2,"n":0,"a":"x"}`, `{"id":1,"n":0,"a":"w"}`, `"07"`),
+		"bad mask": {fields: byID, event: qlikEvent("UPDATE", `{"id":1}`, "null", `"private"`), fails: "columnMask"},
+		"key change": {fields: "primary_keys: [id, n]", event: qlikEvent("UPDATE", `{"id":2,"n":0,"a":"x"}`, `{"id":1,"n":0,"a":"w"}`, `"07"`),
 			want: []string{`D topic [id n] [id:string n:string] {"id":"1","n":"0"}`, `I topic [id n] [id:string n:string a:string] {"id":"2","n":"0","a":"x"}`}},
-		"the same key, spelled otherwise": {fields: byID + ", column_types: {id: long}", event: qlik("UPDATE", `{"id":1}`, `{"id":"1.0"}`, "null"),
+		"the same key, spelled otherwise": {fields: byID + ", column_types: {id: long}", event: qlikEvent("UPDATE", `{"id":1}`, `{"id":"1.0"}`, "null"),
 			want: []string{`U topic [id] [id:long] {"id":1}`}},
-		"key change that would lose a column": {fields: byID, event: qlik("UPDATE", `{"id":2,"a":null}`, `{"id":1,"a":null}`, `"01"`), fails: `column "a" was not captured`},
-		"key change that may": {fields: byID + ", allow_incomplete_key_changes: true", event: qlik("UPDATE", `{"id":2,"a":null}`, `{"id":1,"a":null}`, `"01"`),
+		"key change that would lose a column": {fields: byID, event: qlikEvent("UPDATE", `{"id":2,"a":null}`, `{"id":1,"a":null}`, `"01"`), fails: `column "a" was not captured`},
+		"key change that may": {fields: byID + ", allow_incomplete_key_changes: true", event: qlikEvent("UPDATE", `{"id":2,"a":null}`, `{"id":1,"a":null}`, `"01"`),
 			want: []string{`D topic [id] [id:string] {"id":"1"}`, `I topic [id] [id:string] {"id":"2"}`}},
 	})
 }
@@ -196,7 +196,7 @@ func TestTypes(t *testing.T) {
 		{"long", "", `"private"`, "long", ""}, {"long", "", `"-"`, "long", ""}, {"long", "", `""`, "long", ""}, {"int", "", `1.5`, "int", ""}, {"int", "", `3e9`, "int", ""},
 		{"double", "", `"private"`, "double", ""}, {"boolean", "", `"private"`, "boolean", ""}, {"bytes", "", `"private"`, "bytes", ""}, {"", `"date"`, `"private"`, "int", ""},
 	} {
-		e := example{fields: "primary_keys: [k]", event: qlik("INSERT", `{"k":"1","v":`+test.value+`}`, "null", "null")}
+		e := example{fields: "primary_keys: [k]", event: qlikEvent("INSERT", `{"k":"1","v":`+test.value+`}`, "null", "null")}
 		if test.configured != "" {
 			e.fields += ", column_types: {v: " + test.configured + "}"
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // reader finds the changes in one format's event, given its schema if it has one.

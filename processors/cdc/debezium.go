@@ -12,10 +12,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/connectjson"
+	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // oldKeyHeader is on the insert that follows the delete of a row's old key.
@@ -24,12 +24,12 @@ const oldKeyHeader = "__debezium.oldkey"
 var debeziumOperations = map[string]operation{"c": opInsert, "r": opInsert, "u": opUpdate, "d": opDelete, "t": opTruncate}
 
 type debezium struct {
-	envelopes *connectjson.Decoder
+	envelopes *connect.Decoder
 	// placeholders is the unavailable value in each type that can hold it, as compact JSON.
 	placeholders []string
 }
 
-func newDebezium(envelopes *connectjson.Decoder, unavailable string) *debezium {
+func newDebezium(envelopes *connect.Decoder, unavailable string) *debezium {
 	asText, asBytes := string(jsondoc.AppendString(nil, unavailable)), string(schema.AppendBytes(nil, []byte(unavailable)))
 	var asNumbers []string
 	for _, b := range []byte(unavailable) {
@@ -87,7 +87,7 @@ func (d *debezium) isPlaceholder(c column) bool {
 
 // openEnvelope returns the members of an object, which may be the payload beside
 // a Connect schema. They are nil if it is null.
-func openEnvelope(envelopes *connectjson.Decoder, doc []byte, declared *schema.Schema) ([]jsondoc.Member, *schema.Schema, error) {
+func openEnvelope(envelopes *connect.Decoder, doc []byte, declared *schema.Schema) ([]jsondoc.Member, *schema.Schema, error) {
 	if string(bytes.TrimSpace(doc)) == "null" {
 		return nil, nil, nil
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/connectjson"
+	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
@@ -20,7 +20,7 @@ import (
 type normalizer struct {
 	read            reader
 	types           types
-	envelopes       *connectjson.Decoder
+	envelopes       *connect.Decoder
 	table           *service.InterpolatedString
 	keys            []string
 	skipTruncates   bool
@@ -30,7 +30,7 @@ type normalizer struct {
 func newNormalizer(c plugin.Config) *normalizer {
 	n := &normalizer{
 		types:           readTypes(c),
-		envelopes:       connectjson.NewDecoder(false),
+		envelopes:       connect.NewDecoder(false),
 		table:           plugin.Field(c, "table", c.Parsed.FieldInterpolatedString),
 		keys:            c.Names("primary_keys"),
 		skipTruncates:   c.Bool("skip_truncates"),

@@ -9,13 +9,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/qlikevent"
+	"github.com/nekton/nekton/internal/format/qlik"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 func readQlik(msg *service.Message, declared *schema.Schema) ([]change, error) {
-	e, err := qlikevent.Read(record.Payload(msg))
+	e, err := qlik.Read(record.Payload(msg))
 	if err != nil {
 		if changes, notMetadata := readQlikMetadata(record.Payload(msg)); notMetadata == nil { // without its envelope
 			return changes, nil
@@ -43,7 +43,7 @@ func readQlik(msg *service.Message, declared *schema.Schema) ([]change, error) {
 	case e.Is("INSERT"), e.Is("REFRESH"):
 		c.op = opInsert
 	}
-	mask, err := readMask(e.Headers[qlikevent.ColumnMask], declared.Field("headers").Field("columnMask"))
+	mask, err := readMask(e.Headers[qlik.ColumnMask], declared.Field("headers").Field("columnMask"))
 	if mask != nil && c.after != nil {
 		c.withhold(mask, declared.Field("data").OrUnknown())
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // reference names a fact about an event, and the field or header that gets it.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/javaregex"
+	"github.com/nekton/nekton/internal/java/regex"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -65,7 +65,7 @@ func readCondition(c plugin.Config) predicate {
 
 	switch kind {
 	case topicNameMatches:
-		topics, err := javaregex.Compile(pattern)
+		topics, err := regex.Compile(pattern)
 		c.Check("pattern", err)
 		return func(msg *service.Message) bool {
 			topic := record.Topic(msg)

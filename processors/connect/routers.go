@@ -8,8 +8,8 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/javadate"
-	"github.com/nekton/nekton/internal/javaregex"
+	"github.com/nekton/nekton/internal/java/date"
+	"github.com/nekton/nekton/internal/java/regex"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -35,7 +35,7 @@ func regexRouterSpec() *service.ConfigSpec {
 }
 
 func newRegexRouter(c plugin.Config) plugin.InPlace {
-	pattern, err := javaregex.Compile(c.String("regex"))
+	pattern, err := regex.Compile(c.String("regex"))
 	if c.Check("regex", err); err != nil {
 		return nil
 	}
@@ -66,7 +66,7 @@ func timestampRouterSpec() *service.ConfigSpec {
 
 func newTimestampRouter(c plugin.Config) plugin.InPlace {
 	format := c.NonBlank("topic_format")
-	pattern, err := javadate.Compile(c.String("timestamp_format"))
+	pattern, err := date.Compile(c.String("timestamp_format"))
 	c.Check("timestamp_format", err)
 	return func(_ context.Context, msg *service.Message) error {
 		millis, ok := timestampOf(msg)

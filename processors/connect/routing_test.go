@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -62,5 +63,5 @@ func TestPredicatesKeepTheOrder(t *testing.T) {
 func TestWhenPassesOnAChildsFailure(t *testing.T) {
 	out := transform(t, `when: {predicate: {type: record_is_tombstone}, negate: true, processors: [{connect_flatten: {}}, {connect_filter: {}}]}`).One(message("7", ""))
 	assert.ErrorContains(t, out.GetError(), "connect_flatten")
-	assert.Equal(t, record.KindBad, record.KindOf(out.GetError()))
+	assert.Equal(t, fault.KindBad, fault.KindOf(out.GetError()))
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // kind returns the type that Connect would give a value that is not null. The

@@ -6,7 +6,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 func init() { register("connect_set_schema_metadata", setSchemaMetadataSpec(), newSetSchemaMetadata) }

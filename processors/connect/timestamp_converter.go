@@ -8,8 +8,9 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record/schema"
-	"github.com/nekton/nekton/internal/timeconv"
+	"github.com/nekton/nekton/internal/schema"
+	"github.com/nekton/nekton/internal/schema/timeconv"
+	"github.com/nekton/nekton/processors/internal/timestamp"
 )
 
 func init() { register("connect_timestamp_converter", timestampConverterSpec(), newTimestampConverter) }
@@ -18,7 +19,7 @@ func timestampConverterSpec() *service.ConfigSpec {
 	return newSpec("TimestampConverter", "Converts a date or time between text, an epoch number and real date, time and timestamp types.",
 		"As in Connect, `Time` and `Timestamp` hold milliseconds, an epoch number loses finer digits and is rounded towards 1970, and text after the end of `format` is ignored. The new type is recorded in the schema, even for plain JSON, where an absent field becomes null. Tombstones and nulls pass unchanged.").
 		Field(service.NewStringField("field").Description("The top-level field to convert. If empty, the whole key or value is converted.").Default("")).
-		Fields(timeconv.ConfigFields(timeconv.Milliseconds)...).
+		Fields(timestamp.ConfigFields(timestamp.Milliseconds)...).
 		Field(readAsField()).
 		Example("Text to epoch milliseconds", "", example(`
     - connect_timestamp_converter:
@@ -29,7 +30,7 @@ func timestampConverterSpec() *service.ConfigSpec {
 
 func newTimestampConverter(c plugin.Config) plugin.InPlace {
 	src, name := readSource(c), strings.TrimSpace(c.String("field"))
-	options := timeconv.ReadOptions(c)
+	options := timestamp.ReadOptions(c)
 	options.Millis, options.IgnoreTail, options.TowardsEpoch = true, true, true
 	converter := timeconv.New(options)
 	convert := func(d datum) (jsontext.Value, error) { return converter.Append(nil, d.json, d.schema) }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 func init() {
@@ -56,7 +56,7 @@ func (w *when) Process(ctx context.Context, msg *service.Message, out service.Me
 	// A child's failure comes back on its message; err means that we were stopped.
 	batches, err := service.ExecuteProcessors(ctx, w.children, service.MessageBatch{msg.Copy()})
 	if err != nil {
-		return nil, record.Transient(err)
+		return nil, fault.Transient(err)
 	}
 	for _, batch := range batches {
 		out = append(out, batch...)

@@ -10,11 +10,11 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/format/qlik"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/qlikevent"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 func init() {
@@ -64,11 +64,11 @@ const (
 	deletedColumn = "__deleted"
 )
 
-var headerList = strings.Join(qlikevent.HeaderNames[:], ", ")
+var headerList = strings.Join(qlik.HeaderNames[:], ", ")
 
 // addition is an event header and the name under which it is added.
 type addition struct {
-	header qlikevent.Header
+	header qlik.Header
 	name   string
 }
 
@@ -99,7 +99,7 @@ func newExtractor(c plugin.Config) *extractor {
 func readAdditions(c plugin.Config, field string) []addition {
 	var additions []addition
 	for _, name := range c.Names(field) {
-		h := qlikevent.Header(slices.Index(qlikevent.HeaderNames[:], name))
+		h := qlik.Header(slices.Index(qlik.HeaderNames[:], name))
 		if h < 0 {
 			c.Failf(field, "%q is not a Qlik header; names are case-sensitive: %s", name, headerList)
 		} else if a := (addition{h, addedPrefix + name}); !slices.Contains(additions, a) {
@@ -117,7 +117,7 @@ func (x *extractor) Process(_ context.Context, msg *service.Message, out service
 	if err != nil {
 		return nil, err
 	}
-	e, err := qlikevent.Read(record.Payload(msg))
+	e, err := qlik.Read(record.Payload(msg))
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (x *extractor) Process(_ context.Context, msg *service.Message, out service
 	return append(out, msg), nil
 }
 
-func (x *extractor) setRow(msg *service.Message, e *qlikevent.Event, types layout) error {
+func (x *extractor) setRow(msg *service.Message, e *qlik.Event, types layout) error {
 	row, rowSchema, source := e.Data, types.data, `"data"`
 	if e.Is("DELETE") {
 		source = `"beforeData" or "data"`
@@ -177,7 +177,7 @@ func (x *extractor) withoutAdded(row []byte) []byte {
 	return jsondoc.AppendObject(nil, members)
 }
 
-func (x *extractor) appendColumns(row []byte, e *qlikevent.Event, types layout) []byte {
+func (x *extractor) appendColumns(row []byte, e *qlik.Event, types layout) []byte {
 	const typicalColumnBytes = 48
 	out := make([]byte, 0, len(row)+typicalColumnBytes*len(x.added))
 	out = append(out, bytes.TrimRight(row[:len(row)-1], " \t\r\n")...)
@@ -208,13 +208,13 @@ func (x *extractor) appendColumns(row []byte, e *qlikevent.Event, types layout) 
 }
 
 // headerText returns an event header as a string, or nil if it is null or absent.
-func headerText(e *qlikevent.Event, h qlikevent.Header, types layout) []byte {
+func headerText(e *qlik.Event, h qlik.Header, types layout) []byte {
 	value := e.Headers[h]
 	if value == nil || value.Kind() == 'n' {
 		return nil
 	}
 	text := jsondoc.Text(value)
-	if value.Kind() == '"' && types.headers.Field(qlikevent.HeaderNames[h]).Is(schema.Bytes, schema.Fixed) {
+	if value.Kind() == '"' && types.headers.Field(qlik.HeaderNames[h]).Is(schema.Bytes, schema.Fixed) {
 		if raw, err := base64.StdEncoding.AppendDecode(nil, text); err == nil {
 			return fmt.Appendf([]byte{}, "%X", raw)
 		}

@@ -1,8 +1,8 @@
 package qlik
 
 import (
-	"github.com/nekton/nekton/internal/qlikevent"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/format/qlik"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // layout is what an event's schema says about its parts. Any may be nil.
@@ -14,7 +14,7 @@ type layout struct {
 // layouts covers both shapes, since the payload decides which one applies.
 type layouts struct{ bare, enveloped layout }
 
-func (l layouts) of(e *qlikevent.Event) layout {
+func (l layouts) of(e *qlik.Event) layout {
 	if e.Enveloped {
 		return l.enveloped
 	}

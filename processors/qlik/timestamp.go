@@ -1,12 +1,15 @@
 package qlik
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/timeconv"
+	"github.com/nekton/nekton/internal/schema/timeconv"
+	"github.com/nekton/nekton/processors/internal/timestamp"
 )
 
 func init() {
@@ -23,7 +26,7 @@ Tombstones, nulls and absent fields pass unchanged. A message fails if a value h
 		Field(service.NewStringListField("fields").
 			Description("Top-level fields to convert. Dots are part of a name. If empty, the whole key or value is converted: it may be JSON or bare text, and becomes JSON.").
 			Example([]string{"created_at", "updated_at"}).Default([]string{})).
-		Fields(timeconv.ConfigFields(timeconv.Microseconds)...).
+		Fields(timestamp.ConfigFields(timestamp.Microseconds)...).
 		Field(service.NewBoolField("compat").
 			Description("Matches data that ReplicateTimestampConverter wrote: `unix` writes milliseconds, `Time` and `Timestamp` hold milliseconds, and text after the end of `format` is ignored.").
 			Default(false)).
@@ -41,9 +44,28 @@ pipeline:
 }
 
 func newTimestampConverter(c plugin.Config) plugin.InPlace {
-	options := timeconv.ReadOptions(c, c.Strings("fields")...)
+	options := timestamp.ReadOptions(c, c.Strings("fields")...)
 	if c.Bool("compat") {
 		options.WriteUnit, options.Millis, options.IgnoreTail = time.Millisecond, true, true
 	}
-	return timeconv.New(options).Apply
+	part, converter := c.Part(), timeconv.New(options)
+	return func(_ context.Context, msg *service.Message) error {
+		doc := part.Get(msg)
+		if doc == nil {
+			return nil
+		}
+		s, err := part.Schema(msg)
+		if err != nil {
+			return err
+		}
+		doc, s, err = converter.Convert(doc, s)
+		switch {
+		case err == nil:
+			part.Set(msg, doc)
+			part.SetSchema(msg, s)
+		case len(options.Fields) == 0:
+			err = fmt.Errorf("the %s: %w", part, err)
+		}
+		return err
+	}
 }

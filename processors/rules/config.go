@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/lucene"
-	"github.com/nekton/nekton/internal/lucene/analysis"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/ruleset"
-	"github.com/nekton/nekton/internal/template"
+	"github.com/nekton/nekton/internal/rules/lucene"
+	"github.com/nekton/nekton/internal/rules/lucene/analysis"
+	"github.com/nekton/nekton/internal/rules/ruleset"
+	"github.com/nekton/nekton/internal/rules/template"
 )
 
 type expiryAction string

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/ruleset"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/rules/ruleset"
 )
 
 // An origin is where rules that can change come from.
@@ -44,7 +44,7 @@ func (f *fileOrigin) String() string { return f.path }
 func (f *fileOrigin) fetch(context.Context) ([]byte, lifetime, error) {
 	data, err := ruleset.ReadFile(f.path)
 	if err != nil {
-		return nil, lifetime{}, record.Fatal(err)
+		return nil, lifetime{}, fault.Fatal(err)
 	}
 	return data, polled(f.interval), nil
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 func emitting(n int64) string { return fmt.Sprintf(`[{"query":"*:*","template":%d}]`, n) }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
-	"github.com/nekton/nekton/internal/ruleset"
+	"github.com/nekton/nekton/internal/rules/ruleset"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 // reminderInterval is how often a lasting failure is logged again.
@@ -86,10 +86,10 @@ func (r *reloader) loadFirst(retrier *plugin.Retrier) error {
 	defer cancel()
 	var latest error
 	err := retrier.Do(ctx, func() error {
-		if latest = r.load(ctx); latest == nil || record.KindOf(latest) == record.KindFatal {
+		if latest = r.load(ctx); latest == nil || fault.KindOf(latest) == fault.KindFatal {
 			return latest
 		}
-		return record.Transient(fmt.Errorf("the rules server: %w", latest))
+		return fault.Transient(fmt.Errorf("the rules server: %w", latest))
 	})
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("gave up after %s: %w", r.patience, cmp.Or(latest, ctx.Err()))
@@ -110,7 +110,7 @@ func (r *reloader) load(ctx context.Context) error {
 	}
 	switch {
 	case r.compileErr != nil:
-		return record.Fatal(r.compileErr)
+		return fault.Fatal(r.compileErr)
 	case previous == nil:
 		r.log.Infof("Loaded %d rules from %s", len(r.compiled.set.Rules), r.origin)
 	case previous.rules != r.compiled:
@@ -201,9 +201,9 @@ func (r *reloader) ForBatch(ctx context.Context) (plugin.Processor, error) {
 	}
 	expired := fmt.Errorf("the rules from %s have expired: %w", r.origin, cmp.Or(s.failure, errNoAnswer))
 	if r.onExpiry == stopPipeline && (s.failuresSinceExpiry >= r.backoff.Attempts || overdue >= r.patience) {
-		return nil, record.Fatal(expired)
+		return nil, fault.Fatal(expired)
 	}
-	return nil, record.Transient(expired)
+	return nil, fault.Transient(expired)
 }
 
 // Process is there to make a reloader a Processor; batches use ForBatch.

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/ruleset"
+	"github.com/nekton/nekton/internal/rules/ruleset"
 )
 
 // A scriptedOrigin serves a name as its rules. The names "down" and "bad" do as they say.
@@ -119,7 +119,7 @@ func TestLifeOfRules(t *testing.T) {
 				for _, step := range c.steps {
 					time.Sleep(time.Until(start.Add(step.at)))
 					rules, err := r.ForBatch(t.Context())
-					got := map[record.Kind]string{record.KindTransient: "waits", record.KindFatal: "stops"}[record.KindOf(err)]
+					got := map[fault.Kind]string{fault.KindTransient: "waits", fault.KindFatal: "stops"}[fault.KindOf(err)]
 					if err == nil {
 						got = rules.(*version).labels[0]
 					}

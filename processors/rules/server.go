@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/ruleset"
+	"github.com/nekton/nekton/internal/rules/ruleset"
 )
 
 const maxRedirects = 10
@@ -114,7 +114,7 @@ func (s *server) fetch(ctx context.Context) ([]byte, lifetime, error) {
 		s.cachedHeader.Del("Age")
 		maps.Copy(s.cachedHeader, response.Header)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return nil, lifetime{}, record.Fatal(fmt.Errorf("the server answered %d %s; check the credentials", status, http.StatusText(status)))
+		return nil, lifetime{}, fault.Fatal(fmt.Errorf("the server answered %d %s; check the credentials", status, http.StatusText(status)))
 	case status/100 != 2:
 		return nil, lifetime{}, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	default:

@@ -7,7 +7,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/template"
+	"github.com/nekton/nekton/internal/rules/template"
 )
 
 // markdown lets descriptions write ´ for a backtick.

@@ -11,8 +11,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 const orderEvent = `{"type":"record","name":"Event","fields":[
@@ -51,8 +51,8 @@ func BenchmarkAvro(b *testing.B) {
 	}})
 	require.NoError(b, err)
 
-	w := newWorld(b, registry.Options{})
-	event := registry.Frame(w.register("events", registry.Schema{Text: orderEvent}), data)
+	w := newWorld(b, standin.Options{})
+	event := standin.Frame(w.register("events", standin.Schema{Text: orderEvent}), data)
 	processor := func(p *plugintest.Component, next func() *service.Message) func(*testing.B) {
 		return func(b *testing.B) {
 			batch := make(service.MessageBatch, batchSize)

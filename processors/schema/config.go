@@ -8,8 +8,8 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/client/schemaregistry"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/registry"
 )
 
 type format string
@@ -36,9 +36,9 @@ func registryField() *service.ConfigField {
 
 // connection gives a processor its Close method. It has no client unless the
 // format needs one.
-type connection struct{ client *registry.Client }
+type connection struct{ client *schemaregistry.Client }
 
-func connect(c plugin.Config) connection {
+func readConnection(c plugin.Config) connection {
 	in := c.In("registry")
 	username, password := in.String("username"), in.String("password")
 	if both := in.String("user_info"); both != "" {
@@ -47,7 +47,7 @@ func connect(c plugin.Config) connection {
 		}
 		username, password, _ = strings.Cut(both, ":")
 	}
-	client, err := registry.NewClient(registry.Settings{
+	client, err := schemaregistry.NewClient(schemaregistry.Settings{
 		URLs:        strings.FieldsFunc(in.String("url"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) }),
 		Username:    strings.TrimSpace(username),
 		Password:    strings.TrimRight(password, "\r\n"), // a block scalar ends in one

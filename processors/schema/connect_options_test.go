@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 func TestUserInfoSplitsAtItsFirstColon(t *testing.T) {
-	w := newWorld(t, registry.Options{Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("user:a:b"))})
-	id := w.register("rows-value", registry.Schema{Text: `"int"`})
+	w := newWorld(t, standin.Options{Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("user:a:b"))})
+	id := w.register("rows-value", standin.Schema{Text: `"int"`})
 	decode := plugintest.Processor(t, fmt.Sprintf(`schema_decode: {registry: {url: %q, user_info: "user:a:b"}}`, w.URL))
 	assert.Equal(t, "1", payload(through(t, framed(id, []byte{2}), decode)))
 }

@@ -6,12 +6,12 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/connectjson"
+	"github.com/nekton/nekton/internal/client/schemaregistry"
+	"github.com/nekton/nekton/internal/format/connect"
+	"github.com/nekton/nekton/internal/format/xml"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
-	"github.com/nekton/nekton/internal/registry"
-	"github.com/nekton/nekton/internal/xmljson"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 func init() {
@@ -62,19 +62,19 @@ func newDecoder(c plugin.Config) *decoder {
 	replaceNull := c.Bool("replace_null_with_default")
 	switch plugin.Enum(c, "format", formatRegistry, formatConnectJSON, formatXML) {
 	case formatRegistry:
-		d.connection = connect(c)
-		d.decode = registry.NewDecoder(d.client, replaceNull).Decode
+		d.connection = readConnection(c)
+		d.decode = schemaregistry.NewDecoder(d.client, replaceNull).Decode
 	case formatConnectJSON:
-		envelopes, allowPlain := connectjson.NewDecoder(replaceNull), c.Bool("allow_plain")
+		envelopes, allowPlain := connect.NewDecoder(replaceNull), c.Bool("allow_plain")
 		d.decode = func(_ context.Context, data []byte) ([]byte, *schema.Schema, error) {
-			if allowPlain && !connectjson.IsEnvelope(data) {
+			if allowPlain && !connect.IsEnvelope(data) {
 				return data, nil, nil
 			}
 			return envelopes.Decode(data)
 		}
 	case formatXML:
 		d.decode = func(_ context.Context, data []byte) ([]byte, *schema.Schema, error) {
-			doc, err := xmljson.Decode(data)
+			doc, err := xml.Decode(data)
 			return doc, nil, err
 		}
 	}

@@ -17,9 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/standin/registry"
 )
 
 func TestDecodeFollowsReferences(t *testing.T) {
@@ -46,9 +47,9 @@ func TestDecodeFollowsReferences(t *testing.T) {
 			`{"type":"array","items":{"type":"timestamp_micros"}}`,
 		},
 	} {
-		w := newWorld(t, registry.Options{})
-		w.register(c.name, registry.Schema{Type: c.kind, Text: c.inner})
-		id := w.register("outer", registry.Schema{Type: c.kind, Text: c.outer, References: []registry.Reference{{Name: c.name, Subject: c.name, Version: 1}}})
+		w := newWorld(t, standin.Options{})
+		w.register(c.name, standin.Schema{Type: c.kind, Text: c.inner})
+		id := w.register("outer", standin.Schema{Type: c.kind, Text: c.outer, References: []standin.Reference{{Name: c.name, Subject: c.name, Version: 1}}})
 		out := through(t, framed(id, []byte(c.body)), w.processor("schema_decode", ""))
 		assert.Equal(t, c.want, payload(out))
 		assert.JSONEq(t, c.types, typesOf(t, out))
@@ -56,8 +57,8 @@ func TestDecodeFollowsReferences(t *testing.T) {
 }
 
 func TestDecodeFetchesASchemaOnce(t *testing.T) {
-	w := newWorld(t, registry.Options{})
-	id := w.register("s", registry.Schema{Text: `"int"`})
+	w := newWorld(t, standin.Options{})
+	id := w.register("s", standin.Schema{Text: `"int"`})
 	decode := w.processor("schema_decode", "")
 	var calls sync.WaitGroup
 	for range 8 {
@@ -70,8 +71,8 @@ func TestDecodeFetchesASchemaOnce(t *testing.T) {
 }
 
 func TestDecodeKey(t *testing.T) {
-	w := newWorld(t, registry.Options{})
-	key := registry.Frame(w.register("s", registry.Schema{Text: `"string"`}), []byte("\x02k"))
+	w := newWorld(t, standin.Options{})
+	key := standin.Frame(w.register("s", standin.Schema{Text: `"string"`}), []byte("\x02k"))
 	decode := w.processor("schema_decode", "part: key")
 
 	out := through(t, plugintest.Tombstone(record.MetaKey, string(key), record.MetaTopic, "rows"), decode)
@@ -85,17 +86,17 @@ func TestDecodeKey(t *testing.T) {
 }
 
 func TestBytesAloneHaveNoLength(t *testing.T) {
-	w := newWorld(t, registry.Options{})
-	id := w.register("s", registry.Schema{Text: `"bytes"`})
+	w := newWorld(t, standin.Options{})
+	id := w.register("s", standin.Schema{Text: `"bytes"`})
 	out := through(t, framed(id, []byte("abc")), w.processor("schema_decode", ""))
 	assert.Equal(t, `"YWJj"`, payload(out))
 	assert.Equal(t, payload(framed(id, []byte("abc"))), payload(through(t, out, w.processor("schema_encode", ""))))
 }
 
 func TestNullStaysNullUnlessAsked(t *testing.T) {
-	w := newWorld(t, registry.Options{})
-	avroID := w.register("a", registry.Schema{Text: `{"type":"record","name":"R","fields":[{"name":"n","type":["long","null"],"default":9007199254740993}]}`})
-	jsonID := w.register("j", registry.Schema{Type: "JSON", Text: `{"properties":{"n":{"type":["integer","null"],"default":9007199254740993}}}`})
+	w := newWorld(t, standin.Options{})
+	avroID := w.register("a", standin.Schema{Text: `{"type":"record","name":"R","fields":[{"name":"n","type":["long","null"],"default":9007199254740993}]}`})
+	jsonID := w.register("j", standin.Schema{Type: "JSON", Text: `{"properties":{"n":{"type":["integer","null"],"default":9007199254740993}}}`})
 	for _, c := range []struct{ format, in string }{
 		{"registry", payload(framed(avroID, []byte{2}))},
 		{"registry", payload(framed(jsonID, []byte(`{"n":null}`)))},
@@ -111,12 +112,12 @@ func TestNullStaysNullUnlessAsked(t *testing.T) {
 }
 
 func TestDecodeBadRecords(t *testing.T) {
-	w := newWorld(t, registry.Options{})
-	text := w.register("a", registry.Schema{Text: `"string"`})
-	message := w.register("p", registry.Schema{Type: "PROTOBUF", Text: `syntax = "proto3"; message M { string s = 1; }`})
-	broken := w.register("b", registry.Schema{Type: "PROTOBUF", Text: `message {`})
+	w := newWorld(t, standin.Options{})
+	text := w.register("a", standin.Schema{Text: `"string"`})
+	message := w.register("p", standin.Schema{Type: "PROTOBUF", Text: `syntax = "proto3"; message M { string s = 1; }`})
+	broken := w.register("b", standin.Schema{Type: "PROTOBUF", Text: `message {`})
 	decode := w.processor("schema_decode", "")
-	frame := func(id int, body string) string { return string(registry.Frame(id, []byte(body))) }
+	frame := func(id int, body string) string { return string(standin.Frame(id, []byte(body))) }
 	for in, want := range map[string]string{
 		`{"id":1}`:                         "looks like plain JSON",
 		"\x01\x00\x00\x00\x01":             "wrong magic byte",
@@ -132,7 +133,7 @@ func TestDecodeBadRecords(t *testing.T) {
 	} {
 		out := decode.One(plugintest.Message(in))
 		assert.ErrorContains(t, out.GetError(), want)
-		assert.Equal(t, record.KindBad, record.KindOf(out.GetError()), want)
+		assert.Equal(t, fault.KindBad, fault.KindOf(out.GetError()), want)
 		assert.Equal(t, in, payload(out))
 	}
 }
@@ -150,8 +151,8 @@ func TestCredentials(t *testing.T) {
 		{basic, "user:t0ken@", "", false},
 		{basic, "", "", false},
 	} {
-		w := newWorld(t, registry.Options{Authorization: c.header})
-		id := w.register("s", registry.Schema{Text: `"int"`})
+		w := newWorld(t, standin.Options{Authorization: c.header})
+		id := w.register("s", standin.Schema{Text: `"int"`})
 		url := strings.Replace(w.URL, "//", "//"+c.userInfo, 1)
 		decode := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q, %s}}", url, c.settings))
 		err := decode.One(framed(id, []byte{2})).GetError()
@@ -160,7 +161,7 @@ func TestCredentials(t *testing.T) {
 			continue
 		}
 		require.ErrorContains(t, err, "refused the credentials")
-		assert.Equal(t, record.KindFatal, record.KindOf(err))
+		assert.Equal(t, fault.KindFatal, fault.KindOf(err))
 		assert.NotContains(t, err.Error()+decode.Log.String(), "t0ken")
 	}
 }
@@ -168,12 +169,12 @@ func TestCredentials(t *testing.T) {
 func TestTLS(t *testing.T) {
 	donor := httptest.NewTLSServer(http.NotFoundHandler()) // for its certificate
 	donor.Close()
-	w := newWorld(t, registry.Options{TLS: &tls.Config{Certificates: donor.TLS.Certificates}})
-	id := w.register("s", registry.Schema{Text: `"int"`})
+	w := newWorld(t, standin.Options{TLS: &tls.Config{Certificates: donor.TLS.Certificates}})
+	id := w.register("s", standin.Schema{Text: `"int"`})
 
 	err := w.processor("schema_decode", "").One(framed(id, []byte{2})).GetError()
 	assert.ErrorContains(t, err, "check registry.tls")
-	assert.Equal(t, record.KindFatal, record.KindOf(err))
+	assert.Equal(t, fault.KindFatal, fault.KindOf(err))
 
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})
 	trusting := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q, tls: {root_cas: %q}}}", w.URL, authority))
@@ -183,19 +184,19 @@ func TestTLS(t *testing.T) {
 func TestAConnectionThatCanNeverWorkIsFatal(t *testing.T) {
 	donor := httptest.NewTLSServer(http.NotFoundHandler())
 	t.Cleanup(donor.Close)
-	mutual := newWorld(t, registry.Options{TLS: &tls.Config{Certificates: donor.TLS.Certificates, ClientAuth: tls.RequireAnyClientCert}})
-	plain := newWorld(t, registry.Options{})
+	mutual := newWorld(t, standin.Options{TLS: &tls.Config{Certificates: donor.TLS.Certificates, ClientAuth: tls.RequireAnyClientCert}})
+	plain := newWorld(t, standin.Options{})
 	for url, want := range map[string]string{mutual.URL: "check registry.tls", strings.Replace(plain.URL, "http", "https", 1): "check registry.url"} {
 		decode := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q, tls: {skip_cert_verify: true}}}", url))
 		err := decode.One(framed(1, []byte{2})).GetError()
 		assert.ErrorContains(t, err, want)
-		assert.Equal(t, record.KindFatal, record.KindOf(err))
+		assert.Equal(t, fault.KindFatal, fault.KindOf(err))
 	}
 }
 
 func TestRecordsOfAnySizeKeepTheirOwnBytes(t *testing.T) {
-	w := newWorld(t, registry.Options{})
-	id := w.register("s", registry.Schema{Text: `"string"`})
+	w := newWorld(t, standin.Options{})
+	id := w.register("s", standin.Schema{Text: `"string"`})
 	var batch service.MessageBatch
 	var want []string
 	for i, size := range []int{3, 64<<10 - 3, 64<<10 - 2, 64<<10 - 1, 1 << 20, 3} {
@@ -225,7 +226,7 @@ func TestOnlyTheRegistryCanMakeARecordBad(t *testing.T) {
 		t.Cleanup(server.Close)
 		out := plugintest.Processor(t, fmt.Sprintf("schema_decode: {registry: {url: %q}}", server.URL)).One(framed(1, []byte{2}))
 		if c.fatal {
-			assert.Equal(t, record.KindFatal, record.KindOf(out.GetError()), c)
+			assert.Equal(t, fault.KindFatal, fault.KindOf(out.GetError()), c)
 		} else {
 			assert.Equal(t, "1", payload(out), c)
 		}
@@ -233,9 +234,9 @@ func TestOnlyTheRegistryCanMakeARecordBad(t *testing.T) {
 }
 
 func TestTheNextRegistryIsTried(t *testing.T) {
-	down, up := newWorld(t, registry.Options{}), newWorld(t, registry.Options{})
+	down, up := newWorld(t, standin.Options{}), newWorld(t, standin.Options{})
 	down.SetDown(true)
-	id := up.register("s", registry.Schema{Text: `"int"`})
+	id := up.register("s", standin.Schema{Text: `"int"`})
 	decode := plugintest.Processor(t, fmt.Sprintf(`schema_decode: {registry: {url: "%s, %s/"}}`, down.URL, up.URL))
 	assert.Equal(t, "1", payload(through(t, framed(id, []byte{2}), decode)))
 }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/avrojson"
-	"github.com/nekton/nekton/internal/connectjson"
+	"github.com/nekton/nekton/internal/client/schemaregistry"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/format/avro"
+	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
-	"github.com/nekton/nekton/internal/registry"
-	"github.com/nekton/nekton/internal/schemafit"
+	"github.com/nekton/nekton/internal/schema"
+	"github.com/nekton/nekton/internal/schema/fit"
 )
 
 func init() {
@@ -67,7 +68,7 @@ type encoder struct {
 	connection
 	part    record.Part
 	subject *service.InterpolatedString
-	avro    *registry.Encoder // nil for connect_json
+	avro    *schemaregistry.Encoder // nil for connect_json
 	latest  bool
 	retimed *schema.Cache[*schema.Schema] // nil unless times are to be Connect's
 	writers *schema.Cache[writer]
@@ -81,19 +82,19 @@ type writer func(ctx context.Context, subject string, doc []byte) ([]byte, error
 func newEncoder(c plugin.Config) *encoder {
 	e := &encoder{part: c.Part(), latest: c.Bool("use_latest_version")}
 	if plugin.Enum(c, "time_precision", precisionExact, precisionConnect) == precisionConnect {
-		e.retimed = schema.NewCache(schemafit.ConnectTimes)
+		e.retimed = schema.NewCache(fit.ConnectTimes)
 	}
 	if plugin.Enum(c, "format", formatRegistry, formatConnectJSON) == formatConnectJSON {
 		if e.latest {
 			c.Failf("use_latest_version", "needs format registry")
 		}
-		e.writers, e.fit = schema.NewCache(connectWriter), schemafit.Flat
+		e.writers, e.fit = schema.NewCache(connectWriter), fit.Flat
 		return e
 	}
-	e.connection = connect(c)
+	e.connection = readConnection(c)
 	e.subject = plugin.Field(c, "subject", c.Parsed.FieldInterpolatedString)
-	e.avro = registry.NewEncoder(e.client)
-	e.writers, e.fit = schema.NewCache(e.avroWriter), schemafit.Fit
+	e.avro = schemaregistry.NewEncoder(e.client)
+	e.writers, e.fit = schema.NewCache(e.avroWriter), fit.Fit
 	return e
 }
 
@@ -125,7 +126,7 @@ func (e *encoder) encode(ctx context.Context, msg *service.Message, doc []byte) 
 		if e.retimed != nil {
 			s = e.retimed.Get(s)
 		}
-		if data, err := e.writers.Get(s)(ctx, subject, doc); err == nil || record.KindOf(err) != record.Untyped {
+		if data, err := e.writers.Get(s)(ctx, subject, doc); err == nil || fault.KindOf(err) != fault.Untyped {
 			return data, err
 		}
 	}
@@ -143,7 +144,7 @@ func (e *encoder) subjectOf(msg *service.Message) (string, error) {
 	subject, err := e.subject.TryString(msg)
 	switch topic := record.Topic(msg); {
 	case err != nil:
-		return "", record.Hide("the subject's interpolation failed", err)
+		return "", fault.Hide("the subject's interpolation failed", err)
 	case subject == "." || subject == "..":
 		return "", errors.New("the subject is only dots, which a URL cannot hold")
 	case subject != "":
@@ -156,7 +157,7 @@ func (e *encoder) subjectOf(msg *service.Message) (string, error) {
 }
 
 func (e *encoder) avroWriter(s *schema.Schema) writer {
-	codec, err := avrojson.Derive(s)
+	codec, err := avro.Derive(s)
 	return func(ctx context.Context, subject string, doc []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err
@@ -166,7 +167,7 @@ func (e *encoder) avroWriter(s *schema.Schema) writer {
 }
 
 func connectWriter(s *schema.Schema) writer {
-	envelopes, err := connectjson.NewEncoder(s)
+	envelopes, err := connect.NewEncoder(s)
 	return func(_ context.Context, _ string, doc []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err

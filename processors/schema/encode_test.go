@@ -7,9 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/standin/registry"
 )
 
 func TestThePayloadHasTheLastWord(t *testing.T) {
@@ -32,7 +33,7 @@ func TestThePayloadHasTheLastWord(t *testing.T) {
 	} {
 		for _, format := range []string{"format: registry", "format: connect_json"} {
 			t.Run(name+" "+format, func(t *testing.T) {
-				w := newWorld(t, registry.Options{})
+				w := newWorld(t, standin.Options{})
 				msg := plugintest.Message(c.doc, record.MetaTopic, "rows")
 				if c.types != "" {
 					msg.MetaSetMut(record.MetaSchema, c.types)
@@ -52,7 +53,7 @@ func TestThePayloadHasTheLastWord(t *testing.T) {
 var withoutNames = regexp.MustCompile(`,"(name|version|precision|parameters)":("[^"]*"|\d+|\{[^}]*\})`)
 
 func TestEncodeRegistersOncePerSubject(t *testing.T) {
-	w := newWorld(t, registry.Options{})
+	w := newWorld(t, standin.Options{})
 	encode := w.processor("schema_encode", `subject: '${! @table }/v 1'`)
 	for _, table := range []string{"a", "b", "a", "b"} {
 		through(t, plugintest.Message(`{"id":1}`, "table", table), encode)
@@ -63,7 +64,7 @@ func TestEncodeRegistersOncePerSubject(t *testing.T) {
 }
 
 func TestEncodeBadRecords(t *testing.T) {
-	w := newWorld(t, registry.Options{})
+	w := newWorld(t, standin.Options{})
 	encode := w.processor("schema_encode", "")
 	through(t, plugintest.Message(`{"id":1}`, record.MetaTopic, "rows"), encode)
 	const money = `{"type":"record","fields":[{"field":"n","type":"decimal","precision":4,"scale":2}]}`
@@ -76,17 +77,17 @@ func TestEncodeBadRecords(t *testing.T) {
 	} {
 		out := encode.One(plugintest.Message(c.doc, record.MetaTopic, c.topic, record.MetaSchema, c.types))
 		assert.ErrorContains(t, out.GetError(), c.want)
-		assert.Equal(t, record.KindBad, record.KindOf(out.GetError()))
+		assert.Equal(t, fault.KindBad, fault.KindOf(out.GetError()))
 		assert.Equal(t, c.doc, payload(out))
 	}
 	assert.Empty(t, w.Versions("other-value"))
 }
 
 func TestEncodeWithTheLatestVersion(t *testing.T) {
-	w := newWorld(t, registry.Options{})
+	w := newWorld(t, standin.Options{})
 	const start = `{"type":"record","name":"R","fields":[{"name":"at","type":{"type":"long","logicalType":"timestamp-millis"}}`
-	w.register("rows-value", registry.Schema{Text: start + `]}`})
-	id := w.register("rows-value", registry.Schema{Text: start + `,{"name":"s","type":"string","default":"d"}]}`})
+	w.register("rows-value", standin.Schema{Text: start + `]}`})
+	id := w.register("rows-value", standin.Schema{Text: start + `,{"name":"s","type":"string","default":"d"}]}`})
 	encode := w.processor("schema_encode", "use_latest_version: true")
 
 	for doc, want := range map[string]string{`{"at":1}`: "\x02\x02d", `{"s":"x","at":"1970-01-01T00:00:00.002Z"}`: "\x04\x02x"} {
@@ -99,12 +100,12 @@ func TestEncodeWithTheLatestVersion(t *testing.T) {
 
 	err := encode.One(plugintest.Message(`{}`, record.MetaTopic, "unknown")).GetError()
 	require.ErrorContains(t, err, `subject "unknown-value": it is not in the registry`)
-	assert.Equal(t, record.KindFatal, record.KindOf(err))
+	assert.Equal(t, fault.KindFatal, fault.KindOf(err))
 }
 
 func TestTimePrecisionConnect(t *testing.T) {
 	const types = `{"type":"record","name":"R","fields":[{"field":"at","type":"timestamp_micros"},{"field":"next","type":"ref","name":"R","optional":true}]}`
-	w := newWorld(t, registry.Options{})
+	w := newWorld(t, standin.Options{})
 	for _, format := range []string{"format: registry", "format: connect_json"} {
 		msg := plugintest.Message(`{"at":"1969-12-31T23:59:59.999999Z","next":null}`, record.MetaTopic, "rows", record.MetaSchema, types)
 		out := through(t, msg, w.processor("schema_encode", "time_precision: connect, "+format), w.processor("schema_decode", format))

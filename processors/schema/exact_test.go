@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	_ "github.com/nekton/nekton/processors/qlik"
 )
 
@@ -63,9 +63,9 @@ func TestValuesSurviveDecodeUnwrapAndEncode(t *testing.T) {
 		{`"float"`, float32(math.Inf(-1)), `"-Infinity"`},
 	} {
 		t.Run(c.json, func(t *testing.T) {
-			w := newWorld(t, registry.Options{})
+			w := newWorld(t, standin.Options{})
 			row := `{"type":"record","name":"Row","fields":[{"name":"v","type":` + c.avroType + `}]}`
-			id := w.register("events", registry.Schema{Text: `{"type":"record","name":"Event","fields":[{"name":"data","type":` + row + `},
+			id := w.register("events", standin.Schema{Text: `{"type":"record","name":"Event","fields":[{"name":"data","type":` + row + `},
 				{"name":"headers","type":{"type":"record","name":"Headers","fields":[{"name":"operation","type":"string"}]}}]}`})
 			rowData, err := avro.Config{DisableBlockSizeHeader: true}.Freeze().Marshal(parseAvro(t, row), map[string]any{"v": c.value})
 			require.NoError(t, err)
@@ -76,7 +76,7 @@ func TestValuesSurviveDecodeUnwrapAndEncode(t *testing.T) {
 			assert.Equal(t, want, payload(unwrapped))
 
 			encoded := through(t, unwrapped.Copy(), w.processor("schema_encode", ""))
-			assert.Equal(t, registry.Frame(id+1, rowData), []byte(payload(encoded)))
+			assert.Equal(t, standin.Frame(id+1, rowData), []byte(payload(encoded)))
 			assert.Equal(t, parseAvro(t, row).String(), parseAvro(t, w.Versions("rows-value")[0].Text).String())
 
 			viaConnect := through(t, unwrapped.Copy(), w.processor("schema_encode", "format: connect_json"), w.processor("schema_decode", "format: connect_json"))

@@ -9,25 +9,25 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/standin/registry"
 )
 
 // world is a registry, and processors that use it.
 type world struct {
-	*registry.Server
+	*standin.Server
 	t testing.TB
 }
 
-func newWorld(t testing.TB, options registry.Options) world {
-	server, err := registry.Start(options)
+func newWorld(t testing.TB, options standin.Options) world {
+	server, err := standin.Start(options)
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
 	return world{server, t}
 }
 
-func (w world) register(subject string, s registry.Schema) int {
+func (w world) register(subject string, s standin.Schema) int {
 	id, err := w.Register(subject, s)
 	require.NoError(w.t, err)
 	return id
@@ -48,7 +48,7 @@ func through(t testing.TB, msg *service.Message, steps ...*plugintest.Component)
 }
 
 func framed(id int, body []byte) *service.Message {
-	return plugintest.Message(string(registry.Frame(id, body)), record.MetaTopic, "rows")
+	return plugintest.Message(string(standin.Frame(id, body)), record.MetaTopic, "rows")
 }
 
 func payload(msg *service.Message) string { return string(record.Payload(msg)) }

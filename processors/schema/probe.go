@@ -5,9 +5,9 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/avrojson"
+	"github.com/nekton/nekton/internal/format/avro"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 func init() {
@@ -49,7 +49,7 @@ func (p *encoderProbe) Try(ctx context.Context, findings plugin.Findings) {
 }
 
 func (p *encoderProbe) rehearsingWriter(s *schema.Schema) writer {
-	codec, err := avrojson.Derive(s)
+	codec, err := avro.Derive(s)
 	return func(ctx context.Context, subject string, doc []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // maxDeclaredFields stops a small schema that reuses its records from

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // maskPlan is what obfuscate derives from one schema. It holds what a payload

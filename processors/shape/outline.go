@@ -1,6 +1,6 @@
 package shape
 
-import "github.com/nekton/nekton/internal/record/schema"
+import "github.com/nekton/nekton/internal/schema"
 
 // outline is a schema arranged for walking a payload: fields are found by
 // name, and a union's branches are laid over each other. Nil knows nothing.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // rewriter makes a Processor of a function from a value and its schema, which

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	standin "github.com/nekton/nekton/internal/standin/ably"
+	"github.com/nekton/nekton/internal/client/ably/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )

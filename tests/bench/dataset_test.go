@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
 
@@ -34,13 +34,13 @@ func standard(records int) shape { return shape{records: records, partitions: 12
 type rig struct {
 	b        *testing.B
 	kafka    *kafkatest.Real
-	registry *registry.Server
+	registry *standin.Server
 	datasets map[shape]*dataset
 	runs     int
 }
 
 func startRig(b *testing.B) *rig {
-	server, err := registry.Start(registry.Options{})
+	server, err := standin.Start(standin.Options{})
 	require.NoError(b, err)
 	b.Cleanup(server.Close)
 	return &rig{b: b, kafka: kafkatest.StartReal(b, "log.segment.delete.delay.ms=0"), registry: server, datasets: map[shape]*dataset{}}
@@ -71,12 +71,12 @@ func (r *rig) dataset(s shape) *dataset {
 	}
 	d.encode = func(e event) ([]byte, error) { return json.Marshal(&e) }
 	if s.avro {
-		id, err := r.registry.Register(d.topic+"-value", registry.Schema{Text: eventSchema})
+		id, err := r.registry.Register(d.topic+"-value", standin.Schema{Text: eventSchema})
 		require.NoError(r.b, err)
 		schema := avro.MustParse(eventSchema)
 		d.encode = func(e event) ([]byte, error) {
 			body, err := avro.Marshal(schema, e)
-			return registry.Frame(id, body), err
+			return standin.Frame(id, body), err
 		}
 	}
 	r.kafka.CreateTopic(d.topic, int32(s.partitions))

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/client/ems/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 )
 
@@ -124,7 +124,7 @@ const emsKey = "AppKey bench"
 // emsSink is the stand-in, which reads every Parquet file. It prints a
 // TIMESTAMP as time.DateTime, and Bloblang can give it only text.
 func (r *run) emsSink(timeLayout string) (s sink, endpoint string) {
-	server := ems.New(emsKey)
+	server := standin.New(emsKey)
 	endpoint, stop, err := server.Listen()
 	require.NoError(r.b, err)
 	r.b.Cleanup(stop)

@@ -17,11 +17,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/connectjson"
+	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	"github.com/nekton/nekton/internal/record/schema"
+	"github.com/nekton/nekton/internal/schema"
 	_ "github.com/nekton/nekton/processors/connect"
 	_ "github.com/nekton/nekton/processors/schema"
 )
@@ -147,9 +147,9 @@ func partAspects(part record.Part, msg *service.Message, envelope string) []aspe
 		claimsAll := s.Is(schema.Record) && !s.Partial
 		return []aspect{{payloadName, canonical(inMillis(doc, s)), canonical(javaPayload)}, {schemaName + " is complete", strconv.FormatBool(claimsAll), "false"}}
 	}
-	var encoder *connectjson.Encoder
+	var encoder *connect.Encoder
 	if err == nil {
-		encoder, err = connectjson.NewEncoder(s)
+		encoder, err = connect.NewEncoder(s)
 	}
 	if err == nil {
 		doc, err = encoder.Encode(doc)

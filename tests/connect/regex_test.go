@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nekton/nekton/internal/javaregex"
+	"github.com/nekton/nekton/internal/java/regex"
 )
 
 type regexTrial struct {
@@ -63,7 +63,7 @@ func regexTrials() (trials []regexTrial) {
 			source = "(" + source + ")" + []string{"*", "+", "?", "*?", "{2}", "(.*)"}[random.IntN(6)]
 		}
 		// A refusal is always safe, so Java need not be asked.
-		if _, err := javaregex.Compile(source); err == nil {
+		if _, err := regex.Compile(source); err == nil {
 			trials = append(trials, regexTrial{source, replacements[random.IntN(len(replacements))], texts, false})
 		}
 	}
@@ -73,7 +73,7 @@ func regexTrials() (trials []regexTrial) {
 func compareRegexes(t *testing.T, trials []regexTrial, answers []regexAnswer) {
 	replacing := 0
 	for i, trial := range trials {
-		pattern, err := javaregex.Compile(trial.Pattern)
+		pattern, err := regex.Compile(trial.Pattern)
 		if !assert.NoError(t, err, trial.Pattern) {
 			continue
 		}

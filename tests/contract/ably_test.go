@@ -8,8 +8,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/standin/ably"
+	"github.com/nekton/nekton/internal/client/ably/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 func init() {
@@ -28,11 +28,11 @@ func init() {
 
 func startAbly(t *testing.T) server {
 	const unavailable = 50300
-	standIn, err := ably.Start(ably.Options{})
+	standIn, err := standin.Start(standin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(standIn.Close)
 	return server{
-		config: fmt.Sprintf(`{url: %q, key: %q, channel: "#{key}"}`, standIn.URL, ably.Key),
+		config: fmt.Sprintf(`{url: %q, key: %q, channel: "#{key}"}`, standIn.URL, standin.Key),
 		written: func() (written []int) {
 			for _, m := range standIn.Messages() {
 				row := struct{ N int }{tombstoneID}
@@ -44,9 +44,9 @@ func startAbly(t *testing.T) server {
 			return written
 		},
 		setDown: func(down bool) {
-			var faults ably.Faults
+			var faults standin.Faults
 			if down {
-				faults.Request = func([]ably.Spec) int { return unavailable }
+				faults.Request = func([]standin.Spec) int { return unavailable }
 			}
 			standIn.SetFaults(faults)
 		},

@@ -11,8 +11,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/client/ems/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 func init() {
@@ -25,7 +25,7 @@ func init() {
 }
 
 func startEMS(t *testing.T) server {
-	standIn := ems.New("AppKey key")
+	standIn := standin.New("AppKey key")
 	var down atomic.Bool
 	var refused atomic.Int64
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -38,7 +38,7 @@ func startEMS(t *testing.T) server {
 	}))
 	t.Cleanup(front.Close)
 	return server{
-		config: fmt.Sprintf(`{endpoint: %q, authorization: AppKey key, table: t, primary_keys: [n], error_policy: retry, max_retries: 100000, retry_interval: 5ms}`, front.URL+ems.Path),
+		config: fmt.Sprintf(`{endpoint: %q, authorization: AppKey key, table: t, primary_keys: [n], error_policy: retry, max_retries: 100000, retry_interval: 5ms}`, front.URL+standin.Path),
 		written: func() (written []int) {
 			for _, upload := range standIn.Uploads() {
 				for _, row := range upload.Rows {

@@ -9,8 +9,8 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/standin/hbase"
+	"github.com/nekton/nekton/internal/client/hbase/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 func init() {
@@ -27,12 +27,12 @@ func init() {
 }
 
 func startHBase(t *testing.T) server {
-	cluster, err := hbase.Start(hbase.Options{})
+	cluster, err := standin.Start(standin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	var down atomic.Bool
 	var refused atomic.Int64
-	cluster.SetFaults(hbase.Faults{Call: func(_ int, method string) hbase.Fault {
+	cluster.SetFaults(standin.Faults{Call: func(_ int, method string) standin.Fault {
 		if method != "Multi" || !down.Load() {
 			return ""
 		}

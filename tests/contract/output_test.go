@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/tests/internal/harness"
 )
@@ -79,15 +80,15 @@ func TestOutputs(t *testing.T) {
 	}
 }
 
-func (r running) send(t *testing.T, onError record.Policy, batch ...*service.Message) []record.Kind {
+func (r running) send(t *testing.T, onError fault.Policy, batch ...*service.Message) []fault.Kind {
 	if onError != "" {
 		batch = plugintest.FromKafka(t.Context(), onError, batch...)
 	}
-	kinds := make([]record.Kind, len(batch))
+	kinds := make([]fault.Kind, len(batch))
 	for i, err := range r.Write(batch...) {
 		if err != nil {
-			kinds[i] = record.KindOf(err)
-			assert.NotEqual(t, record.Untyped, kinds[i], "%v", err)
+			kinds[i] = fault.KindOf(err)
+			assert.NotEqual(t, fault.Untyped, kinds[i], "%v", err)
 			assert.NotContains(t, err.Error(), secret)
 		}
 	}
@@ -95,15 +96,15 @@ func (r running) send(t *testing.T, onError record.Policy, batch ...*service.Mes
 }
 
 const (
-	ok       = record.Untyped
-	bad      = record.KindBad
-	heldBack = record.KindTransient
+	ok       = fault.Untyped
+	bad      = fault.KindBad
+	heldBack = fault.KindTransient
 )
 
 func (r running) handlesTombstones(t *testing.T) {
 	tombstone := r.good(1)
 	record.SetTombstone(tombstone)
-	assert.Equal(t, []record.Kind{ok, ok, ok}, r.send(t, record.Stop, r.good(0), tombstone.DeepCopy(), r.good(2)))
+	assert.Equal(t, []fault.Kind{ok, ok, ok}, r.send(t, fault.Stop, r.good(0), tombstone.DeepCopy(), r.good(2)))
 	want := []int{0, 2}
 	if r.writesTombstones {
 		want = []int{0, tombstoneID, 2}
@@ -115,7 +116,7 @@ func (r running) refusesFailed(t *testing.T) {
 	failed, failedTombstone := r.good(1), plugintest.Tombstone()
 	failed.SetError(errors.New("another processor quotes " + secret))
 	failedTombstone.SetError(errors.New("failed"))
-	assert.Equal(t, []record.Kind{ok, bad, bad, ok}, r.send(t, record.Skip, r.good(0), failed, failedTombstone, r.good(2)))
+	assert.Equal(t, []fault.Kind{ok, bad, bad, ok}, r.send(t, fault.Skip, r.good(0), failed, failedTombstone, r.good(2)))
 	assert.Equal(t, []int{0, 2}, r.written())
 }
 
@@ -128,20 +129,20 @@ func (r running) refusesMalformed(t *testing.T) {
 		n := len(want)
 		malformed := r.good(1000)
 		malformed.SetBytes([]byte(payload))
-		assert.Equal(t, []record.Kind{ok, bad, ok}, r.send(t, record.Skip, r.good(n), malformed, r.good(n+1)), name)
+		assert.Equal(t, []fault.Kind{ok, bad, ok}, r.send(t, fault.Skip, r.good(n), malformed, r.good(n+1)), name)
 		want = append(want, n, n+1)
 	}
 	assert.Equal(t, want, r.written())
 }
 
 func (r running) writesPrefixUnderStop(t *testing.T) {
-	assert.Equal(t, []record.Kind{ok, ok, bad, heldBack}, r.send(t, record.Stop, r.good(0), r.good(1), r.bad(), r.good(2)))
+	assert.Equal(t, []fault.Kind{ok, ok, bad, heldBack}, r.send(t, fault.Stop, r.good(0), r.good(1), r.bad(), r.good(2)))
 	assert.Equal(t, []int{0, 1}, r.written())
 }
 
 func (r running) writesAroundBadRecords(t *testing.T) {
-	for i, onError := range []record.Policy{record.Skip, record.DeadLetter, ""} {
-		assert.Equal(t, []record.Kind{bad, ok, bad, ok}, r.send(t, onError, r.bad(), r.good(2*i), r.bad(), r.good(2*i+1)), onError)
+	for i, onError := range []fault.Policy{fault.Skip, fault.DeadLetter, ""} {
+		assert.Equal(t, []fault.Kind{bad, ok, bad, ok}, r.send(t, onError, r.bad(), r.good(2*i), r.bad(), r.good(2*i+1)), onError)
 	}
 	assert.Equal(t, []int{0, 1, 2, 3, 4, 5}, r.written())
 }
@@ -156,7 +157,7 @@ func (r running) keepsOrderConcurrently(t *testing.T) {
 				for i := range size {
 					batch = append(batch, r.good((b*size+i)*callers+caller))
 				}
-				assert.Equal(t, make([]record.Kind, size), r.send(t, record.Stop, batch...))
+				assert.Equal(t, make([]fault.Kind, size), r.send(t, fault.Stop, batch...))
 			}
 		})
 	}
@@ -173,10 +174,10 @@ func (r running) keepsOrderConcurrently(t *testing.T) {
 
 // sendDuringOutage returns once the server has refused the write twice.
 func (r running) sendDuringOutage(ctx context.Context, t *testing.T) <-chan []error {
-	require.Equal(t, []record.Kind{ok}, r.send(t, record.Skip, r.good(0)))
+	require.Equal(t, []fault.Kind{ok}, r.send(t, fault.Skip, r.good(0)))
 	r.setDown(true)
 	result := make(chan []error, 1)
-	go func() { result <- r.Write(plugintest.FromKafka(ctx, record.Skip, r.good(1), r.good(2))...) }()
+	go func() { result <- r.Write(plugintest.FromKafka(ctx, fault.Skip, r.good(1), r.good(2))...) }()
 	harness.Until(t, "the write is retried", func() bool { return r.refused() >= 2 })
 	return result
 }
@@ -192,14 +193,14 @@ func (r running) respectsCancellation(t *testing.T) {
 	ctx, revoke := context.WithCancel(t.Context())
 	result := r.sendDuringOutage(ctx, t)
 	revoke()
-	failures := append(<-result, r.Write(plugintest.FromKafka(ctx, record.Skip, r.good(3))...)...)
+	failures := append(<-result, r.Write(plugintest.FromKafka(ctx, fault.Skip, r.good(3))...)...)
 	for _, err := range failures {
-		assert.Equal(t, record.KindTransient, record.KindOf(err))
+		assert.Equal(t, fault.KindTransient, fault.KindOf(err))
 	}
 
 	time.Sleep(100 * time.Millisecond) // a request on the wire may still arrive
 	r.setDown(false)
-	require.Equal(t, []record.Kind{ok}, r.send(t, record.Skip, r.good(4)))
+	require.Equal(t, []fault.Kind{ok}, r.send(t, fault.Skip, r.good(4)))
 	r.Close()
 	assert.Equal(t, []int{0, 4}, r.written())
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -62,7 +63,7 @@ func (c processorCase) batch(ctx context.Context, size int) service.MessageBatch
 		batch[n] = c.good(n)
 		batch[n].MetaSetMut("trace", strconv.Itoa(n))
 	}
-	return plugintest.FromKafka(ctx, record.Stop, batch...)
+	return plugintest.FromKafka(ctx, fault.Stop, batch...)
 }
 
 func (c processorCase) handlesTombstones(t *testing.T, p *plugintest.Component) {
@@ -113,7 +114,7 @@ func (c processorCase) refusesMalformed(t *testing.T, p *plugintest.Component) {
 			continue
 		}
 		require.Len(t, failed, 1, name)
-		assert.Equal(t, record.KindBad, record.KindOf(failed[0].GetError()), name)
+		assert.Equal(t, fault.KindBad, fault.KindOf(failed[0].GetError()), name)
 		assert.NotContains(t, failed[0].GetError().Error(), secret, name)
 		assert.True(t, payload == string(record.Payload(failed[0])), "%s: the payload changed", name)
 	}
@@ -155,6 +156,6 @@ func (c processorCase) respectsCancellation(t *testing.T, p *plugintest.Componen
 	out := p.Process(batch...)
 	assert.Equal(t, before, plugintest.Payloads(out))
 	for _, msg := range out {
-		assert.Equal(t, record.KindTransient, record.KindOf(msg.GetError()))
+		assert.Equal(t, fault.KindTransient, fault.KindOf(msg.GetError()))
 	}
 }

@@ -8,16 +8,16 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 // withRegistry starts a registry in which id 1 is Avro's long.
 func withRegistry(t *testing.T) string {
-	server, err := registry.Start(registry.Options{})
+	server, err := standin.Start(standin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
-	_, err = server.Register("numbers", registry.Schema{Text: `"long"`})
+	_, err = server.Register("numbers", standin.Schema{Text: `"long"`})
 	require.NoError(t, err)
 	return fmt.Sprintf(`{registry: {url: %q}}`, server.URL)
 }
@@ -27,7 +27,7 @@ func init() {
 		return func(n int) *service.Message { return plugintest.Message(fmt.Sprintf(format, n)) }
 	}
 	avroLong := func(n int) *service.Message {
-		return service.NewMessage(registry.Frame(1, binary.AppendVarint(nil, int64(n))))
+		return service.NewMessage(standin.Frame(1, binary.AppendVarint(nil, int64(n))))
 	}
 	processorCases = append(processorCases,
 		processorCase{name: "schema_decode", config: withRegistry, good: avroLong},

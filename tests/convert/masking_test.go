@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/client/ems/standin"
 )
 
 func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
@@ -17,23 +17,23 @@ func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
 	const explode, noFlattener = "\nconnect.ems.explode.mode=LIST", "\nconnect.ems.flattener.enable=false"
 	const lowercase = "\nconnect.ems.convert.lowercase.fields=true"
 	const withMap = `{"schema":{"type":"struct","fields":[{"field":"a","type":"map","keys":{"type":"string"},"values":{"type":"string"}}]},"payload":` + nested + `}`
-	inMap := []ems.Row{{"a": `{"b":"` + once + `"}`}}
-	column, emails := []ems.Row{{"a_b": once}}, []ems.Row{{"email": once}, {"email": once}}
+	inMap := []standin.Row{{"a": `{"b":"` + once + `"}`}}
+	column, emails := []standin.Row{{"a_b": once}}, []standin.Row{{"email": once}, {"email": once}}
 
 	for name, c := range map[string]struct {
 		paths   string // and further lines
 		records []string
-		want    []ems.Row
+		want    []standin.Row
 	}{
 		"a nested path":         {"a.b", []string{nested}, column},
 		"a column":              {"a_b", []string{nested, `{"a-b":"abc"}`}, append(column, column...)},
 		"both spellings":        {"a.b, a_b, a.b", []string{nested, `{"a_b":"abc"}`}, append(column, column...)},
-		"an array":              {"a.value,a_value", []string{`{"a":["abc"],"a_value":"abc"}`}, []ems.Row{{"a": `["` + once + `"]`, "a_value": once}}},
-		"chunks":                {"a.b\nconnect.ems.flattener.jsonblob.chunks=1\nconnect.ems.data.fallback.varchar.length=99", []string{nested}, []ems.Row{{"payload_chunk1": `{"a":{"b":"` + once + `"}}`}}},
+		"an array":              {"a.value,a_value", []string{`{"a":["abc"],"a_value":"abc"}`}, []standin.Row{{"a": `["` + once + `"]`, "a_value": once}}},
+		"chunks":                {"a.b\nconnect.ems.flattener.jsonblob.chunks=1\nconnect.ems.data.fallback.varchar.length=99", []string{nested}, []standin.Row{{"payload_chunk1": `{"a":{"b":"` + once + `"}}`}}},
 		"exploding":             {"messages.value.email" + explode + noFlattener, []string{wrapped}, emails},
 		"exploding, both ways":  {"messages.value.email,email" + explode, []string{wrapped}, emails},
 		"exploding a bare list": {"value.email" + explode, []string{`[{"email":"abc"},{"email":"abc"}]`}, emails},
-		"a list inside a row":   {"to.value.email" + explode, []string{`[{"to":[{"email":"abc"}]}]`}, []ems.Row{{"to": `[{"email":"` + once + `"}]`}}},
+		"a list inside a row":   {"to.value.email" + explode, []string{`[{"to":[{"email":"abc"}]}]`}, []standin.Row{{"to": `[{"email":"` + once + `"}]`}}},
 		"lower case":            {"email" + lowercase, []string{`{"EMAIL":"abc"}`}, emails[:1]},
 		"lower case, with a schema": {"email,EMAIL" + lowercase + schemas,
 			[]string{`{"schema":{"type":"struct","fields":[{"field":"EMAIL","type":"string"}]},"payload":{"EMAIL":"abc"}}`}, emails[:1]},
@@ -41,11 +41,11 @@ func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
 		"a map, both spellings": {"a.b,a_b" + schemas, []string{withMap}, inMap},
 		"XML with one and with two children": {"c_email\nvalue.converter=XmlConverter",
 			[]string{`<r><c><email kind="work">abc</email></c></r>`, `<r><c><email>abc</email></c><c/></r>`},
-			[]ems.Row{{"c_email": once, "c_email_kind": "work"}, {"c": `[{"email":"` + once + `"},""]`}}},
+			[]standin.Row{{"c_email": once, "c_email_kind": "work"}, {"c": `[{"email":"` + once + `"},""]`}}},
 		"all from variables": {"${env:PATHS}\n" + strings.Join([]string{
 			"connect.ems.obfuscation.method=${env:METHOD}", "connect.ems.explode.mode=${env:MODE}",
 			"connect.ems.flattener.enable=${env:YES}", "connect.ems.convert.lowercase.fields=${env:NO}", "errors.tolerance=${env:TOLERANCE}",
-		}, "\n"), []string{`{"messages":[{"a":{"b":1}}]}`, `{"messages":[{"a":{"b":"abc"},"ID":1},{"email":"abc"}]}`}, []ems.Row{{"a_b": once, "ID": "1"}, {"email": once}}},
+		}, "\n"), []string{`{"messages":[{"a":{"b":1}}]}`, `{"messages":[{"a":{"b":"abc"},"ID":1},{"email":"abc"}]}`}, []standin.Row{{"a_b": once, "ID": "1"}, {"email": once}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "people")

@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/client/ems/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
@@ -48,7 +48,7 @@ func TestQlikAvroToEMS(t *testing.T) {
 	w.drain(w.convert(fixture(t, "qlik_avro_to_ems.json")), "connect-purchases", topic)
 	rows, types := w.table()
 	assert.Equal(t, map[string]string{"ID": "INT64", "TOTAL": "DOUBLE", "ORDERED_AT": "TIMESTAMP(MILLIS)", "DUE_DATE": "DATE", "__deleted": "STRING", "__changeSequence": "STRING"}, types)
-	assert.Equal(t, []ems.Row{{"ID": "7", "TOTAL": "12.5", "ORDERED_AT": "2020-01-31 10:00:00.123", "DUE_DATE": "2020-02-14", "__deleted": "true", "__changeSequence": "2"}}, rows)
+	assert.Equal(t, []standin.Row{{"ID": "7", "TOTAL": "12.5", "ORDERED_AT": "2020-01-31 10:00:00.123", "DUE_DATE": "2020-02-14", "__deleted": "true", "__changeSequence": "2"}}, rows)
 	assert.Equal(t, []string{"not Avro"}, kafkatest.Values(w.Records("dead")))
 }
 
@@ -59,7 +59,7 @@ func TestEnvelopesToEMS(t *testing.T) {
 	w.drain(w.convert(fixture(t, "envelopes_to_ems.properties")), "connect-returns", "returns")
 	rows, types := w.table()
 	require.Len(t, rows, 1)
-	assert.Subset(t, rows[0], ems.Row{"why": "unknown", "item_count": "2", "kafkaPartitionOffset": "0_0"})
+	assert.Subset(t, rows[0], standin.Row{"why": "unknown", "item_count": "2", "kafkaPartitionOffset": "0_0"})
 	assert.Equal(t, "INT32", types["item_count"])
 	assert.Equal(t, "west", w.ems.Uploads()[0].Query.Get("connectionId"))
 }
@@ -83,7 +83,7 @@ func TestAwkwardPasswordOverMutualTLS(t *testing.T) {
 
 	w.drain(w.convert(fixture(t, "sasl_to_ems.properties")), "post", "letters")
 	rows, _ := w.table()
-	assert.Equal(t, []ems.Row{{"number": "1", "sent": "86460000", "kind": "letters", "note": "${HOME} \"a\" 'b' #c \\d\ne"}}, rows)
+	assert.Equal(t, []standin.Row{{"number": "1", "sent": "86460000", "kind": "letters", "note": "${HOME} \"a\" 'b' #c \\d\ne"}}, rows)
 }
 
 func TestStrimziToEMS(t *testing.T) {
@@ -94,7 +94,7 @@ func TestStrimziToEMS(t *testing.T) {
 	inner := sha512.Sum512([]byte("abc"))
 	digest := sha512.Sum512(inner[:])
 	rows, types := w.table()
-	assert.Equal(t, []ems.Row{{"sum_net": "8.5", "sum_items": "3", "client_card": "####", "client_email": hex.EncodeToString(digest[:])}}, rows)
+	assert.Equal(t, []standin.Row{{"sum_net": "8.5", "sum_items": "3", "client_card": "####", "client_email": hex.EncodeToString(digest[:])}}, rows)
 	assert.Subset(t, types, map[string]string{"sum_net": "DOUBLE", "sum_items": "INT32"})
 }
 

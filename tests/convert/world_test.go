@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/standin/ably"
-	"github.com/nekton/nekton/internal/standin/ems"
-	"github.com/nekton/nekton/internal/standin/registry"
+	ablystandin "github.com/nekton/nekton/internal/client/ably/standin"
+	emsstandin "github.com/nekton/nekton/internal/client/ems/standin"
+	registrystandin "github.com/nekton/nekton/internal/client/schemaregistry/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
@@ -26,9 +26,9 @@ const awkward = `p"a\s#s $x`
 type world struct {
 	*kafkatest.Cluster
 	t        *testing.T
-	ems      *ems.Server
-	ably     *ably.Server
-	registry *registry.Server
+	ems      *emsstandin.Server
+	ably     *ablystandin.Server
+	registry *registrystandin.Server
 	// fill holds the fixtures' placeholders, each followed by its value.
 	fill []string
 	env  []string
@@ -40,24 +40,24 @@ func newWorld(t *testing.T, topics ...string) *world {
 }
 
 func worldAround(t *testing.T, kafka *kafkatest.Cluster, topics ...string) *world {
-	w := &world{Cluster: kafka, t: t, ems: ems.New("AppKey key")}
+	w := &world{Cluster: kafka, t: t, ems: emsstandin.New("AppKey key")}
 	for _, topic := range topics {
 		w.CreateTopic(topic, 1)
 	}
 	endpoint, stop, err := w.ems.Listen()
 	require.NoError(t, err)
 	t.Cleanup(stop)
-	w.ably, err = ably.Start(ably.Options{})
+	w.ably, err = ablystandin.Start(ablystandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(w.ably.Close)
-	w.registry, err = registry.Start(registry.Options{Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("user:"+awkward))})
+	w.registry, err = registrystandin.Start(registrystandin.Options{Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("user:"+awkward))})
 	require.NoError(t, err)
 	t.Cleanup(w.registry.Close)
 
 	ablyURL, err := url.Parse(w.ably.URL)
 	require.NoError(t, err)
 	w.fill = []string{"@EMS@", endpoint, "@REGISTRY@", w.registry.URL, "@ABLY_PORT@", ablyURL.Port()}
-	w.env = []string{"EMS_KEY=key", "EMS_AUTHORIZATION=AppKey key", "ABLY_API_KEY=" + ably.Key, "REGISTRY_USER_INFO=user:" + awkward, "OBFUSCATION_SALT=salt"}
+	w.env = []string{"EMS_KEY=key", "EMS_AUTHORIZATION=AppKey key", "ABLY_API_KEY=" + ablystandin.Key, "REGISTRY_USER_INFO=user:" + awkward, "OBFUSCATION_SALT=salt"}
 	return w
 }
 
@@ -103,17 +103,17 @@ func (w *world) drain(pipeline, group string, topics ...string) {
 
 // framedAvro registers a schema, and writes a value with another library than nekton's own.
 func framedAvro[T any](w *world, schema string, value T) string {
-	id, err := w.registry.Register("subject", registry.Schema{Text: schema})
+	id, err := w.registry.Register("subject", registrystandin.Schema{Text: schema})
 	require.NoError(w.t, err)
 	parsed, err := avro.ParseWithCache(schema, "", &avro.SchemaCache{})
 	require.NoError(w.t, err)
 	body, err := avro.Marshal(parsed, value)
 	require.NoError(w.t, err)
-	return string(registry.Frame(id, body))
+	return string(registrystandin.Frame(id, body))
 }
 
 // table returns the uploaded rows, and each column's type.
-func (w *world) table() ([]ems.Row, map[string]string) {
+func (w *world) table() ([]emsstandin.Row, map[string]string) {
 	columns, rows := w.ems.Table("rows")
 	types := map[string]string{}
 	for _, column := range columns {

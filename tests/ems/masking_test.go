@@ -16,9 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/ems/standin"
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
-	standin "github.com/nekton/nekton/internal/standin/ems"
 	_ "github.com/nekton/nekton/plugins"
 )
 
@@ -35,7 +36,7 @@ func deliver(t *testing.T, processors []string, fields string, batch ...*service
 	front := httptest.NewServer(ems)
 	defer front.Close()
 	var o outcome
-	batch = plugintest.FromKafka(t.Context(), record.Skip, batch...)
+	batch = plugintest.FromKafka(t.Context(), fault.Skip, batch...)
 	for _, config := range processors {
 		p := plugintest.Processor(t, config)
 		batch = p.Process(batch...)

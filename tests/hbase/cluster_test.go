@@ -16,9 +16,9 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugintest"
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	_ "github.com/nekton/nekton/outputs/hbase"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/java"
@@ -119,7 +119,7 @@ func requireStops(t testing.TB, output *plugintest.Component, payload, cause str
 	t.Helper()
 	err := output.Write(plugintest.Message(payload))[0]
 	require.ErrorContains(t, err, cause)
-	require.Equal(t, record.KindFatal, record.KindOf(err))
+	require.Equal(t, fault.KindFatal, fault.KindOf(err))
 	require.NotContains(t, err.Error()+output.Log.String(), "private")
 }
 

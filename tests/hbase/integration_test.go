@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/hbaserpc/wire"
-	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/client/hbase/wire"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
@@ -159,7 +159,7 @@ func testLimits(t *testing.T, c cluster) {
 	assert.Len(t, c.scan("limits"), 1+len(overOneRequest))
 
 	for _, err := range output.Write(messages([]string{sized("k", maxCellBytes+1), sized(longest+"k", maxCellBytes)})...) {
-		assert.Equal(t, record.KindBad, record.KindOf(err))
+		assert.Equal(t, fault.KindBad, fault.KindOf(err))
 	}
 	c.requireFatal("", sized("k", maxCellBytes+1), "hbase.server.keyvalue.maxsize")
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/hbaserpc/wire"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/hbase/wire"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 const maxFrame = 64 << 20

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/hbaserpc"
-	"github.com/nekton/nekton/internal/hbaserpc/wire"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/client/hbase"
+	"github.com/nekton/nekton/internal/client/hbase/wire"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 )
 
 // copies is how many rows go through each trap. A batch of 100 then holds whole
@@ -167,9 +167,9 @@ func (s *traps) clockSkew() {
 	s.write(s.output(""), s.event("U", `{"k":"#","a":"2"}`))
 	s.expect("#", map[string]string{"k": "#", "a": "2"})
 
-	client := hbaserpc.New(hbaserpc.Config{Masters: []string{s.master}, User: "nekton", Timeout: time.Minute})
+	client := hbase.New(hbase.Config{Masters: []string{s.master}, User: "nekton", Timeout: time.Minute})
 	defer client.Close()
-	fresh, err := client.Increment(s.t.Context(), hbaserpc.Table{Namespace: "default", Name: "nekton_clock"}, "unused "+s.table, "c", "ticks")
+	fresh, err := client.Increment(s.t.Context(), hbase.Table{Namespace: "default", Name: "nekton_clock"}, "unused "+s.table, "c", "ticks")
 	require.NoError(s.t, err)
 	require.LessOrEqual(s.t, fresh.Timestamp, time.Now().Add(-time.Minute).UnixMilli(), "the skew took effect")
 }

@@ -22,10 +22,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/nekton/nekton/internal/standin/ably"
-	"github.com/nekton/nekton/internal/standin/ems"
-	"github.com/nekton/nekton/internal/standin/hbase"
-	"github.com/nekton/nekton/internal/standin/registry"
+	ablystandin "github.com/nekton/nekton/internal/client/ably/standin"
+	emsstandin "github.com/nekton/nekton/internal/client/ems/standin"
+	hbasestandin "github.com/nekton/nekton/internal/client/hbase/standin"
+	registrystandin "github.com/nekton/nekton/internal/client/schemaregistry/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
@@ -174,14 +174,14 @@ func TestCheckRunsNothingWithSideEffects(t *testing.T) {
 
 func TestCheckRegistersNoSchema(t *testing.T) {
 	j, _ := newJob(t, 1)
-	server, err := registry.Start(registry.Options{Authorization: "Bearer t0ken"})
+	server, err := registrystandin.Start(registrystandin.Options{Authorization: "Bearer t0ken"})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
-	id, err := server.Register("source-value", registry.Schema{Text: `{"type":"record","name":"R","fields":[{"name":"n","type":"long"}]}`})
+	id, err := server.Register("source-value", registrystandin.Schema{Text: `{"type":"record","name":"R","fields":[{"name":"n","type":"long"}]}`})
 	require.NoError(t, err)
-	_, err = server.Register("strict", registry.Schema{Text: `"string"`})
+	_, err = server.Register("strict", registrystandin.Schema{Text: `"string"`})
 	require.NoError(t, err)
-	j.kafka.Produce("source", &kgo.Record{Value: registry.Frame(id, []byte{14})})
+	j.kafka.Produce("source", &kgo.Record{Value: registrystandin.Frame(id, []byte{14})})
 	with := func(token, subject string) {
 		connection := fmt.Sprintf("registry: {url: %q, bearer_token: %s}", server.URL, token)
 		j.processors = fmt.Sprintf("{schema_decode: {%s}}, {try: [schema_encode: {%[1]s, subject: %s}]}", connection, subject)
@@ -208,12 +208,12 @@ func TestCheckRegistersNoSchema(t *testing.T) {
 func TestCheckUploadsNothingToEMS(t *testing.T) {
 	j, _ := newJob(t, 1)
 	j.kafka.Produce("source", &kgo.Record{Value: []byte(`{"id":1,"address":{"city":"Graz"}}`)}, &kgo.Record{})
-	server, requests := counted(t, ems.New("AppKey k3y"))
+	server, requests := counted(t, emsstandin.New("AppKey k3y"))
 	server.StartTLS()
 	ca := harness.WriteFile(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	dir := filepath.Join(t.TempDir(), "spool")
 	with := func(fields string) {
-		j.output = fmt.Sprintf("{ems: {endpoint: %q, authorization: AppKey k3y, table: orders, keep_files: true, %s}}", server.URL+ems.Path, fields)
+		j.output = fmt.Sprintf("{ems: {endpoint: %q, authorization: AppKey k3y, table: orders, keep_files: true, %s}}", server.URL+emsstandin.Path, fields)
 	}
 	trusting := fmt.Sprintf("tls: {root_cas_file: %q}, ", ca)
 
@@ -233,11 +233,11 @@ func TestCheckUploadsNothingToEMS(t *testing.T) {
 func TestCheckPublishesNothingToAbly(t *testing.T) {
 	j, _ := newJob(t, 1)
 	j.kafka.ProduceValues("source", `{"team":"t7"}`, `{}`)
-	server, err := ably.Start(ably.Options{})
+	server, err := ablystandin.Start(ablystandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
 	with := func(url string) {
-		j.output = fmt.Sprintf(`{ably: {url: %q, key: %q, channel: "chat-#{value.team}", message_name: "#{topic}", on_failed_mapping: skip}}`, url, ably.Key)
+		j.output = fmt.Sprintf(`{ably: {url: %q, key: %q, channel: "chat-#{value.team}", message_name: "#{topic}", on_failed_mapping: skip}}`, url, ablystandin.Key)
 	}
 
 	with(server.URL)
@@ -256,7 +256,7 @@ func TestCheckPublishesNothingToAbly(t *testing.T) {
 func TestCheckWritesNothingToHBase(t *testing.T) {
 	j, _ := newJob(t, 1)
 	j.kafka.ProduceValues("source", event(7), `{"data":{"n":8},"headers":{"operation":"DELETE"}}`)
-	cluster, err := hbase.Start(hbase.Options{})
+	cluster, err := hbasestandin.Start(hbasestandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	j.processors = "cdc_normalize: {format: qlik, table: orders, primary_keys: [n]}"

@@ -15,9 +15,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/nekton/nekton/internal/standin/ably"
-	"github.com/nekton/nekton/internal/standin/ems"
-	"github.com/nekton/nekton/internal/standin/hbase"
+	ablystandin "github.com/nekton/nekton/internal/client/ably/standin"
+	emsstandin "github.com/nekton/nekton/internal/client/ems/standin"
+	hbasestandin "github.com/nekton/nekton/internal/client/hbase/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
@@ -32,7 +32,7 @@ func TestReadyFollowsTheSinksOfIdleStreams(t *testing.T) {
 		topics.Server.KeepControl()
 		return nil, os.ErrClosed, down.Load()
 	})
-	channels, err := ably.Start(ably.Options{})
+	channels, err := ablystandin.Start(ablystandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(channels.Close)
 	gateway, _ := counted(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -42,20 +42,20 @@ func TestReadyFollowsTheSinksOfIdleStreams(t *testing.T) {
 		channels.ServeHTTP(w, r)
 	}))
 	gateway.Start()
-	cluster, err := hbase.Start(hbase.Options{})
+	cluster, err := hbasestandin.Start(hbasestandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
-	cluster.SetFaults(hbase.Faults{Call: func(int, string) hbase.Fault {
-		return map[bool]hbase.Fault{true: hbase.LostAnswer}[down.Load()]
+	cluster.SetFaults(hbasestandin.Faults{Call: func(int, string) hbasestandin.Fault {
+		return map[bool]hbasestandin.Fault{true: hbasestandin.LostAnswer}[down.Load()]
 	}})
-	pool, uploads := counted(t, ems.New("AppKey k3y"))
+	pool, uploads := counted(t, emsstandin.New("AppKey k3y"))
 	pool.Start()
 
 	outputs := map[string]string{
 		"kafka": fmt.Sprintf("{kafka: {seed_brokers: [%q], topic: sink}}", topics.Address),
-		"ably":  fmt.Sprintf("{ably: {url: %q, key: %q, channel: c}}", gateway.URL, ably.Key),
+		"ably":  fmt.Sprintf("{ably: {url: %q, key: %q, channel: c}}", gateway.URL, ablystandin.Key),
 		"hbase": fmt.Sprintf("{hbase: {zookeeper_quorum: [%q]}}", cluster.ZooKeeper),
-		"ems":   fmt.Sprintf("{ems: {endpoint: %q, authorization: AppKey k3y, table: t}}", pool.URL+ems.Path),
+		"ems":   fmt.Sprintf("{ems: {endpoint: %q, authorization: AppKey k3y, table: t}}", pool.URL+emsstandin.Path),
 	}
 	dir := t.TempDir()
 	addStream := func(name, output string) {
@@ -106,7 +106,7 @@ func TestReadyFollowsTheSinksOfIdleStreams(t *testing.T) {
 
 func TestRecordsFlowAndRestoreReadyThoughTheIdleCheckFails(t *testing.T) {
 	j, _ := newJob(t, 1)
-	channels, err := ably.Start(ably.Options{})
+	channels, err := ablystandin.Start(ablystandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(channels.Close)
 	onlyPublishes := http.NewServeMux()
@@ -114,7 +114,7 @@ func TestRecordsFlowAndRestoreReadyThoughTheIdleCheckFails(t *testing.T) {
 	onlyPublishes.HandleFunc("GET /time", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
 	gateway, _ := counted(t, onlyPublishes)
 	gateway.Start()
-	j.output = fmt.Sprintf("{ably: {url: %q, key: %q, channel: c}}", gateway.URL, ably.Key)
+	j.output = fmt.Sprintf("{ably: {url: %q, key: %q, channel: c}}", gateway.URL, ablystandin.Key)
 
 	p := j.start()
 	p.WaitFor("the ably output cannot reach its sink")

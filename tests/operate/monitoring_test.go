@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"gopkg.in/yaml.v3"
 
-	"github.com/nekton/nekton/internal/standin/ably"
-	"github.com/nekton/nekton/internal/standin/ems"
-	"github.com/nekton/nekton/internal/standin/hbase"
+	ablystandin "github.com/nekton/nekton/internal/client/ably/standin"
+	emsstandin "github.com/nekton/nekton/internal/client/ems/standin"
+	hbasestandin "github.com/nekton/nekton/internal/client/hbase/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 )
 
@@ -102,11 +102,11 @@ func exported(t *testing.T) map[string][]string {
 	j, _ := newJob(t, 1)
 	j.kafka.CreateTopic("dead", 1)
 	j.kafka.ProduceValues("source", `{"n":1,"email":"a@example.com"}`, `{"email":"b@example.com"}`, "broken")
-	channels, err := ably.Start(ably.Options{})
+	channels, err := ablystandin.Start(ablystandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(channels.Close)
 	var failedOnce atomic.Bool
-	table := ems.New("AppKey k3y")
+	table := emsstandin.New("AppKey k3y")
 	pool, _ := counted(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if failedOnce.Swap(true) {
 			table.ServeHTTP(w, r)
@@ -115,7 +115,7 @@ func exported(t *testing.T) map[string][]string {
 		}
 	}))
 	pool.Start()
-	cluster, err := hbase.Start(hbase.Options{})
+	cluster, err := hbasestandin.Start(hbasestandin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	rules := harness.WriteFile(t, "rules.json", `[{"query":"*:*","template":{"email":"{{email}}"}},{"query":"*:*","template":{"n":"{{n}}"},"on_mismatch":"skip"}]`)
@@ -126,7 +126,7 @@ func exported(t *testing.T) map[string][]string {
   {continue: true, output: {hbase: {zookeeper_quorum: [%q]}, processors: [
     {mapping: 'root = if !errored() { {"data": {"id": 1}, "headers": {"operation": "INSERT"}} }'},
     {cdc_normalize: {format: qlik, table: t, primary_keys: [id]}}]}},
-  {output: {ably: {url: %q, key: %q, channel: "c#{value.n}", on_failed_mapping: skip}}}]}}`, pool.URL+ems.Path, cluster.ZooKeeper, channels.URL, ably.Key)
+  {output: {ably: {url: %q, key: %q, channel: "c#{value.n}", on_failed_mapping: skip}}}]}}`, pool.URL+emsstandin.Path, cluster.ZooKeeper, channels.URL, ablystandin.Key)
 	working := j.start()
 	j.kafka.WaitForGroup(group, "source")
 

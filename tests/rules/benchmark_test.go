@@ -11,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/lucene"
-	"github.com/nekton/nekton/internal/lucene/lucenetest"
-	"github.com/nekton/nekton/internal/plugintest"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
+	"github.com/nekton/nekton/internal/rules/lucene"
+	"github.com/nekton/nekton/internal/rules/lucene/lucenetest"
 	"github.com/nekton/nekton/tests/internal/java"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/lucene"
-	"github.com/nekton/nekton/internal/lucene/analysis"
-	"github.com/nekton/nekton/internal/lucene/lucenetest"
+	"github.com/nekton/nekton/internal/rules/lucene"
+	"github.com/nekton/nekton/internal/rules/lucene/analysis"
+	"github.com/nekton/nekton/internal/rules/lucene/lucenetest"
 	"github.com/nekton/nekton/tests/internal/java"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/jsondoc"
-	"github.com/nekton/nekton/internal/ruleset"
-	"github.com/nekton/nekton/internal/template"
+	"github.com/nekton/nekton/internal/rules/ruleset"
+	"github.com/nekton/nekton/internal/rules/template"
 	"github.com/nekton/nekton/tests/internal/harness"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/javadate"
-	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/java/date"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/java"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
@@ -49,15 +49,15 @@ func TestIntegrationApacheAvro(t *testing.T) {
 	require.NoError(t, err)
 	var text bytes.Buffer
 	require.NoError(t, json.Compact(&text, file))
-	server, err := registry.Start(registry.Options{})
+	server, err := standin.Start(standin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
-	id, err := server.Register("events", registry.Schema{Text: text.String()})
+	id, err := server.Register("events", standin.Schema{Text: text.String()})
 	require.NoError(t, err)
 	data, err := base64.StdEncoding.DecodeString(askJava(t, "write-avro\t"+text.String())[0])
 	require.NoError(t, err)
 
-	event, nines := registry.Frame(id, data), strings.Repeat("9", 38)
+	event, nines := standin.Frame(id, data), strings.Repeat("9", 38)
 	unwrap := fmt.Sprintf("{schema_decode: {registry: {url: %q}}}, {qlik_extract_new_record_state: {}}", server.URL)
 	assert.Equal(t, `{"third":0.33,"cent":-0.01,"none":null,"most":`+nines+`,"least":-`+nines+`,"id":9007199254740993,`+
 		`"early":"1969-12-31T23:59:59.999999Z","late":"9999-12-31T23:59:59.999999Z","day":"1969-07-20","time":"10:00:00.12",`+
@@ -88,13 +88,13 @@ func TestIntegrationJsonConverter(t *testing.T) {
 func TestIntegrationSimpleDateFormat(t *testing.T) {
 	var requests, want []string
 	const everyLetter = "G y yy YYYY M MMM LLLL w W D d F E u a H k K h m s SSS z Z X"
-	pattern, err := javadate.Compile(everyLetter)
+	pattern, err := date.Compile(everyLetter)
 	require.NoError(t, err)
 	for at := time.Date(1995, 1, 1, 0, 0, 0, 0, time.UTC); at.Year() < 2025; at = at.Add(25*time.Hour + 61007*time.Millisecond) {
 		requests = append(requests, fmt.Sprintf("format\t%s\t%d", everyLetter, at.UnixMilli()))
 		want = append(want, string(pattern.Append(nil, at)))
 	}
-	pattern, err = javadate.Compile("yyyy-MM-dd z")
+	pattern, err = date.Compile("yyyy-MM-dd z")
 	require.NoError(t, err)
 	// All the zone names but ACDT, which Java reads as standard time.
 	for zone := range strings.FieldsSeq("UTC GMT EST EDT CST CDT MST MDT PST PDT AKST AKDT HST WET WEST BST CET CEST EET EEST SAST MSK SGT HKT JST KST AWST ACST AEST AEDT NZST NZDT") {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
@@ -21,8 +21,8 @@ import (
 const source, sink, dead = "orders.changes", "orders", "orders.dead"
 
 // startRegistry returns a registry that asks for the user "u" and the password `p: "#w`.
-func startRegistry(t *testing.T) (server *registry.Server, env []string) {
-	server, err := registry.Start(registry.Options{Authorization: "Basic dTpwOiAiI3c="})
+func startRegistry(t *testing.T) (server *standin.Server, env []string) {
+	server, err := standin.Start(standin.Options{Authorization: "Basic dTpwOiAiI3c="})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
 	return server, []string{"SCHEMA_REGISTRY_URL=" + server.URL, "SCHEMA_REGISTRY_USERNAME=u", `SCHEMA_REGISTRY_PASSWORD=p: "#w`}
@@ -48,11 +48,11 @@ type version struct {
 	schema avro.Schema
 }
 
-func register(t *testing.T, server *registry.Server, columns string) version {
+func register(t *testing.T, server *standin.Server, columns string) version {
 	text := `{"type":"record","name":"Event","fields":[
 		{"name":"data","type":{"type":"record","name":"Row","fields":[{"name":"id","type":"int"},{"name":"due_date","type":"string"}` + columns + `]}},
 		{"name":"headers","type":{"type":"record","name":"Headers","fields":[{"name":"operation","type":"string"}]}}]}`
-	id, err := server.Register(source+"-value", registry.Schema{Text: text})
+	id, err := server.Register(source+"-value", standin.Schema{Text: text})
 	require.NoError(t, err)
 	return version{id, parseAvro(t, text)}
 }
@@ -63,7 +63,7 @@ func (v version) event(t *testing.T, id int) *kgo.Record {
 		"headers": map[string]any{"operation": "INSERT"},
 	})
 	require.NoError(t, err)
-	return &kgo.Record{Key: []byte(strconv.Itoa(id)), Value: registry.Frame(v.id, data)}
+	return &kgo.Record{Key: []byte(strconv.Itoa(id)), Value: standin.Frame(v.id, data)}
 }
 
 // alternate sends two versions in turn. The second first appears while the

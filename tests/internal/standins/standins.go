@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/standin/ably"
-	"github.com/nekton/nekton/internal/standin/ems"
-	"github.com/nekton/nekton/internal/standin/hbase"
-	"github.com/nekton/nekton/internal/standin/registry"
+	ably "github.com/nekton/nekton/internal/client/ably/standin"
+	ems "github.com/nekton/nekton/internal/client/ems/standin"
+	hbase "github.com/nekton/nekton/internal/client/hbase/standin"
+	registry "github.com/nekton/nekton/internal/client/schemaregistry/standin"
 )
 
 // EMS is an upload endpoint.

@@ -1,3 +1,4 @@
+// Package convert is "nekton convert".
 package convert
 
 import (
@@ -10,7 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
-	"github.com/nekton/nekton/cmd/nekton/internal/convert/configfile"
+	"github.com/nekton/nekton/internal/convert"
+	"github.com/nekton/nekton/internal/convert/configfile"
 )
 
 // Command is "nekton convert".
@@ -45,17 +47,17 @@ func run(c *cli.Context) error {
 	case len(paths) != 1:
 		return errors.New(`name one file to convert, or "-" for standard input`)
 	}
-	req := request{brokers: strings.TrimSpace(c.String("brokers")), name: strings.TrimSpace(c.String("name")), transformsOnly: c.Bool("transforms-only")}
-	if req.config, err = readFile(paths[0], req.name); err != nil {
+	req := convert.Request{Brokers: strings.TrimSpace(c.String("brokers")), Name: strings.TrimSpace(c.String("name")), TransformsOnly: c.Bool("transforms-only")}
+	if req.Config, err = readFile(paths[0], req.Name); err != nil {
 		return err
 	}
 	if c.IsSet("worker") {
-		if req.worker, err = readFile(c.String("worker"), ""); err != nil {
+		if req.Worker, err = readFile(c.String("worker"), ""); err != nil {
 			return fmt.Errorf("--worker: %w", err)
 		}
 	}
-	pipeline, findings := convert(req)
-	if findings.refused() {
+	pipeline, findings := convert.Convert(req)
+	if findings.Refused() {
 		return errors.New(strings.TrimSpace(findings.String()))
 	}
 	fmt.Fprint(c.App.ErrWriter, findings)

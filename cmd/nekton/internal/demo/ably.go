@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nekton/nekton/internal/standin/ably"
+	"github.com/nekton/nekton/internal/client/ably/standin"
 )
 
 func init() {
@@ -20,12 +20,12 @@ func init() {
 }
 
 func prepareAbly(s *stage) ([]sample, error) {
-	server, err := ably.Start(ably.Options{Rates: ably.Rates{ChannelPublishes: 50, ChannelBytes: 1 << 20}})
+	server, err := standin.Start(standin.Options{Rates: standin.Rates{ChannelPublishes: 50, ChannelBytes: 1 << 20}})
 	if err != nil {
 		return nil, err
 	}
 	s.onClose(server.Close)
-	s.env["ABLY_URL"], s.env["ABLY_API_KEY"] = server.URL, ably.Key
+	s.env["ABLY_URL"], s.env["ABLY_API_KEY"] = server.URL, standin.Key
 	s.report = func(_ context.Context, out io.Writer) error {
 		printChannels(out, server.Messages())
 		return nil
@@ -38,8 +38,8 @@ func prepareAbly(s *stage) ([]sample, error) {
 	}), err
 }
 
-func printChannels(out io.Writer, messages []ably.Message) {
-	byChannel := func(a, b ably.Message) int { return strings.Compare(a.Channel, b.Channel) }
+func printChannels(out io.Writer, messages []standin.Message) {
+	byChannel := func(a, b standin.Message) int { return strings.Compare(a.Channel, b.Channel) }
 	channel := ""
 	for _, m := range slices.SortedStableFunc(slices.Values(messages), byChannel) {
 		if m.Channel != channel {

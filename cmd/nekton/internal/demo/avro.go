@@ -6,9 +6,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/nekton/nekton/internal/avrojson"
-	"github.com/nekton/nekton/internal/registry"
-	standin "github.com/nekton/nekton/internal/standin/registry"
+	"github.com/nekton/nekton/internal/client/schemaregistry"
+	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/format/avro"
 	"github.com/nekton/nekton/resources"
 )
 
@@ -27,7 +27,7 @@ func prepareAvro(s *stage) ([]sample, error) {
 		return nil, err
 	}
 	s.onClose(server.Close)
-	client, err := registry.NewClient(registry.Settings{URLs: []string{server.URL}, Timeout: 10 * time.Second})
+	client, err := schemaregistry.NewClient(schemaregistry.Settings{URLs: []string{server.URL}, Timeout: 10 * time.Second})
 	if err != nil {
 		return nil, err
 	}
@@ -36,18 +36,18 @@ func prepareAvro(s *stage) ([]sample, error) {
 		for i, version := range server.Versions(sinkTopic + "-value") {
 			fmt.Fprintf(out, "subject %s-value, version %d\n%s\n\n", sinkTopic, i+1, version.Text)
 		}
-		return printAvro(ctx, out, s, registry.NewDecoder(client, false))
+		return printAvro(ctx, out, s, schemaregistry.NewDecoder(client, false))
 	}
-	return avroSamples(registry.NewEncoder(client))
+	return avroSamples(schemaregistry.NewEncoder(client))
 }
 
 // avroSamples plays Qlik Replicate: it registers the events' schema and encodes them.
-func avroSamples(encoder *registry.Encoder) ([]sample, error) {
+func avroSamples(encoder *schemaregistry.Encoder) ([]sample, error) {
 	text, err := resources.Files.ReadFile("samples/qlik_orders.avsc")
 	if err != nil {
 		return nil, err
 	}
-	codec, err := avrojson.Parse(string(text))
+	codec, err := avro.Parse(string(text))
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func avroSamples(encoder *registry.Encoder) ([]sample, error) {
 	return samples, err
 }
 
-func printAvro(ctx context.Context, out io.Writer, s *stage, decoder *registry.Decoder) error {
+func printAvro(ctx context.Context, out io.Writer, s *stage, decoder *schemaregistry.Decoder) error {
 	records, err := s.records(ctx, sinkTopic)
 	if err != nil {
 		return err

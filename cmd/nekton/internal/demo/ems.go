@@ -7,7 +7,7 @@ import (
 	"maps"
 	"text/tabwriter"
 
-	"github.com/nekton/nekton/internal/standin/ems"
+	"github.com/nekton/nekton/internal/client/ems/standin"
 )
 
 func init() {
@@ -21,7 +21,7 @@ func init() {
 
 func prepareEMS(s *stage) ([]sample, error) {
 	const authorization, table = "AppKey demo", "orders"
-	server := ems.New(authorization)
+	server := standin.New(authorization)
 	endpoint, stop, err := server.Listen()
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func prepareEMS(s *stage) ([]sample, error) {
 }
 
 // printEMSTable gives each column a line, since there are more columns than rows.
-func printEMSTable(out io.Writer, columns []ems.Column, rows []ems.Row) error {
+func printEMSTable(out io.Writer, columns []standin.Column, rows []standin.Row) error {
 	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, column := range columns {
 		fmt.Fprintf(aligned, "%s\t%s", column.Name, column.Type)

@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/nekton/nekton/internal/standin/hbase"
+	"github.com/nekton/nekton/internal/client/hbase/standin"
 )
 
 func init() {
@@ -24,7 +24,7 @@ func init() {
 
 func prepareHBase(s *stage) ([]sample, error) {
 	const table = "shop:orders"
-	cluster, err := hbase.Start(hbase.Options{})
+	cluster, err := standin.Start(standin.Options{})
 	if err != nil {
 		return nil, err
 	}

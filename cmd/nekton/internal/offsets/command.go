@@ -12,8 +12,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
-	"github.com/nekton/nekton/cmd/nekton/internal/pipeline"
-	"github.com/nekton/nekton/cmd/nekton/internal/source"
+	"github.com/nekton/nekton/internal/client/kafka/source"
+	"github.com/nekton/nekton/internal/pipeline"
 )
 
 // Command is "nekton offsets".
@@ -38,7 +38,7 @@ show their change, make it only with --yes, and refuse while the group is active
 			&cli.StringFlag{Name: "to", Usage: "reset: " + targetForms},
 			&cli.BoolFlag{Name: "yes", Usage: "skip, reset: make the change"},
 			&cli.StringFlag{Name: "input", Usage: "the label or consumer group of the kafka input, if there are several"},
-		}, pipeline.Flags()...),
+		}, cliargs.PipelineFlags()...),
 		Action: run,
 	}
 }
@@ -107,7 +107,7 @@ func run(c *cli.Context) error {
 }
 
 func openSource(c *cli.Context, path string) (*source.Source, error) {
-	setup, err := pipeline.Open(c, path)
+	setup, err := cliargs.OpenPipeline(c, path)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/display"
-	"github.com/nekton/nekton/cmd/nekton/internal/source"
+	"github.com/nekton/nekton/internal/client/kafka/source"
 )
 
 // shownBytes is how much of a key, value or header is printed without --raw.

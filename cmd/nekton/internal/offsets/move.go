@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/display"
-	"github.com/nekton/nekton/cmd/nekton/internal/source"
+	"github.com/nekton/nekton/internal/client/kafka/source"
 )
 
 const targetForms = "start, end, an offset, a time such as 2026-01-31T10:00:00Z, a date in UTC, or an age such as 2h"

@@ -1,0 +1,138 @@
+// Package check is "nekton check", which tries a pipeline without writing or
+// committing anything.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"github.com/urfave/cli/v2"
+
+	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
+	"github.com/nekton/nekton/internal/pipeline"
+	"github.com/nekton/nekton/internal/pipeline/checks"
+)
+
+const mostRecords = 1000
+
+// Command is "nekton check".
+func Command() *cli.Command {
+	return &cli.Command{
+		Name:      "check",
+		Usage:     "Try a pipeline's brokers, registry, rules and sink on real records, writing nothing",
+		ArgsUsage: "PIPELINE.yaml",
+		Description: `Lints the pipeline and contacts what it depends on. Then shows a few records before and after the
+processors, and lists what could not be checked. It joins no group, and is safe beside a running pipeline.
+Records are shown before any masking. The exit status is 1 if anything failed.`,
+		HideHelpCommand: true,
+		Flags: append([]cli.Flag{
+			&cli.IntFlag{Name: "records", Aliases: []string{"n"}, Value: 3, Base: 10, Usage: "how many records to try; 0 reads and shows none"},
+			&cli.DurationFlag{Name: "timeout", Value: 30 * time.Second, Usage: "how long one component or one record may take"},
+		}, cliargs.PipelineFlags()...),
+		Action: run,
+	}
+}
+
+func run(c *cli.Context) error {
+	args, err := cliargs.Operands(c)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("help"):
+		return cli.ShowSubcommandHelp(c)
+	case len(args) != 1:
+		return errors.New("name one pipeline; see nekton check --help")
+	case c.Int("records") < 0 || c.Int("records") > mostRecords:
+		return fmt.Errorf("--records must be from 0 to %d", mostRecords)
+	case c.Duration("timeout") <= 0:
+		return errors.New("--timeout must be more than 0")
+	}
+	setup, err := cliargs.OpenPipeline(c, args[0])
+	if err != nil {
+		return err
+	}
+	k := &check{setup: setup, report: &report{out: c.App.Writer}, records: c.Int("records"), timeout: c.Duration("timeout")}
+	k.run(c.Context)
+	return k.report.finish()
+}
+
+// check is one run of the command.
+type check struct {
+	setup   *pipeline.Setup
+	report  *report
+	records int
+	timeout time.Duration
+}
+
+func (k *check) run(ctx context.Context) {
+	overall := k.report.about("")
+	k.report.heading("Configuration")
+	if !k.lint() {
+		overall.Unchecked("everything else, until the configuration is mended")
+		return
+	}
+
+	k.report.heading("Input")
+	var feeds []feed
+	for _, input := range k.setup.Inputs() {
+		feeds = append(feeds, feed{input, k.tryInput(ctx, input.Component)})
+	}
+
+	k.report.heading("Processors")
+	stage, ready := k.prepareStage(ctx, feeds)
+	defer stage.close(ctx)
+	if ready {
+		stage.rehearse(ctx, feeds)
+	} else {
+		overall.Unchecked("what becomes of records, because a processor is not ready")
+	}
+
+	k.report.heading("Output")
+	stage.tryOutputs(ctx)
+}
+
+// lint returns whether "nekton run" would accept the files.
+func (k *check) lint() bool {
+	findings := k.report.about("")
+	linter := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigLinter()
+	for _, file := range k.setup.Files() {
+		text, rewritten := file.Text, file == k.setup.Main && k.setup.Overridden
+		var lints []service.Lint
+		var err error
+		if rewritten {
+			text, err = file.Render()
+		}
+		if err == nil {
+			lints, err = linter.LintYAML([]byte(text))
+		}
+		if err != nil {
+			findings.Failed(fmt.Errorf("%s: %w", file.Path, err))
+		}
+		for _, lint := range lints {
+			if rewritten { // its lines are not the file's
+				findings.Failed(fmt.Errorf("%s, with --set: %s", file.Path, lint.What))
+			} else {
+				findings.Failed(fmt.Errorf("%s%w", file.Path, lint))
+			}
+		}
+	}
+	for _, finding := range checks.Run([]*pipeline.File{k.setup.Main}, k.setup.Resources, true).Findings {
+		if finding.Refusal {
+			findings.Failed(errors.New(finding.String()))
+		} else {
+			findings.Warn("%s", finding)
+		}
+	}
+	for _, section := range []string{"input", "output"} {
+		if k.setup.Main.Section(section) == nil {
+			findings.Failed(fmt.Errorf("%s has no %s", k.setup.Main.Path, section))
+		}
+	}
+	if findings.clean() {
+		findings.Passed("%s is valid", k.setup.Main.Path)
+	}
+	return findings.clean()
+}

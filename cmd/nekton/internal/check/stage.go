@@ -1,0 +1,178 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/pipeline"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// standInName is the processor and the output that replace those which write.
+// Its configuration is an index into the stage's parts.
+const standInName = "nekton_check"
+
+// metaPing marks a message that is dropped at once. Its answer shows that the stream has started.
+const metaPing = record.OwnPrefix + "ping"
+
+// stage is the pipeline as Benthos will run it, with stand-ins for all that writes.
+type stage struct {
+	*check
+	parts []*part
+	// sources holds each outermost component's YAML.
+	sources map[*pipeline.Component]string
+	broken  bool
+
+	mu    sync.Mutex
+	trace *trace // of the record on its way
+}
+
+// part is a component that is probed, replaced or both.
+type part struct {
+	*pipeline.Component
+	findings *findings
+	probe    plugin.Probe // nil if there is none
+	fault    error        // why an output's probe could not be built
+}
+
+// prepareStage tries the processors' probes. It returns whether records can run.
+func (k *check) prepareStage(ctx context.Context, feeds []feed) (s *stage, ready bool) {
+	s = &stage{check: k, sources: map[*pipeline.Component]string{}}
+	var components []*pipeline.Component
+	for _, f := range feeds {
+		components = append(components, f.Processors...)
+	}
+	components = slices.Concat(components, k.setup.Main.Section("pipeline"), k.setup.Main.Section("output"), s.resources())
+	for _, c := range components {
+		if _, done := s.sources[c]; done {
+			continue
+		}
+		var err error
+		if s.sources[c], err = c.Render(func(c *pipeline.Component) (pipeline.Replacement, bool) { return s.cast(ctx, c) }); err != nil {
+			k.report.about(c.String()).Failed(err)
+			s.broken = true
+		}
+	}
+	return s, !s.broken
+}
+
+func (s *stage) resources() []*pipeline.Component {
+	caches := slices.DeleteFunc(s.setup.Declared("cache"), func(c *pipeline.Component) bool { return !isHarmless(c, s.setup) })
+	return slices.Concat(caches, s.setup.Declared("rate_limit"), s.setup.Declared("processor"), s.setup.Declared("output"))
+}
+
+// cast decides whether a component runs as it is.
+func (s *stage) cast(ctx context.Context, c *pipeline.Component) (standIn pipeline.Replacement, replaced bool) {
+	_, ours := c.Ours()
+	if !ours && isHarmless(c, s.setup) {
+		return standIn, false
+	}
+	p := &part{Component: c, findings: s.report.about(c.String())}
+	standIn = pipeline.Replacement{Name: standInName, Config: strconv.Itoa(len(s.parts))}
+	s.parts = append(s.parts, p)
+	if ours {
+		p.probe, p.fault = s.buildProbe(p)
+	}
+	switch {
+	case c.Type == "output":
+		return standIn, true
+	case !ours:
+		p.findings.Unchecked("this processor and what follows it, since it may have effects outside nekton")
+		return standIn, true
+	}
+	s.try(ctx, p)
+	s.broken = s.broken || !p.findings.clean()
+	_, replaced = p.probe.(plugin.Processor)
+	return standIn, replaced
+}
+
+func (s *stage) buildProbe(p *part) (plugin.Probe, error) {
+	build := plugin.ProbeOf(p.Type, p.Name)
+	if build == nil {
+		return nil, nil
+	}
+	parsed, err := p.Parsed()
+	if err != nil {
+		return nil, err
+	}
+	log := slog.New(warningLog(func(text string) { s.note(func(t *trace) { t.warnings = append(t.warnings, text) }) }))
+	config := plugin.NewConfig(parsed)
+	probe, err := build(config, service.MockResources(service.MockResourcesOptUseLogger(service.NewLoggerFromSlog(log))))
+	if err = cmp.Or(config.Err(), err); err != nil {
+		return nil, err
+	}
+	return probe, nil
+}
+
+func (s *stage) try(ctx context.Context, p *part) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	if p.fault != nil {
+		p.findings.Failed(p.fault)
+	} else if p.probe != nil {
+		p.probe.Try(ctx, p.findings)
+	}
+}
+
+func (s *stage) tryOutputs(ctx context.Context) {
+	for _, p := range s.parts {
+		switch {
+		case p.Type != "output", p.Name == "drop":
+		case p.probe == nil && p.fault == nil:
+			p.findings.Unchecked("the output, which has no way to be tried without writing")
+		default:
+			s.try(ctx, p)
+		}
+	}
+}
+
+func (s *stage) close(ctx context.Context) {
+	for _, p := range s.parts {
+		if p.probe != nil {
+			_ = p.probe.Close(ctx) // nothing waits to be flushed
+		}
+	}
+}
+
+// build returns the stream behind one input, and what sends a message through it.
+func (s *stage) build(input pipeline.Input) (*service.Stream, service.MessageHandlerFunc, error) {
+	env := harmlessEnvironment()
+	if err := s.registerStandIns(env); err != nil {
+		return nil, nil, err
+	}
+	builder := env.NewStreamBuilder()
+	builder.DisableLinting()               // done already, with the right line numbers
+	builder.SetHTTPMux(http.NewServeMux()) // in place of a listening server
+	builder.SetLogger(slog.New(warningLog(func(text string) { s.note(func(t *trace) { t.lastLog = text }) })))
+	builder.SetThreads(1)
+	send, err := builder.AddProducerFunc()
+	problems := []error{err, builder.AddProcessorYAML("mapping: root = if @" + metaPing + " == true { deleted() }")}
+	for _, c := range slices.Concat(input.Processors, s.setup.Main.Section("pipeline")) {
+		problems = append(problems, builder.AddProcessorYAML(s.sources[c]))
+	}
+	for _, c := range s.setup.Main.Section("output") {
+		problems = append(problems, builder.AddOutputYAML(s.sources[c]))
+	}
+	for _, c := range s.resources() {
+		problems = append(problems, builder.AddResourcesYAML(asResource(c.Type, s.sources[c])))
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, nil, err
+	}
+	stream, err := builder.Build()
+	return stream, send, err
+}
+
+func asResource(componentType, source string) string {
+	return componentType + "_resources:\n  -\n    " + strings.ReplaceAll(strings.TrimSuffix(source, "\n"), "\n", "\n    ") + "\n"
+}

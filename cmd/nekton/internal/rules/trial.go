@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/rules/lucene"
+	"github.com/nekton/nekton/internal/rules/ruleset"
+)
+
+// A trial prints what a rule set makes of documents.
+type trial struct {
+	set     *ruleset.Set
+	out     io.Writer
+	explain bool
+	only    *ruleset.Rule // the one rule to show, if any
+
+	documents, failures int
+}
+
+func (t *trial) focus(nameOrIndex string) error {
+	i := slices.IndexFunc(t.set.Rules, func(r ruleset.Rule) bool { return r.Name == nameOrIndex || strconv.Itoa(r.Index) == nameOrIndex })
+	if i < 0 {
+		return fmt.Errorf("no rule has the name or index %q; indexes start at 0", nameOrIndex)
+	}
+	t.only = &t.set.Rules[i]
+	return nil
+}
+
+func (t *trial) shows(rule *ruleset.Rule) bool { return t.only == nil || t.only == rule }
+
+func (t *trial) tryAll(source io.Reader) error {
+	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
+	decoder := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true))
+	for {
+		document, err := decoder.ReadValue()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		t.documents++
+		if err != nil {
+			return fmt.Errorf("document %d is not valid JSON: %s", t.documents, strings.TrimPrefix(err.Error(), "jsontext: "))
+		}
+		t.try(document)
+	}
+}
+
+func (t *trial) try(document jsontext.Value) {
+	fmt.Fprintf(t.out, "document %d\n", t.documents)
+	if kind := document.Kind(); kind != '{' {
+		fmt.Fprintf(t.out, "  is dropped: it is %s, and only an object can match\n", jsondoc.Describe(kind))
+		return
+	}
+	if t.explain {
+		explanations, _ := t.set.Explain(document) // Apply reports the same error
+		for i, e := range explanations {
+			if rule := &t.set.Rules[i]; t.shows(rule) {
+				e.Source = rule.Query
+				t.printExplanation(e, rule.String()+" ", 1)
+			}
+		}
+	}
+	results, err := t.set.Apply(document)
+	results = slices.DeleteFunc(results, func(r ruleset.Result) bool { return !t.shows(r.Rule) })
+	switch {
+	case err != nil:
+		t.failures++
+		fmt.Fprintf(t.out, "  fails: %v\n", err)
+	case len(results) == 0:
+		fmt.Fprintln(t.out, "  emits nothing")
+	}
+	for _, result := range results {
+		if result.Skipped != nil {
+			fmt.Fprintf(t.out, "  %s is skipped: %v\n", result.Rule, result.Skipped)
+		} else {
+			fmt.Fprintf(t.out, "  %s emits %s\n", result.Rule, result.JSON)
+		}
+	}
+}
+
+func (t *trial) printExplanation(e lucene.Explanation, label string, depth int) {
+	indent, verdict := strings.Repeat("  ", depth), "does not match"
+	if e.Matched {
+		verdict = "matches"
+	}
+	if e.Source == "" {
+		fmt.Fprintf(t.out, "%s%s%s: %s\n", indent, label, verdict, e.Reason)
+	} else {
+		fmt.Fprintf(t.out, "%s%s%s: %s\n%s  %s\n", indent, label, verdict, e.Source, indent, e.Reason)
+	}
+	for _, clause := range e.Clauses {
+		t.printExplanation(clause, string(clause.Occur)+", ", depth+1)
+	}
+}

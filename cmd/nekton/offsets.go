@@ -1,5 +1,0 @@
-package main
-
-import "github.com/nekton/nekton/cmd/nekton/internal/offsets"
-
-func init() { subcommands = append(subcommands, offsets.Command()) }

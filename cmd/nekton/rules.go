@@ -1,5 +1,0 @@
-package main
-
-import "github.com/nekton/nekton/cmd/nekton/internal/playground"
-
-func init() { subcommands = append(subcommands, playground.Command()) }

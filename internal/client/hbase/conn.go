@@ -1,0 +1,133 @@
+package hbase
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/nekton/nekton/internal/client/hbase/wire"
+)
+
+// maxResponseBytes is far above any answer to what this client asks.
+const maxResponseBytes = 64 << 20
+
+// conn carries any number of calls at once, and matches answers by call id.
+type conn struct {
+	timeout time.Duration
+	// life ends, with the reason, when the connection can serve no more calls.
+	life  context.Context
+	close context.CancelCauseFunc
+	// socket holds the socket whenever it is ready and nobody is writing.
+	socket chan net.Conn
+
+	mu      sync.Mutex
+	lastID  uint64
+	waiting map[uint64]chan<- wire.Frame
+}
+
+// dial returns at once. Calls wait for the handshake.
+func dial(config *Config, to endpoint) *conn {
+	c := &conn{timeout: config.Timeout, socket: make(chan net.Conn, 1), waiting: map[uint64]chan<- wire.Frame{}}
+	c.life, c.close = context.WithCancelCause(context.Background())
+	go func() { c.close(c.run(config, to)) }()
+	return c
+}
+
+func (c *conn) alive() bool { return c.life.Err() == nil }
+
+func (c *conn) run(config *Config, to endpoint) error {
+	socket, err := open(c.life, config, to)
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(c.life, func() { _ = socket.Close() })
+	c.socket <- socket
+
+	for in, answered := bufio.NewReader(socket), false; ; answered = true {
+		response, err := wire.ReadFrame(in, maxResponseBytes)
+		switch {
+		case errors.Is(err, io.EOF) && !answered && config.TLS == nil:
+			return errors.New("the server closed the connection without an answer; if it always does, it may need TLS")
+		case err != nil:
+			return fmt.Errorf("the connection was lost: %w", err)
+		}
+		id := response.Header.Uint(wire.ResponseCallID)
+		if uint32(id) == wire.RefusalID {
+			return refusal(response.Header.Get(wire.ResponseException))
+		}
+		if answer := c.withdraw(id); answer != nil {
+			answer <- response
+		}
+	}
+}
+
+func (c *conn) call(ctx context.Context, method string, body wire.Message, cells []byte) (wire.Frame, error) {
+	// A silent server may be gone without a trace, so the next call dials again.
+	overdue := time.AfterFunc(c.timeout, func() { c.close(fmt.Errorf("no answer within %s", c.timeout)) })
+	defer overdue.Stop()
+	id, answer := c.enlist()
+	defer c.withdraw(id)
+
+	header := wire.Message{}.AddUint(wire.RequestCallID, id).AddString(wire.RequestMethod, method).
+		AddTrue(wire.RequestHasParam).AddUint(wire.RequestTimeout, uint64(min(c.timeout.Milliseconds(), math.MaxInt32)))
+	if len(cells) > 0 {
+		header = header.Add(wire.RequestCellBlock, wire.Message{}.AddUint(wire.CellBlockLength, uint64(len(cells))))
+	}
+	c.send(ctx, wire.Frame{Header: header, Body: body, Cells: cells})
+
+	select {
+	case response := <-answer:
+		return response, exceptionIn(response.Header)
+	case <-ctx.Done():
+		return wire.Frame{}, context.Cause(ctx)
+	case <-c.life.Done():
+	}
+	select {
+	case response := <-answer: // the server's last word before it hung up
+		return response, exceptionIn(response.Header)
+	default:
+		return wire.Frame{}, context.Cause(c.life)
+	}
+}
+
+// send writes a request unless ctx or the connection ends first. It leaves a
+// failure for the reader to meet, which may find the server's reason before it.
+func (c *conn) send(ctx context.Context, request wire.Frame) {
+	select {
+	case socket := <-c.socket:
+		if ctx.Err() != nil {
+			c.socket <- socket
+			return
+		}
+		stop := context.AfterFunc(ctx, func() { c.close(errors.New("a request was abandoned half way")) })
+		defer stop()
+		if _, err := (&net.Buffers{request.Head(), request.Cells}).WriteTo(socket); err == nil {
+			c.socket <- socket
+		}
+	case <-ctx.Done():
+	case <-c.life.Done():
+	}
+}
+
+func (c *conn) enlist() (id uint64, answer <-chan wire.Frame) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastID = c.lastID%math.MaxInt32 + 1 // Java reads it as signed
+	slot := make(chan wire.Frame, 1)
+	c.waiting[c.lastID] = slot
+	return c.lastID, slot
+}
+
+func (c *conn) withdraw(id uint64) chan<- wire.Frame {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	answer := c.waiting[id]
+	delete(c.waiting, id)
+	return answer
+}

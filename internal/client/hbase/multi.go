@@ -1,0 +1,111 @@
+package hbase
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/nekton/nekton/internal/client/hbase/wire"
+)
+
+var cellBlocks = sync.Pool{New: func() any { return new([]byte) }}
+
+var errUnanswered = errors.New("the server's answer left out a mutation")
+
+// multi is one request to one server.
+type multi struct {
+	to             endpoint
+	family         []byte
+	parts          []*part
+	byRegion       map[*region]*part
+	actions, bytes int
+}
+
+// part is a request's actions on one region.
+type part struct {
+	region  *region
+	actions []action
+}
+
+type action struct {
+	*Mutation
+	failure error
+}
+
+func (p *part) fail(err error) {
+	for i := range p.actions {
+		p.actions[i].failure = err
+	}
+}
+
+func (m *multi) add(r *region, mutation *Mutation, size int) {
+	p := m.byRegion[r]
+	if p == nil {
+		if m.byRegion == nil {
+			m.byRegion = map[*region]*part{}
+		}
+		p = &part{region: r}
+		m.byRegion[r], m.parts = p, append(m.parts, p)
+	}
+	p.actions = append(p.actions, action{mutation, errUnanswered})
+	m.actions++
+	m.bytes += size
+}
+
+// encode returns the request's body, and appends its cells to block. Actions
+// are numbered through the whole request, so no result can pass for another.
+func (m *multi) encode(block []byte) (body wire.Message, _ []byte) {
+	block = slices.Grow(block, m.bytes)
+	var index uint64
+	var regionAction, action, mutation wire.Message
+	for _, p := range m.parts {
+		regionAction = regionAction[:0].Add(wire.RegionActionRegion, specifier(p.region.name))
+		for _, a := range p.actions {
+			kind, cell := uint64(wire.Put), wire.Cell{Row: a.Row, Family: m.family, Timestamp: a.Timestamp, Type: wire.PutCell}
+			if a.Kind != Put {
+				kind, cell.Type = wire.Delete, wire.DeleteColumnCell
+			}
+			for _, column := range a.Columns {
+				cell.Qualifier, cell.Value = column.Qualifier, column.Value
+				block = cell.Append(block)
+			}
+			mutation = mutation[:0].Add(wire.MutationRow, a.Row).AddUint(wire.MutationType, kind).
+				AddUint(wire.MutationTimestamp, uint64(a.Timestamp)).AddUint(wire.MutationCellCount, uint64(len(a.Columns)))
+			action = action[:0].AddUint(wire.ActionIndex, index).Add(wire.ActionMutation, mutation)
+			regionAction = regionAction.Add(wire.RegionActionAction, action)
+			index++
+		}
+		body = body.Add(wire.MultiRegionAction, regionAction)
+	}
+	return body, block
+}
+
+// settle confirms each action that the response gives a result, by its index,
+// unless it also gives the action or its region an exception.
+func (m *multi) settle(response wire.Message) {
+	byIndex := make([]*action, 0, m.actions)
+	for _, p := range m.parts {
+		for i := range p.actions {
+			byIndex = append(byIndex, &p.actions[i])
+		}
+	}
+	refused := func(pair wire.Message) error { return fmt.Errorf("%s: %w", m.to.address, actionException(pair)) }
+	position := 0
+	for result := range response.All(wire.MultiRegionResult) {
+		if result.Has(wire.RegionResultException) && position < len(m.parts) {
+			m.parts[position].fail(refused(result.Get(wire.RegionResultException)))
+		}
+		position++
+		for outcome := range result.All(wire.RegionResultOutcome) {
+			index := outcome.Uint(wire.OutcomeIndex)
+			switch {
+			case index >= uint64(len(byIndex)) || !outcome.Has(wire.OutcomeIndex):
+			case outcome.Has(wire.OutcomeException):
+				byIndex[index].failure = refused(outcome.Get(wire.OutcomeException))
+			case outcome.Has(wire.OutcomeResult) && errors.Is(byIndex[index].failure, errUnanswered):
+				byIndex[index].failure = nil
+			}
+		}
+	}
+}

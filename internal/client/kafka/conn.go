@@ -1,0 +1,153 @@
+// Package kafka reads the settings that reach a Kafka cluster, and explains
+// why one cannot be reached.
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
+)
+
+// RequestTimeout bounds a request that should be answered at once.
+const RequestTimeout = 5 * time.Second
+
+// BrokersField comes first in a component's spec.
+func BrokersField() *service.ConfigField {
+	return service.NewStringListField("seed_brokers").
+		Description("Brokers to ask for the rest of the cluster. An item may hold several, separated by commas.").
+		Example([]string{"localhost:9092"})
+}
+
+// SecurityFields come last.
+func SecurityFields() []*service.ConfigField {
+	return []*service.ConfigField{
+		service.NewStringField("client_id").Description("The name that brokers log and apply quotas to.").Default("nekton").Advanced(),
+		service.NewTLSToggledField("tls"),
+		service.NewBoolField("tls_skip_host_check").
+			Description("Accept a broker's certificate for any host name, as Java does with an empty `ssl.endpoint.identification.algorithm`. It must still come from a trusted authority.").
+			Default(false).Advanced(),
+		saslField(),
+	}
+}
+
+// Cluster makes clients for one cluster.
+type Cluster struct {
+	seeds   []string
+	options []kgo.Opt
+}
+
+// Read reads BrokersField and SecurityFields.
+func Read(c plugin.Config) Cluster {
+	var seeds []string
+	for _, seed := range c.Names("seed_brokers") {
+		if _, address, ok := strings.Cut(seed, "://"); ok { // as in PLAINTEXT://host:9092
+			seed = address
+		}
+		seeds = append(seeds, seed)
+	}
+	if len(seeds) == 0 {
+		c.Failf("seed_brokers", "name at least one broker")
+	}
+	options := []kgo.Opt{
+		kgo.SeedBrokers(seeds...),
+		kgo.ClientID(c.String("client_id")),
+		kgo.DisableClientMetrics(),
+		// Find a new leader within a moment, and new partitions and topics soon.
+		kgo.MetadataMinAge(250 * time.Millisecond),
+		kgo.MetadataMaxAge(30 * time.Second),
+	}
+	c.Check("seed_brokers", kgo.ValidateOpts(options...))
+	if config := c.TLS("tls"); config != nil {
+		if c.Bool("tls_skip_host_check") {
+			skipHostCheck(config)
+		}
+		options = append(options, kgo.DialTLSConfig(config))
+	}
+	if mechanism := readSASL(c.In("sasl")); mechanism != nil {
+		options = append(options, kgo.SASL(mechanism))
+	}
+	return Cluster{seeds: seeds, options: options}
+}
+
+// Client is a franz-go client that remembers why it last failed to connect,
+// which franz-go retries in silence.
+type Client struct {
+	*kgo.Client
+	seeds []string
+	watch *connectWatch
+}
+
+// NewClient returns a client that has not connected yet.
+func (c Cluster) NewClient(extra ...kgo.Opt) (*Client, error) {
+	watch := new(connectWatch)
+	client, err := kgo.NewClient(slices.Concat(c.options, extra, []kgo.Opt{kgo.WithHooks(watch)})...)
+	if err != nil {
+		return nil, fault.Fatal(err)
+	}
+	return &Client{Client: client, seeds: c.seeds, watch: watch}, nil
+}
+
+// Reach checks that a broker answers.
+func (c *Client) Reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	defer cancel()
+	if err := c.Ping(ctx); err != nil {
+		return c.Explain(err)
+	}
+	return nil
+}
+
+// Explain types a request's error and adds the cause that lies behind it.
+func (c *Client) Explain(err error) error {
+	if _, fromBroker := errors.AsType[*kerr.Error](err); fromBroker {
+		return Classify(err)
+	}
+	if last := c.watch.last.Load(); last != nil {
+		err = *last
+	}
+	return Classify(fmt.Errorf("cannot reach Kafka through %s: %w", strings.Join(c.seeds, ", "), err))
+}
+
+// Classify marks refused credentials, certificates and permissions as fatal, and
+// all else as transient.
+func Classify(err error) error {
+	if kind := fault.KindOf(err); kind == fault.KindFatal {
+		return fault.Fatal(err)
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fault.Fatal(fmt.Errorf("%w; check tls.root_cas_file and the broker's host name", err))
+	}
+	kafkaErr, _ := errors.AsType[*kerr.Error](err)
+	switch kafkaErr {
+	case kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState:
+		return fault.Fatal(fmt.Errorf("authentication failed; check the sasl mechanism, username and password: %w", err))
+	case kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
+		kerr.InvalidTopicException, kerr.InvalidGroupID, kerr.InvalidSessionTimeout, kerr.FencedInstanceID,
+		kerr.UnsupportedCompressionType, kerr.UnsupportedForMessageFormat:
+		return fault.Fatal(err)
+	}
+	return fault.Transient(err)
+}
+
+type connectWatch struct{ last atomic.Pointer[error] }
+
+func (w *connectWatch) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if err == nil {
+		w.last.Store(nil)
+	} else if !errors.Is(err, context.Canceled) {
+		w.last.Store(&err)
+	}
+}

@@ -1,0 +1,185 @@
+// Package schemaregistry decodes and encodes records in Confluent's wire format, with
+// schemas from a schema registry. Its errors carry their kind.
+package schemaregistry
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/nekton/nekton/internal/fault"
+)
+
+const (
+	// cacheSize is far above the number of schemas that one pipeline meets.
+	cacheSize        = 1024
+	maxResponseBytes = 16 << 20
+)
+
+// Settings says how to reach a registry.
+type Settings struct {
+	URLs               []string // tried in order
+	Username, Password string
+	BearerToken        string
+	TLS                *tls.Config
+	Timeout            time.Duration
+}
+
+// Client is a connection to a registry, safe for concurrent use.
+type Client struct {
+	api       *sr.Client
+	transport *http.Transport
+	// turn lets one caller at a time fill a cache, so that nothing is fetched twice.
+	turn chan struct{}
+}
+
+// NewClient checks the settings. It does not touch the network.
+func NewClient(s Settings) (*Client, error) {
+	if len(s.URLs) == 0 {
+		return nil, errors.New("url is needed")
+	}
+	urls := make([]string, len(s.URLs))
+	for i, text := range s.URLs {
+		u, err := url.Parse(text) // its error would quote a password
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, errors.New("url must look like https://host:8081")
+		}
+		if u.User != nil && s.Username == "" {
+			s.Username = u.User.Username()
+			s.Password, _ = u.User.Password()
+		}
+		u.User = nil
+		urls[i] = u.String()
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.TLS, IdleConnTimeout: time.Minute}
+	options := []sr.ClientOpt{
+		sr.URLs(urls...), sr.UserAgent("nekton"),
+		sr.HTTPClient(&http.Client{Transport: bounded{transport}, Timeout: s.Timeout}),
+	}
+	switch basic := s.Username != "" || s.Password != ""; {
+	case basic && s.BearerToken != "":
+		return nil, errors.New("give either a username and password or a bearer_token, not both")
+	case strings.ContainsFunc(s.BearerToken, unicode.IsControl):
+		return nil, errors.New("bearer_token must be one line")
+	case basic:
+		options = append(options, sr.BasicAuth(s.Username, s.Password))
+	case s.BearerToken != "":
+		options = append(options, sr.BearerToken(s.BearerToken))
+	}
+	api, err := sr.NewClient(options...)
+	return &Client{api: api, transport: transport, turn: make(chan struct{}, 1)}, err
+}
+
+// Close drops idle connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// bounded cuts off a response that no registry would send.
+type bounded struct{ http.RoundTripper }
+
+func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.RoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
+	}
+	return response, err
+}
+
+// once returns what cached finds, or else what fetch does, which should store it there.
+func once[V any](ctx context.Context, c *Client, cached func() (V, bool), fetch func() (V, error)) (V, error) {
+	value, ok := cached()
+	if ok {
+		return value, nil
+	}
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return value, fault.Transient(ctx.Err())
+	}
+	if value, ok = cached(); ok {
+		return value, nil
+	}
+	return fetch()
+}
+
+// The registry's error codes for something that it does not hold.
+const subjectNotFound, versionNotFound, schemaNotFound = 40401, 40402, 40403
+
+// classify gives a failed request its kind. Only the registry's own word that a
+// schema is unknown or unacceptable makes a record bad: an outage never does.
+func classify(what string, err error) error {
+	response, answered := errors.AsType[*sr.ResponseError](err)
+	if !answered {
+		if isCertificateFault(err) {
+			return fault.Fatal(fmt.Errorf("%s: %w; check registry.tls", what, err))
+		}
+		if errors.Is(err, http.ErrSchemeMismatch) {
+			return fault.Fatal(fmt.Errorf("%s: %w; check registry.url", what, err))
+		}
+		return fault.Transient(fmt.Errorf("%s: %w", what, err))
+	}
+	switch status := response.StatusCode; {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fault.Fatal(fmt.Errorf("%s: the registry refused the credentials (HTTP %d)", what, status))
+	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
+		return fault.Transient(fmt.Errorf("%s: the registry answered HTTP %d", what, status))
+	case response.ErrorCode == subjectNotFound, response.ErrorCode == versionNotFound, response.ErrorCode == schemaNotFound:
+		return fault.Bad(fmt.Errorf("%s: it is not in the registry", what))
+	case status == http.StatusConflict, response.ErrorCode == sr.ErrInvalidSchema.Code:
+		return fault.Bad(fmt.Errorf("%s: the registry refused the schema: %.500s", what, response.Message))
+	default:
+		return fault.Fatal(fmt.Errorf("%s: unexpected HTTP %d (error code %d) from %s; check registry.url", what, status, response.ErrorCode, response.URL))
+	}
+}
+
+// isCertificateFault reports whether either side refused the other's certificate.
+func isCertificateFault(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return true
+	}
+	alert, ok := errors.AsType[*net.OpError](err) // the library has no type for an alert that it receives
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
+}
+
+// maxReferences bounds the schemas that one may pull in.
+const maxReferences = 1000
+
+// reference is a schema that another names.
+type reference struct{ name, text string }
+
+// references fetches all that s refers to, each after its own references.
+func (c *Client) references(ctx context.Context, s sr.Schema) ([]reference, error) {
+	var found []reference
+	seen := map[sr.SchemaReference]bool{}
+	var visit func(sr.Schema) error
+	visit = func(s sr.Schema) error {
+		for _, r := range s.References {
+			if seen[r] {
+				continue
+			}
+			if seen[r] = true; len(seen) > maxReferences {
+				return fault.Bad(fmt.Errorf("the schema is past the limit of %d references", maxReferences))
+			}
+			target, err := c.api.SchemaByVersion(sr.WithParams(ctx, sr.ShowDeleted), r.Subject, r.Version)
+			if err != nil {
+				return classify(fmt.Sprintf("reference to version %d of subject %q", r.Version, r.Subject), err)
+			}
+			if err := visit(target.Schema); err != nil {
+				return err
+			}
+			found = append(found, reference{r.Name, target.Schema.Schema})
+		}
+		return nil
+	}
+	err := visit(s)
+	return found, err
+}

@@ -1,0 +1,140 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/schema"
+)
+
+// Row is one parsed document. It is meant to be used again and again, by one
+// goroutine, and points into the document.
+type Row struct {
+	types  *Types
+	schema *schema.Schema // the latest, which saves asking types again
+	root   *declared
+
+	tape   []token         // every value, each before its members
+	cells  []parquet.Value // the values and nulls by column, once fitted
+	places []int           // a stack of scratch space for place
+}
+
+// token is one JSON value, typed and converted.
+type token struct {
+	dataType
+	null     bool
+	inferred bool // the type comes from the JSON alone
+	huge     bool // an integer beyond 64 bits, held as a double
+	name     []byte
+	value    parquet.Value
+	declared *declared
+	end      int // where the next sibling is on the tape
+	slot     int // the field that it fills in its parent's layout, or -1
+}
+
+var (
+	errTooDeep  = fmt.Errorf("the record is nested deeper than the limit of %d levels", MaxDepth)
+	errTooLarge = fmt.Errorf("the record has more than the limit of %d values", maxCells)
+)
+
+// NewRow returns a Row that reads schemas through t.
+func (t *Types) NewRow() *Row { return &Row{types: t} }
+
+// Parse reads an object. Its schema may be nil, partial or stale: a value that
+// its declared type cannot hold exactly is typed as plain JSON.
+func (r *Row) Parse(doc []byte, s *schema.Schema) error {
+	if s != r.schema {
+		r.schema, r.root = s, nil
+		if s != nil {
+			r.root = r.types.roots.Get(s)
+		}
+	}
+	r.tape = append(r.tape[:0], token{dataType: dataType{kind: kindRecord}})
+	return jsondoc.Read(doc, func(in *jsondoc.Reader) error { return r.parseMembers(in, 0, r.root, 1) })
+}
+
+// Has reports whether a top-level field is present and not null.
+func (r *Row) Has(name string) bool {
+	for at := 1; at < len(r.tape); at = r.tape[at].end {
+		if v := &r.tape[at]; !v.null && string(v.name) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// StringLongerThan returns the name of a field whose string has more than limit bytes.
+func (r *Row) StringLongerThan(limit int) (name []byte, found bool) {
+	for at := 1; at < len(r.tape); at = r.tape[at].end {
+		if v := &r.tape[at]; v.kind == kindString && len(v.value.ByteArray()) > limit {
+			return v.name, true
+		}
+	}
+	return nil, false
+}
+
+func (r *Row) parseValue(in *jsondoc.Reader, name []byte, d *declared, depth int) error {
+	at := len(r.tape)
+	if at > maxCells {
+		return errTooLarge
+	}
+	v := token{name: name, declared: d, end: at + 1}
+	next := in.PeekKind()
+	if (next == '{' || next == '[') && (d == nil || d.source != schema.Union) {
+		switch {
+		case next == '[':
+			v.kind = kindList
+		case d.is(kindMap):
+			v.kind = kindMap
+		default:
+			v.kind = kindRecord
+		}
+		if !d.is(v.kind) {
+			d, v.declared = nil, nil
+		}
+		r.tape = append(r.tape, v)
+		return r.parseMembers(in, at, d, depth+1)
+	}
+
+	text, err := in.Raw()
+	switch {
+	case err != nil:
+		return err
+	case next == 'n' && d != nil && d.fallback != nil:
+		return jsondoc.Read(d.fallback, func(in *jsondoc.Reader) error { return r.parseValue(in, name, d, depth) })
+	}
+	r.tape = append(r.tape, v)
+	return r.tape[at].setScalar(text, next)
+}
+
+// parseMembers fills the record, list or map that is last on the tape.
+func (r *Row) parseMembers(in *jsondoc.Reader, at int, d *declared, depth int) (err error) {
+	if depth > MaxDepth {
+		return errTooDeep
+	}
+	var item *declared
+	var fields map[string]*declared
+	if d != nil {
+		item, fields = d.item, d.fields
+	}
+	switch r.tape[at].kind {
+	case kindList:
+		err = in.Array(func() error { return r.parseValue(in, nil, item, depth) })
+	case kindMap:
+		err = in.Object(func(key jsontext.Value) error { return r.parseValue(in, jsondoc.Text(key), item, depth) })
+	default:
+		err = in.Object(func(quoted jsontext.Value) error {
+			name := jsondoc.Text(quoted)
+			if len(name) == 0 {
+				return errors.New("a field has an empty name")
+			}
+			return r.parseValue(in, name, fields[string(name)], depth)
+		})
+	}
+	r.tape[at].end = len(r.tape)
+	return err
+}

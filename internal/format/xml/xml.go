@@ -1,0 +1,148 @@
+// Package xml turns an XML document into a JSON object of strings. It reads
+// nothing but the document, and expands no entities but XML's own five.
+package xml
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/nekton/nekton/internal/jsondoc"
+)
+
+const (
+	// MaxDepth keeps the result within JSON's limit, as a level may add an array too.
+	MaxDepth = jsondoc.MaxDepth / 2
+	// textField holds the text of an element that also has attributes or children.
+	textField      = "#text"
+	schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
+)
+
+// Decode returns the root element's attributes and children as an object.
+func Decode(doc []byte) ([]byte, error) {
+	if len(doc) > jsondoc.MaxBytes {
+		return nil, fmt.Errorf("the XML has %d bytes; the limit is %d MiB", len(doc), jsondoc.MaxBytes>>20)
+	}
+	d := newDecoder(doc)
+	root, err := readDocument(d)
+	if err == nil {
+		return root.appendObject(make([]byte, 0, len(doc))), nil
+	}
+	if first := bytes.TrimSpace(jsondoc.TrimBOM(doc)); bytes.HasPrefix(first, []byte("{")) {
+		return nil, errors.New("expected XML; this looks like plain JSON, which needs no decoding")
+	}
+	line, column := d.InputPos()
+	return nil, fmt.Errorf("invalid XML at line %d, column %d: %w", line, column, cause(err))
+}
+
+// fault is a cause of our own, which is known not to quote the document.
+type fault string
+
+func (f fault) Error() string { return string(f) }
+
+func cause(err error) fault {
+	if own, ok := errors.AsType[fault](err); ok {
+		return own
+	}
+	for hint, cause := range map[string]fault{
+		"unexpected EOF":           "it ends too early",
+		"invalid character entity": "an entity is unknown; those that a DOCTYPE declares are never expanded",
+		"element <":                "an end tag does not match its start tag",
+		"invalid UTF-8":            "the text is not UTF-8, and declares no other encoding",
+	} {
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok && strings.HasPrefix(syntax.Msg, hint) {
+			return cause
+		}
+	}
+	return "it is not well-formed"
+}
+
+var version11 = regexp.MustCompile(`^\s*<\?xml\s+version=["']1\.(1)`)
+
+func newDecoder(doc []byte) *xml.Decoder {
+	doc = jsondoc.TrimBOM(doc)
+	if found := version11.FindSubmatchIndex(doc); found != nil {
+		doc = slices.Clone(doc)
+		doc[found[2]] = '0' // the library reads only 1.0, which differs in control characters
+	}
+	var source io.Reader = bytes.NewReader(doc)
+	if bytes.HasPrefix(doc, []byte("\xff\xfe")) || bytes.HasPrefix(doc, []byte("\xfe\xff")) {
+		source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
+	}
+	d := xml.NewDecoder(source)
+	d.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return input, nil // the declaration was readable, so the text is UTF-8 by now
+		}
+		encoding, err := htmlindex.Get(label)
+		if err != nil {
+			return nil, fault("its declared encoding is unknown")
+		}
+		return encoding.NewDecoder().Reader(input), nil
+	}
+	return d
+}
+
+func readDocument(d *xml.Decoder) (root *element, err error) {
+	for {
+		token, err := d.Token()
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil, fault("there is no root element")
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, err
+		}
+		switch token := token.(type) {
+		case xml.CharData:
+			if len(bytes.TrimSpace(token)) > 0 {
+				return nil, fault("there is text outside the root element")
+			}
+		case xml.StartElement:
+			if root != nil {
+				return nil, fault("there is a second root element")
+			}
+			if root, err = readElement(d, token, 1); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func readElement(d *xml.Decoder, start xml.StartElement, depth int) (*element, error) {
+	if depth > MaxDepth {
+		return nil, fault(fmt.Sprintf("it is nested deeper than the limit of %d levels", MaxDepth))
+	}
+	e := new(element)
+	if err := e.addAttributes(start.Attr); err != nil {
+		return nil, err
+	}
+	for {
+		token, err := d.Token()
+		if err != nil {
+			return nil, err
+		}
+		switch token := token.(type) {
+		case xml.CharData:
+			e.text = append(e.text, token...)
+		case xml.StartElement:
+			child, err := readElement(d, token, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			e.add(token.Name.Local, child)
+		case xml.EndElement:
+			return e, nil
+		}
+	}
+}

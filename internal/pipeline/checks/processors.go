@@ -1,0 +1,66 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nekton/nekton/internal/pipeline"
+)
+
+func (f *flow) processors(processors []*pipeline.Component) {
+	for _, c := range processors {
+		leave := f.enter(c)
+		f.processor(c)
+		f.passed, f.screened = append(slices.Clip(f.passed), c.Name), false
+		f.processors(f.children(c, "processor"))
+		leave()
+	}
+}
+
+func (f *flow) processor(c *pipeline.Component) {
+	switch c.Name {
+	case "archive":
+		f.refuseBehindKafka(c, "archive", "archive hides failed records, and blames a failure on the wrong one; remove it and let the output write the batch")
+	case "catch":
+		if f.behindKafka && f.after("obfuscate") {
+			f.report.add(c, true, "catch-after-obfuscate", "catch passes on a record that obfuscate failed to mask, as cleartext; remove it and use the input's on_error")
+		} else {
+			f.warnBehindKafka(c, "catch", "catch clears a failure, so the record is written as it then is and on_error never sees it; remove it unless it repairs the record")
+		}
+	case "split", "group_by", "group_by_value":
+		f.warnBehindKafka(c, "split", c.Name+" sends its batches at the same time, so they can overtake each other; use the input's batching instead")
+	case "mapping", "mutation", "bloblang":
+		if dropsMessage(c.Text()) && !mentionsFailure(c.Text()) && !f.passesOverFailed() {
+			f.warnBehindKafka(c, "unguarded-delete", "deleted() also drops, and so acknowledges, a record that has failed; add !errored() to its condition")
+		}
+	case "http":
+		if !f.alwaysStops && !f.within("processor", "retry") {
+			f.warnBehindKafka(c, "unretried-request", "an outage makes http fail each record, which on_error then skips or dead-letters; put it inside a retry processor")
+		}
+	case "obfuscate":
+		f.obfuscate(c)
+	}
+}
+
+func (f *flow) obfuscate(c *pipeline.Component) {
+	if f.after("json_chunks") {
+		f.report.add(c, true, "obfuscate-order", "after json_chunks the fields are text inside chunks, and stay unmasked; move obfuscate before json_chunks")
+	}
+	for _, field := range c.List("fields") {
+		if f.after("flatten") && strings.Contains(field.Value, ".") {
+			f.report.add(c, true, "obfuscate-order", "after flatten the path "+field.Value+" matches nothing, so the field stays unmasked; move obfuscate before flatten")
+		}
+	}
+}
+
+// passesOverFailed reports whether failed messages never reach the current processor.
+func (f *flow) passesOverFailed() bool {
+	for i, outer := range f.inside[:len(f.inside)-1] {
+		// A switch's cases are a list, whose index follows its name in the path.
+		index, _, _ := strings.Cut(strings.TrimPrefix(f.inside[i+1].Path, outer.Path+".switch."), ".")
+		if outer.Type == "processor" && (outer.Name == "try" || outer.Name == "catch" || mentionsFailure(outer.Text(index, "check"))) {
+			return true
+		}
+	}
+	return false
+}

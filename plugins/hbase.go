@@ -1,3 +1,0 @@
-package plugins
-
-import _ "github.com/nekton/nekton/outputs/hbase" // the hbase output
