@@ -77,7 +77,7 @@ func (c *conversion) security(consumer scope) scope {
 			assume(mechanismKey, usual)
 		}
 	}
-	return consumer.or(c.in(newLedger(assumed, " (assumed)", c.report), ""))
+	return consumer.or(c.in(newKeyUsage(assumed, " (assumed)", c.report), ""))
 }
 
 func (c *conversion) brokers(configured setting) node {

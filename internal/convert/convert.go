@@ -23,8 +23,8 @@ type Request struct {
 // conversion is the state of one run.
 type conversion struct {
 	request   Request
-	config    *ledger
-	worker    *ledger
+	config    *keyUsage
+	worker    *keyUsage
 	report    *Report
 	variables *variables
 	// ownKeys are patterns for the keys that belong to the replaced tool.
@@ -42,7 +42,7 @@ func newConversion(req Request) *conversion {
 	findings := new(Report)
 	return &conversion{
 		request: req, report: findings, variables: newVariables(findings, req.Config, req.Worker),
-		config: newLedger(req.Config, "", findings), worker: newLedger(req.Worker, " (worker)", findings),
+		config: newKeyUsage(req.Config, "", findings), worker: newKeyUsage(req.Worker, " (worker)", findings),
 	}
 }
 
@@ -58,7 +58,7 @@ func Convert(req Request) (string, *Report) {
 	c := newConversion(req)
 	p := c.plan()
 	c.verify(p)
-	c.settle()
+	c.accountForKeys()
 	if c.report.Refused() {
 		return "", c.report
 	}

@@ -147,7 +147,7 @@ func (s setting) list() node {
 
 func (s setting) choice(options ...string) node {
 	if s.hasReference() {
-		return s.lateChoice(options...)
+		return s.runtimeChoice(options...)
 	}
 	return s.with(s.oneOf(options...)).text()
 }

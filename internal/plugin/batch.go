@@ -98,9 +98,9 @@ func (b *Batch) OnError(i int) fault.Policy {
 	return ""
 }
 
-// settle fails every message that the write left in doubt: all of them after
+// failUnwritten fails every message that the write left in doubt: all of them after
 // an error, and otherwise those past a stop or never offered.
-func (b *Batch) settle(writeErr error) {
+func (b *Batch) failUnwritten(writeErr error) {
 	from := min(b.reached, b.end)
 	if writeErr != nil {
 		from = 0
@@ -112,8 +112,9 @@ func (b *Batch) settle(writeErr error) {
 	}
 }
 
-// whyHeldBack gives the stop itself to the rest of the record that caused it. A
-// transient error would outrank it, and the record would be retried for ever.
+// whyHeldBack returns the error of a message that an earlier failure kept back.
+// One record can become several messages. If one of them stops the pipeline, the
+// others get the same error, so that the record is reported once and not retried.
 func (b *Batch) whyHeldBack(i int) error {
 	stopped, traced := record.OriginOf(b.Messages[b.end-1])
 	if origin, _ := record.OriginOf(b.Messages[i]); traced && origin == stopped && i >= b.end {

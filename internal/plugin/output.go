@@ -116,7 +116,7 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	if err != nil && fault.KindOf(err) == fault.Untyped {
 		err = fault.Transient(err)
 	}
-	batch.settle(err)
+	batch.failUnwritten(err)
 	written, err := o.report(batch)
 	o.written.Incr(int64(written))
 	o.idle.writeEnded(written > 0)

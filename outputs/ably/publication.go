@@ -49,7 +49,7 @@ func (p *publication) run(ctx context.Context) error {
 		if err := round.Wait(); err != nil {
 			return err
 		}
-		if err := p.settle(ctx, requests); err != nil {
+		if err := p.applyAnswers(ctx, requests); err != nil {
 			return err
 		}
 	}
@@ -111,8 +111,8 @@ func (p *publication) send(ctx context.Context, r *request) error {
 	})
 }
 
-// settle moves each queue on by its answer, and drops those that are done.
-func (p *publication) settle(ctx context.Context, requests []*request) error {
+// applyAnswers moves each queue on by its answer, and drops those that are done.
+func (p *publication) applyAnswers(ctx context.Context, requests []*request) error {
 	now := time.Now()
 	waits := map[int]time.Duration{} // shared, so that channels come back in one request
 	for _, r := range requests {

@@ -17,7 +17,7 @@ func BenchmarkFold(b *testing.B) {
 		payloads[n] = []byte(dml("I", schema, `["k"]`, fmt.Sprintf(`{"k":"employee-%d","a":%[1]d,"b":991,"c":1234,"d":1,"e":7,"f":"Engineer","g":"03-DEC-2015","h":"San Jose"}`, n)))
 	}
 	conf := &config{family: "cdc", maxCellBytes: 1000}
-	f := newFolder(conf, newLayouts(conf))
+	f := newRowMerger(conf, newLayouts(conf))
 	plugintest.PerCPUSecond(b, len(payloads), func() {
 		f.reset()
 		for _, payload := range payloads {

@@ -39,12 +39,12 @@ func (p *probe) Preview(msg *service.Message) (string, error) {
 	if record.IsTombstone(msg) {
 		return "nowhere, since it is a tombstone", nil
 	}
-	f := newFolder(p.config, p.layouts)
-	if err := f.add(record.Payload(msg)); err != nil {
+	m := newRowMerger(p.config, p.layouts)
+	if err := m.add(record.Payload(msg)); err != nil {
 		return "", err
 	}
 	var places []string
-	for _, changes := range f.tables {
+	for _, changes := range m.tables {
 		if !slices.Contains(p.tables, changes.table) {
 			p.tables = append(p.tables, changes.table)
 		}

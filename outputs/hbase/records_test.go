@@ -167,11 +167,11 @@ func FuzzRecord(f *testing.F) {
 	conf := &config{family: "cdc", maxCellBytes: 1000, compat: true}
 	known := newLayouts(conf)
 	f.Fuzz(func(t *testing.T, payload string) {
-		folder := newFolder(conf, known)
-		if folder.add([]byte(payload)) != nil {
-			require.Empty(t, folder.tables)
+		rowMerger := newRowMerger(conf, known)
+		if rowMerger.add([]byte(payload)) != nil {
+			require.Empty(t, rowMerger.tables)
 		}
-		for _, changes := range folder.tables {
+		for _, changes := range rowMerger.tables {
 			require.NoError(t, changes.table.Validate())
 			for _, mutation := range changes.mutations(2) {
 				require.NotEmpty(t, mutation.Row)

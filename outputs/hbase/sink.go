@@ -30,7 +30,7 @@ type cluster interface {
 type sink struct {
 	*config
 	client    cluster
-	folders   sync.Pool
+	mergers   sync.Pool
 	clocks    *clocks
 	retrier   *plugin.Retrier
 	roundTime *service.MetricTimer
@@ -42,7 +42,7 @@ func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	return &sink{
 		config:    conf,
 		client:    client,
-		folders:   sync.Pool{New: func() any { return newFolder(conf, known) }},
+		mergers:   sync.Pool{New: func() any { return newRowMerger(conf, known) }},
 		clocks:    newClocks(client, conf.clockTable),
 		retrier:   plugin.NewRetrier(res, plugin.Forever),
 		roundTime: res.Metrics().NewTimer("nekton_hbase_write_ns"),
@@ -60,21 +60,21 @@ func (s *sink) Close(context.Context) error {
 }
 
 func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
-	f := s.folders.Get().(*folder)
-	defer s.folders.Put(f)
+	m := s.mergers.Get().(*rowMerger)
+	defer s.mergers.Put(m)
 	writes, ctx := errgroup.WithContext(ctx)
 	writes.SetLimit(parallelTables)
 	arrival := s.clocks.begun.Load()
-	f.fold(batch, func(table hbase.Table) {
-		writes.Go(func() error { // the round trip overlaps the rest of the fold
+	m.merge(batch, func(table hbase.Table) {
+		writes.Go(func() error { // the round trip overlaps the rest of the merge
 			_, _ = s.clocks.of(table).after(ctx, arrival) // writeTable finds the result, or asks again
 			return nil
 		})
 	})
 	if batch.FailSiblings() { // or a key change would delete one row without writing the other
-		f.fold(batch, nil)
+		m.merge(batch, nil)
 	}
-	for _, changes := range f.tables {
+	for _, changes := range m.tables {
 		writes.Go(func() error { return s.writeTable(ctx, changes, arrival) })
 	}
 	return writes.Wait()

@@ -50,26 +50,26 @@ func (a *attempt) acknowledge(_ context.Context, err error) error {
 	return nil
 }
 
-// verdict is what became of one record. A nil err means that it was written.
-type verdict struct {
+// result is what became of one record. A nil err means that it was written.
+type result struct {
 	err error
 	// shared is set if the error covers several records, of which any may be at fault.
 	shared bool
 }
 
-// judge traces the pipeline's error to the records behind it.
-func (a *attempt) judge(err error) []verdict {
-	verdicts := make([]verdict, len(a.entries))
+// attributeErrors traces the pipeline's error to the records behind it.
+func (a *attempt) attributeErrors(err error) []result {
+	results := make([]result, len(a.entries))
 	blameAll := func(err error) {
 		err = plugin.FromOutput(err)
-		for i := range verdicts {
-			verdicts[i].add(err, true)
+		for i := range results {
+			results[i].add(err, true)
 		}
 	}
 	failed, ok := errors.AsType[*service.BatchError](err)
 	if !ok || failed.IndexedErrors() == 0 {
 		blameAll(err)
-		return verdicts
+		return results
 	}
 	//nolint:staticcheck // Its replacement passes over messages that it cannot trace, which would lose them.
 	failed.WalkMessages(func(_ int, msg *service.Message, err error) bool {
@@ -81,18 +81,18 @@ func (a *attempt) judge(err error) []verdict {
 			blameAll(err)
 		} else if origin.Delivery == a.delivery {
 			i, _ := slices.BinarySearchFunc(a.entries, origin.Offset, func(e entry, offset int64) int { return cmp.Compare(e.offset, offset) })
-			verdicts[i].add(plugin.FromOutput(err), coversBatch(err))
+			results[i].add(plugin.FromOutput(err), coversBatch(err))
 		}
 		return true
 	})
-	return verdicts
+	return results
 }
 
 // add keeps the gravest error of the messages that one record became.
-func (v *verdict) add(err error, shared bool) {
-	kind, known := fault.KindOf(err), fault.KindOf(v.err)
+func (r *result) add(err error, shared bool) {
+	kind, known := fault.KindOf(err), fault.KindOf(r.err)
 	if kind > known || kind == known && fault.Disposition(err, "") == fault.Stop {
-		v.err, v.shared = err, shared
+		r.err, r.shared = err, shared
 	}
 }
 

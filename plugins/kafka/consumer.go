@@ -37,19 +37,52 @@ func (tp topicPartition) String() string {
 	return fmt.Sprintf("topic %s, partition %d", tp.topic, tp.partition)
 }
 
-// consumer is the group member. It feeds the partitions that it owns.
+// consumer is one member of a consumer group. It moves records from Kafka to the
+// pipeline, and offsets back to Kafka.
+//
+// # Goroutines
+//
+//   - poll fetches records and adds them to their partitions' queues. It waits
+//     while the memory budget is used up.
+//   - Each owned partition has a worker, partition.work. It cuts batches from its
+//     queue and sees them through the pipeline, one at a time.
+//   - Benthos's reader calls input.ReadBatch, and takes whichever attempt a worker
+//     offers on the handover channel.
+//   - Benthos's own goroutines run the processors and the output, and then call
+//     attempt.acknowledge.
+//   - commitRegularly commits what the workers have finished.
+//   - franz-go's group goroutine calls onAssigned, onRevoked and onLost, which
+//     start and end workers. It cannot run while poll holds fetched records.
+//   - input.watch asks the cluster about brokers, topics and lag.
+//
+// # The batch protocol
+//
+//  1. A worker takes a batch and offers it as an attempt. Each attempt has a
+//     record.Delivery, through which later components learn whose records they
+//     hold and whether the partition is still owned.
+//  2. The worker waits for the answer. It sends nothing else meanwhile, which is
+//     what keeps a partition in order.
+//  3. On success the partition's position moves past the batch. On failure
+//     attempt.attributeErrors finds the records at fault, and on_error deals with
+//     the bad ones. Everything from the first unwritten record on is sent again,
+//     in smaller attempts, so that each key still ends on its last version.
+//  4. Only the position is ever committed, so a crash repeats records and loses none.
+//
+// A worker holds a lease on its partition. When the group takes the partition
+// away, no further attempt starts. The one in flight gets some time to finish and
+// is then cancelled. The position is committed, and only then does the next owner start.
 type consumer struct {
-	conf    *inputConfig
-	log     *service.Logger
-	client  *kafka.Client
-	courier *courier
-	budget  *budget
-	sizer   *fetchSizer
-	lender  lender
-	trouble *plugin.Retrier
-	lag     *service.MetricGauge
-	read    *service.MetricCounter
-	stop    func(error)
+	conf      *inputConfig
+	log       *service.Logger
+	client    *kafka.Client
+	deliverer *deliverer
+	budget    *budget
+	sizer     *fetchSizer
+	pinned    pinnedFetches
+	trouble   *plugin.Retrier
+	lag       *service.MetricGauge
+	read      *service.MetricCounter
+	stop      func(error)
 
 	mu    sync.Mutex
 	owned map[topicPartition]*partition
@@ -69,15 +102,15 @@ type consumer struct {
 func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *attempt, stop func(error)) (*consumer, error) {
 	c := &consumer{
 		conf: conf, log: res.Logger(), stop: stop,
-		courier: newCourier(conf, res, handover),
-		budget:  &budget{limit: conf.budget, freed: make(chan struct{}, 1), gauge: res.Metrics().NewGauge("nekton_buffered_bytes")},
-		sizer:   &fetchSizer{size: smallestFetch},
-		trouble: plugin.NewRetrier(res, plugin.Forever),
-		lag:     res.Metrics().NewGauge("nekton_kafka_lag", "topic", "partition"),
-		read:    res.Metrics().NewCounter("nekton_records_read"),
-		owned:   map[topicPartition]*partition{},
-		leaving: map[topicPartition]*partition{},
-		started: make(chan struct{}),
+		deliverer: newDeliverer(conf, res, handover),
+		budget:    &budget{limit: conf.budget, freed: make(chan struct{}, 1), gauge: res.Metrics().NewGauge("nekton_buffered_bytes")},
+		sizer:     &fetchSizer{size: smallestFetch},
+		trouble:   plugin.NewRetrier(res, plugin.Forever),
+		lag:       res.Metrics().NewGauge("nekton_kafka_lag", "topic", "partition"),
+		read:      res.Metrics().NewCounter("nekton_records_read"),
+		owned:     map[topicPartition]*partition{},
+		leaving:   map[topicPartition]*partition{},
+		started:   make(chan struct{}),
 	}
 	client, err := conf.cluster.NewClient(slices.Concat(conf.groupOptions, conf.subscription.Options(), []kgo.Opt{
 		kgo.DisableAutoCommit(),
@@ -108,17 +141,17 @@ func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *a
 func (c *consumer) poll(ctx context.Context) {
 	for c.waitForRoom(ctx) {
 		fetches := c.client.PollFetches(ctx)
-		lent := c.lender.lend(fetches, 2*c.budget.prefetch())
+		ref := c.pinned.pin(fetches, 2*c.budget.prefetch())
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 			tp := topicPartition{fetched.Topic, fetched.Partition}
 			if p := c.partition(tp); p != nil && len(fetched.Records) > 0 {
-				p.enqueue(fetched.FetchPartition, lent)
+				p.enqueue(fetched.FetchPartition, ref)
 			}
 			if fetched.Err != nil && ctx.Err() == nil {
 				c.onFetchError(ctx, tp, fetched.Err)
 			}
 		})
-		lent.release()
+		ref.release()
 		c.client.AllowRebalance()
 		size := c.sizer.next(c.budget.prefetch())
 		c.client.UpdateFetchMaxBytes(size, max(size/4, smallestFetch))
@@ -182,7 +215,7 @@ func (c *consumer) partitions() []*partition {
 }
 
 // abandonPipeline says that no batch in the pipeline will be answered any more.
-func (c *consumer) abandonPipeline() { c.courier.abandon() }
+func (c *consumer) abandonPipeline() { c.deliverer.abandon() }
 
 // close gives up every partition, commits and leaves the group.
 func (c *consumer) close(timeout time.Duration) {
@@ -198,6 +231,6 @@ func (c *consumer) close(timeout time.Duration) {
 		defer cancel()
 		_ = c.client.LeaveGroupContext(ctx) // failing that, the session times out
 		c.client.Close()
-		c.courier.close()
+		c.deliverer.close()
 	})
 }

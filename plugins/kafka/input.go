@@ -116,7 +116,7 @@ func (in *input) holdWhileStuck(ctx context.Context) (answered bool, answer erro
 }
 
 func (in *input) stuck() bool {
-	return in.consumer != nil && (in.consumer.courier.stuck() || in.outages.Cause() != nil)
+	return in.consumer != nil && (in.consumer.deliverer.stuck() || in.outages.Cause() != nil)
 }
 
 func (in *input) connect(ctx context.Context) error {

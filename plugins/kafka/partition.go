@@ -64,7 +64,7 @@ func startPartition(c *consumer, tp topicPartition, previous *partition) *partit
 func (p *partition) work() {
 	for batch := p.nextBatch(); batch != nil; batch = p.nextBatch() {
 		p.consumer.read.Incr(int64(len(batch)))
-		err := p.consumer.courier.deliver(p.lease, batch, p.advance)
+		err := p.consumer.deliverer.deliver(p.lease, batch, p.advance)
 		p.consumer.budget.refund(release(batch))
 		if fault.KindOf(err) == fault.KindFatal {
 			p.consumer.stop(err)
@@ -109,7 +109,7 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 	return batch, nil
 }
 
-func (p *partition) enqueue(fetched kgo.FetchPartition, lent *loan) {
+func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.discarded {
@@ -122,7 +122,7 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, lent *loan) {
 	p.fetchedTo = kgo.EpochOffset{Epoch: last.LeaderEpoch, Offset: last.Offset + 1}
 	if records := slices.DeleteFunc(fetched.Records, isMarker); len(records) > 0 {
 		p.newest = records[len(records)-1].Offset
-		p.consumer.budget.spend(p.queue.push(records, lent))
+		p.consumer.budget.spend(p.queue.push(records, ref))
 	} else if p.newest == unknownOffset {
 		p.next = p.fetchedTo
 	}

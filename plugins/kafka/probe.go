@@ -60,7 +60,7 @@ func (p *outputProbe) Try(ctx context.Context, findings plugin.Findings) {
 	}
 }
 
-// Reach settles for one broker, since a cluster is made to outlive the others.
+// Reach needs only one broker to answer, since a cluster is made to survive the loss of others.
 func (p *outputProbe) Reach(ctx context.Context) error { return p.client.Reach(ctx) }
 
 func (p *outputProbe) Close(context.Context) error {

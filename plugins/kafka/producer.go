@@ -89,14 +89,14 @@ func (p *producer) write(ctx context.Context, records []outgoing, refused func(i
 // returns them, with the gravest of their errors. Within a partition they are
 // always a suffix, so sending them again keeps the order.
 func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []outgoing, gravest error) {
-	client, err := p.lease()
+	client, err := p.takeClient()
 	if err != nil {
 		return records, err
 	}
 	if err := p.flush(ctx, client, records); err != nil {
 		return records, err
 	}
-	defer p.release(client)
+	defer p.putClient(client)
 
 	failed = records[:0]
 	for i := range records {
@@ -160,15 +160,15 @@ func produceError(client *kafka.Client, topic string, err error) error {
 
 // reach checks that the cluster answers.
 func (p *producer) reach(ctx context.Context) error {
-	client, err := p.lease()
+	client, err := p.takeClient()
 	if err != nil {
 		return err
 	}
-	defer p.release(client)
+	defer p.putClient(client)
 	return client.Reach(ctx)
 }
 
-func (p *producer) lease() (*kafka.Client, error) {
+func (p *producer) takeClient() (*kafka.Client, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last := len(p.idle) - 1
@@ -180,7 +180,7 @@ func (p *producer) lease() (*kafka.Client, error) {
 	return client, nil
 }
 
-func (p *producer) release(client *kafka.Client) {
+func (p *producer) putClient(client *kafka.Client) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {

@@ -21,7 +21,7 @@ type entry struct {
 	epoch      int32
 	size       int32
 	fetched    time.Duration // on the clock of uptime
-	loan       *loan         // held by the last of the records that were lent together
+	fetch      *fetchRef     // set on the last record that points into a fetch
 }
 
 var processStart = time.Now()
@@ -40,11 +40,11 @@ type queue struct {
 	bytes   int
 }
 
-// push adds records, which it copies unless they are lent, and returns their
+// push adds records, which it copies unless ref pins their fetch, and returns their
 // cost against the budget.
-func (q *queue) push(records []*kgo.Record, lent *loan) (cost int) {
-	if lent == nil {
-		detach(records)
+func (q *queue) push(records []*kgo.Record, ref *fetchRef) (cost int) {
+	if ref == nil {
+		copyOut(records)
 	}
 	total, now := 0, uptime()
 	q.entries = slices.Grow(q.entries, len(records))
@@ -59,8 +59,8 @@ func (q *queue) push(records []*kgo.Record, lent *loan) (cost int) {
 				e.headers[i] = record.Header(h)
 			}
 		}
-		if lent != nil && i == len(records)-1 {
-			e.loan = lent.hold()
+		if ref != nil && i == len(records)-1 {
+			e.fetch = ref.hold()
 		}
 		q.entries, total = append(q.entries, e), total+int(e.size)
 	}
@@ -118,7 +118,7 @@ func (q *queue) surplus(limits batching) int {
 func release(entries []entry) (cost int) {
 	for i := range entries {
 		cost += int(entries[i].size) + entryOverhead
-		entries[i].loan.release()
+		entries[i].fetch.release()
 	}
 	clear(entries)
 	return cost

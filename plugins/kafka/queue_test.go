@@ -9,11 +9,11 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestQueueCutsBatchesWithinLimitsAndRepaysItsDebts(t *testing.T) {
+func TestQueueCutsBatchesWithinLimitsAndReturnsItsBudget(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limits := batching{count: orUnlimited(rapid.IntRange(0, 9).Draw(t, "count")), bytes: orUnlimited(rapid.IntRange(0, 60).Draw(t, "bytes"))}
 		var q queue
-		var lender lender
+		var pinned pinnedFetches
 		var want, got [][]byte
 		owed := 0
 		take := func() {
@@ -37,12 +37,12 @@ func TestQueueCutsBatchesWithinLimitsAndRepaysItsDebts(t *testing.T) {
 			for _, r := range records {
 				response = append(response, r.Value)
 			}
-			lent := lender.lend(kgo.Fetches{{Topics: []kgo.FetchTopic{{Partitions: []kgo.FetchPartition{{Records: records}}}}}}, 60)
-			owed += q.push(records, lent)
-			lent.release()
-			require.LessOrEqual(t, lender.out.Load(), int32(maxLoans))
-			if lent != nil {
-				require.Positive(t, lender.out.Load(), "the queue holds the loan")
+			ref := pinned.pin(kgo.Fetches{{Topics: []kgo.FetchTopic{{Partitions: []kgo.FetchPartition{{Records: records}}}}}}, 60)
+			owed += q.push(records, ref)
+			ref.release()
+			require.LessOrEqual(t, pinned.count.Load(), int32(maxPinnedFetches))
+			if ref != nil {
+				require.Positive(t, pinned.count.Load(), "the queue holds the fetch")
 			} else {
 				for _, value := range response {
 					clear(value) // shows in got, unless the queue has a copy
@@ -57,7 +57,7 @@ func TestQueueCutsBatchesWithinLimitsAndRepaysItsDebts(t *testing.T) {
 		}
 		require.Equal(t, want, got)
 		require.Zero(t, owed)
-		require.Zero(t, lender.out.Load())
+		require.Zero(t, pinned.count.Load())
 		require.Zero(t, q.bytes)
 	})
 }

@@ -22,7 +22,7 @@ func init() {
 		if p.avro == nil {
 			return nil, nil
 		}
-		p.writers = schema.NewCache(p.rehearsingWriter)
+		p.writers = schema.NewCache(p.dryRunWriter)
 		return p, nil
 	})
 }
@@ -48,13 +48,13 @@ func (p *encoderProbe) Try(ctx context.Context, findings plugin.Findings) {
 	registryProbe{p.connection}.Try(ctx, findings)
 }
 
-func (p *encoderProbe) rehearsingWriter(s *schema.Schema) writer {
+func (p *encoderProbe) dryRunWriter(s *schema.Schema) writer {
 	codec, err := avro.Derive(s)
 	return func(ctx context.Context, subject string, doc []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		data, registered, err := p.avro.Rehearse(ctx, subject, codec, doc)
+		data, registered, err := p.avro.DryRun(ctx, subject, codec, doc)
 		if err == nil && !registered {
 			p.findings.Unchecked("the permission to register a new schema under subject %q, as a run would", subject)
 		}

@@ -121,7 +121,7 @@ func (c *Client) send(ctx context.Context, request *multi) {
 	body, *block = request.encode((*block)[:0])
 	response, err := c.call(ctx, request.to, "Multi", body, *block)
 	if err == nil {
-		request.settle(response.Body)
+		request.confirm(response.Body)
 		return
 	}
 	switch reaction := reactionTo(err); {

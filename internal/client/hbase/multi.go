@@ -81,9 +81,9 @@ func (m *multi) encode(block []byte) (body wire.Message, _ []byte) {
 	return body, block
 }
 
-// settle confirms each action that the response gives a result, by its index,
+// confirm marks as done each action that the response gives a result, by its index,
 // unless it also gives the action or its region an exception.
-func (m *multi) settle(response wire.Message) {
+func (m *multi) confirm(response wire.Message) {
 	byIndex := make([]*action, 0, m.actions)
 	for _, p := range m.parts {
 		for i := range p.actions {

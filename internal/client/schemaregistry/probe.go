@@ -20,9 +20,9 @@ func (c *Client) Reach(ctx context.Context) error {
 	return nil
 }
 
-// Rehearse is Encode without the registration. A schema that the subject does not
+// DryRun is Encode without the registration. A schema that the subject does not
 // have yet gets the id 0, if it is compatible with the latest version.
-func (e *Encoder) Rehearse(ctx context.Context, subject string, codec *avro.Codec, doc []byte) (data []byte, registered bool, err error) {
+func (e *Encoder) DryRun(ctx context.Context, subject string, codec *avro.Codec, doc []byte) (data []byte, registered bool, err error) {
 	if data, err = encode(codec, doc); err != nil {
 		return nil, false, err
 	}

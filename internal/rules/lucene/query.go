@@ -142,8 +142,8 @@ func (p *phrase) matches(d *document) bool {
 	}
 	d.cursors = cursors
 	latest := 0
-	for settled := false; !settled; {
-		settled = true
+	for aligned := false; !aligned; {
+		aligned = true
 		for i, repeat := range p.repeats {
 			for int(cursors[i])-i < latest-p.slop || repeat >= 0 && cursors[i] <= cursors[repeat] {
 				if cursors[i] = next[cursors[i]]; cursors[i] == nowhere {
@@ -151,7 +151,7 @@ func (p *phrase) matches(d *document) bool {
 				}
 			}
 			if start := int(cursors[i]) - i; start > latest {
-				latest, settled = start, false
+				latest, aligned = start, false
 			}
 		}
 	}

@@ -82,16 +82,16 @@ func (k *check) run(ctx context.Context) {
 	}
 
 	k.report.heading("Processors")
-	stage, ready := k.prepareStage(ctx, feeds)
-	defer stage.close(ctx)
+	sandbox, ready := k.prepareSandbox(ctx, feeds)
+	defer sandbox.close(ctx)
 	if ready {
-		stage.rehearse(ctx, feeds)
+		sandbox.dryRun(ctx, feeds)
 	} else {
 		overall.Unchecked("what becomes of records, because a processor is not ready")
 	}
 
 	k.report.heading("Output")
-	stage.tryOutputs(ctx)
+	sandbox.tryOutputs(ctx)
 }
 
 // lint returns whether "nekton run" would accept the files.

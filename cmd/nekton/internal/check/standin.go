@@ -15,11 +15,11 @@ import (
 // standIn takes a part's place as a processor or an output, and adds what
 // reaches it to the trace.
 type standIn struct {
-	stage *stage
-	part  *part
+	sandbox *sandbox
+	part    *part
 }
 
-func (s *stage) registerStandIns(env *service.Environment) error {
+func (s *sandbox) registerStandIns(env *service.Environment) error {
 	spec := func() *service.ConfigSpec { return service.NewConfigSpec().Field(service.NewStringField("")) }
 	build := func(parsed *service.ParsedConfig) (standIn, error) {
 		text, _ := parsed.FieldString()
@@ -46,7 +46,7 @@ func (s standIn) Process(_ context.Context, msg *service.Message) (service.Messa
 	}
 	substitute, ok := s.part.probe.(plugin.Processor)
 	if !ok {
-		s.stage.note(func(t *trace) { t.withheld = append(t.withheld, arrival{part: s.part, msg: msg.DeepCopy()}) })
+		s.sandbox.note(func(t *trace) { t.withheld = append(t.withheld, arrival{part: s.part, msg: msg.DeepCopy()}) })
 		return nil, nil
 	}
 	key, value := record.Key.Get(msg), record.Value.Get(msg)
@@ -54,7 +54,7 @@ func (s standIn) Process(_ context.Context, msg *service.Message) (service.Messa
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.part.Name, err)
 	}
-	s.stage.note(func(t *trace) {
+	s.sandbox.note(func(t *trace) {
 		for _, result := range out {
 			t.remember(record.Key.Get(result), key)
 			t.remember(record.Value.Get(result), value)
@@ -71,7 +71,7 @@ func (s standIn) Write(_ context.Context, msg *service.Message) error {
 			a.err = fmt.Errorf("%s: %w", s.part.Name, a.err)
 		}
 	}
-	s.stage.note(func(t *trace) { t.arrivals = append(t.arrivals, a) })
+	s.sandbox.note(func(t *trace) { t.arrivals = append(t.arrivals, a) })
 	return nil
 }
 

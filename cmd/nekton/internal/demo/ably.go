@@ -19,7 +19,7 @@ func init() {
 	})
 }
 
-func prepareAbly(s *stage) ([]sample, error) {
+func prepareAbly(s *sandbox) ([]sample, error) {
 	server, err := standin.Start(standin.Options{Rates: standin.Rates{ChannelPublishes: 50, ChannelBytes: 1 << 20}})
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ func init() {
 	})
 }
 
-func prepareAvro(s *stage) ([]sample, error) {
+func prepareAvro(s *sandbox) ([]sample, error) {
 	server, err := standin.Start(standin.Options{})
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func avroSamples(encoder *schemaregistry.Encoder) ([]sample, error) {
 	return samples, err
 }
 
-func printAvro(ctx context.Context, out io.Writer, s *stage, decoder *schemaregistry.Decoder) error {
+func printAvro(ctx context.Context, out io.Writer, s *sandbox, decoder *schemaregistry.Decoder) error {
 	records, err := s.records(ctx, sinkTopic)
 	if err != nil {
 		return err

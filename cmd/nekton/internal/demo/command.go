@@ -21,9 +21,9 @@ const defaultDemo = "qlik"
 type scenario struct {
 	name, summary string
 	pipeline      string // a file in config/
-	// prepare starts what the pipeline needs besides Kafka, sets the stage's
+	// prepare starts what the pipeline needs besides Kafka, sets the sandbox's
 	// variables, and returns the records to produce.
-	prepare func(s *stage) ([]sample, error)
+	prepare func(s *sandbox) ([]sample, error)
 }
 
 var scenarios []scenario
@@ -64,7 +64,7 @@ func Command() *cli.Command {
 			}
 			ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return scenarios[i].play(ctx, c.App.Writer, keep)
+			return scenarios[i].runDemo(ctx, c.App.Writer, keep)
 		},
 	}
 }

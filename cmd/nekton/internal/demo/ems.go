@@ -19,7 +19,7 @@ func init() {
 	})
 }
 
-func prepareEMS(s *stage) ([]sample, error) {
+func prepareEMS(s *sandbox) ([]sample, error) {
 	const authorization, table = "AppKey demo", "orders"
 	server := standin.New(authorization)
 	endpoint, stop, err := server.Listen()

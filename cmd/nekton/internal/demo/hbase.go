@@ -22,7 +22,7 @@ func init() {
 	})
 }
 
-func prepareHBase(s *stage) ([]sample, error) {
+func prepareHBase(s *sandbox) ([]sample, error) {
 	const table = "shop:orders"
 	cluster, err := standin.Start(standin.Options{})
 	if err != nil {

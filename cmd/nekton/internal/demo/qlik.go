@@ -5,6 +5,6 @@ func init() {
 		name:     "qlik",
 		summary:  "Qlik change events become rows in another topic",
 		pipeline: "qlik_to_kafka.yaml",
-		prepare:  func(*stage) ([]sample, error) { return loadSamples("qlik_orders.tsv") },
+		prepare:  func(*sandbox) ([]sample, error) { return loadSamples("qlik_orders.tsv") },
 	})
 }

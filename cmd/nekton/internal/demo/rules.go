@@ -18,7 +18,7 @@ func init() {
 }
 
 // prepareRules adds the rules to the report, with a path at which --keep lets you edit them.
-func prepareRules(s *stage) ([]sample, error) {
+func prepareRules(s *sandbox) ([]sample, error) {
 	path, err := filepath.Abs("resources/rules/orders.json")
 	if err != nil {
 		return nil, err

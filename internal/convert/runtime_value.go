@@ -13,9 +13,9 @@ func (s setting) derived(name, meaning string, args ...any) yamlout.Part {
 	return s.c.variables.holding(name+" from "+s.key, name, fmt.Sprintf(meaning, args...))
 }
 
-// lateChoice is a choice whose value may come from a variable. Lint takes no
+// runtimeChoice is a choice whose value may come from a variable. Lint takes no
 // empty choice, so the first option stands in for it there.
-func (s setting) lateChoice(options ...string) node {
+func (s setting) runtimeChoice(options ...string) node {
 	variable := s.wholeVariable()
 	variable.StandIn = options[0]
 	s.c.report.check("%s must be one of %s.", variable.Variable, strings.Join(options, ", "))
@@ -28,9 +28,9 @@ type toggle struct {
 	variable yamlout.Part
 }
 
-func (t toggle) isLate() bool { return t.variable.Variable != "" }
+func (t toggle) isRuntimeValue() bool { return t.variable.Variable != "" }
 
-func (t toggle) mayBeOn() bool { return t.on || t.isLate() }
+func (t toggle) mayBeOn() bool { return t.on || t.isRuntimeValue() }
 
 // toggle reads a boolean.
 func (s setting) toggle(whenAbsent bool) toggle {
@@ -50,7 +50,7 @@ func (s setting) toggleOf(name, off, on string) toggle {
 
 // as is a boolean field, which is absent if it is off.
 func (t toggle) as(key string) node {
-	if t.isLate() {
+	if t.isRuntimeValue() {
 		return field(key, yamlout.Plain(t.variable))
 	}
 	return enabled(key, t.on)
@@ -58,7 +58,7 @@ func (t toggle) as(key string) node {
 
 // guard returns a processor that runs only if the toggle is on.
 func (t toggle) guard(processor node) node {
-	if !t.isLate() {
+	if !t.isRuntimeValue() {
 		return onlyIf(t.on, processor)
 	}
 	t.variable.Literal = `"`

@@ -8,8 +8,8 @@ import (
 	"github.com/nekton/nekton/internal/convert/configfile"
 )
 
-// ledger records what became of each key of one file.
-type ledger struct {
+// keyUsage records what became of each key of one file.
+type keyUsage struct {
 	entries []*entry
 	byKey   map[string]*entry
 	// known holds every key that was asked for, as candidates for a misspelt one.
@@ -24,19 +24,19 @@ type entry struct {
 	noEffect string // why, if it is ignored
 }
 
-func newLedger(file configfile.File, suffix string, findings *Report) *ledger {
-	l := &ledger{byKey: map[string]*entry{}, known: map[string]bool{}, suffix: suffix}
+func newKeyUsage(file configfile.File, suffix string, findings *Report) *keyUsage {
+	u := &keyUsage{byKey: map[string]*entry{}, known: map[string]bool{}, suffix: suffix}
 	for _, given := range file.Entries {
-		e := l.byKey[given.Key]
+		e := u.byKey[given.Key]
 		if e == nil {
 			e = &entry{label: printable(given) + suffix}
-			l.entries, l.byKey[given.Key] = append(l.entries, e), e
+			u.entries, u.byKey[given.Key] = append(u.entries, e), e
 		} else if e.Value != given.Value {
 			findings.check("%s has two values, on lines %d and %d. The one on line %[3]d is used.", e.label, e.Line, given.Line)
 		}
 		e.Entry = given
 	}
-	return l
+	return u
 }
 
 // scope is where to look for a key: under a prefix in each of some files, of
@@ -47,11 +47,11 @@ type scope struct {
 }
 
 type layer struct {
-	*ledger
+	*keyUsage
 	prefix string
 }
 
-func (c *conversion) in(file *ledger, prefix string) scope {
+func (c *conversion) in(file *keyUsage, prefix string) scope {
 	return scope{c, []layer{{file, prefix}}}
 }
 

@@ -22,12 +22,12 @@ const (
 	stopTimeout = 5 * time.Second
 )
 
-func (sc scenario) play(ctx context.Context, out io.Writer, keep bool) error {
+func (sc scenario) runDemo(ctx context.Context, out io.Writer, keep bool) error {
 	pipeline, err := config.Files.ReadFile(sc.pipeline)
 	if err != nil {
 		return err
 	}
-	s := new(stage)
+	s := new(sandbox)
 	defer s.close()
 	if err := s.open(); err != nil {
 		return err
@@ -61,7 +61,7 @@ func (sc scenario) play(ctx context.Context, out io.Writer, keep bool) error {
 	return err
 }
 
-func (s *stage) produce(ctx context.Context, out io.Writer, samples []sample) error {
+func (s *sandbox) produce(ctx context.Context, out io.Writer, samples []sample) error {
 	records := make([]*kgo.Record, len(samples))
 	for i, sample := range samples {
 		fmt.Fprintf(out, "%-9s key %s  %s\n", sample.note, printable(sample.key), cmp.Or(sample.shown, printable(sample.value)))
@@ -71,7 +71,7 @@ func (s *stage) produce(ctx context.Context, out io.Writer, samples []sample) er
 }
 
 // run starts the pipeline, which calls fail if it stops.
-func (s *stage) run(pipeline string, fail func(error)) error {
+func (s *sandbox) run(pipeline string, fail func(error)) error {
 	builder := service.NewStreamBuilder()
 	builder.SetEnvVarLookupFunc(func(name string) (string, bool) {
 		value, ok := s.env[name]
@@ -93,7 +93,7 @@ func (s *stage) run(pipeline string, fail func(error)) error {
 }
 
 // showResult waits until the pipeline has reached offset, and returns where it is.
-func (s *stage) showResult(ctx context.Context, out io.Writer, offset int64) (int64, error) {
+func (s *sandbox) showResult(ctx context.Context, out io.Writer, offset int64) (int64, error) {
 	offset, err := s.waitForCommit(ctx, offset)
 	if err != nil {
 		return 0, err

@@ -25,8 +25,8 @@ const (
 	group           = "nekton-demo"
 )
 
-// stage is the world that a demo's pipeline sees.
-type stage struct {
+// sandbox is the world that a demo's pipeline sees.
+type sandbox struct {
 	// env is all the variables that the pipeline gets. The real environment is
 	// left out, so that a demo cannot reach a real system.
 	env map[string]string
@@ -39,16 +39,16 @@ type stage struct {
 }
 
 // onClose has a server stopped when the demo ends.
-func (s *stage) onClose(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
+func (s *sandbox) onClose(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
 
-func (s *stage) close() {
+func (s *sandbox) close() {
 	for _, cleanup := range slices.Backward(s.cleanups) {
 		cleanup()
 	}
 }
 
 // open starts Kafka, and moves to a temporary folder that holds resources/.
-func (s *stage) open() error {
+func (s *sandbox) open() error {
 	dir, err := os.MkdirTemp("", "nekton-demo-")
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (s *stage) open() error {
 }
 
 // records returns all that a topic holds.
-func (s *stage) records(ctx context.Context, topic string) ([]*kgo.Record, error) {
+func (s *sandbox) records(ctx context.Context, topic string) ([]*kgo.Record, error) {
 	ends, err := kadm.NewClient(s.client).ListEndOffsets(ctx, topic)
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (s *stage) records(ctx context.Context, topic string) ([]*kgo.Record, error
 }
 
 // waitForCommit returns the group's offset once it has reached at least offset.
-func (s *stage) waitForCommit(ctx context.Context, offset int64) (int64, error) {
+func (s *sandbox) waitForCommit(ctx context.Context, offset int64) (int64, error) {
 	for {
 		// An error means that the group does not exist yet.
 		offsets, _ := kadm.NewClient(s.client).FetchOffsets(ctx, group)

@@ -46,7 +46,7 @@ func (t *trace) remember(after, before []byte) {
 }
 
 // note changes the trace of the record on its way, if there is one.
-func (s *stage) note(change func(*trace)) {
+func (s *sandbox) note(change func(*trace)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.trace != nil {
@@ -54,23 +54,23 @@ func (s *stage) note(change func(*trace)) {
 	}
 }
 
-func (s *stage) setTrace(t *trace) {
+func (s *sandbox) setTrace(t *trace) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.trace = t
 }
 
-func (s *stage) rehearse(ctx context.Context, feeds []feed) {
+func (s *sandbox) dryRun(ctx context.Context, feeds []feed) {
 	for _, f := range feeds {
-		if err := s.rehearseFeed(ctx, f); err != nil {
+		if err := s.dryRunFeed(ctx, f); err != nil {
 			s.report.about("").Failed(err)
 			return
 		}
 	}
 }
 
-// rehearseFeed starts the pipeline even for no records, to see that it can start.
-func (s *stage) rehearseFeed(ctx context.Context, f feed) error {
+// dryRunFeed starts the pipeline even for no records, to see that it can start.
+func (s *sandbox) dryRunFeed(ctx context.Context, f feed) error {
 	stream, send, err := s.build(f.Input)
 	if err != nil {
 		return fmt.Errorf("the pipeline cannot be built: %w", err)
@@ -90,15 +90,15 @@ func (s *stage) rehearseFeed(ctx context.Context, f feed) error {
 	onError := fault.Policy(cmp.Or(strings.ToLower(f.Text("on_error")), string(fault.Stop)))
 	for _, r := range f.records {
 		s.report.heading(fmt.Sprintf("Record: topic %s, partition %d, offset %d", r.Topic, r.Partition, r.Offset))
-		if err := s.rehearseRecord(ctx, send, r, onError); err != nil {
+		if err := s.dryRunRecord(ctx, send, r, onError); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// rehearseRecord returns an error only if no other record can follow.
-func (s *stage) rehearseRecord(ctx context.Context, send service.MessageHandlerFunc, r *kgo.Record, onError fault.Policy) error {
+// dryRunRecord returns an error only if no other record can follow.
+func (s *sandbox) dryRunRecord(ctx context.Context, send service.MessageHandlerFunc, r *kgo.Record, onError fault.Policy) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("the record is still in the pipeline after %s", s.timeout))
 	defer cancel()
 	delivery := record.NewDelivery(ctx, r.Topic, r.Partition, onError)
@@ -136,7 +136,7 @@ func newMessage(r *kgo.Record) *service.Message {
 	return msg
 }
 
-func (s *stage) showOutcome(t *trace, refusal error, onError fault.Policy) {
+func (s *sandbox) showOutcome(t *trace, refusal error, onError fault.Policy) {
 	findings := s.report.about("")
 	if len(t.withheld) > 0 { // whatever came out has missed a step
 		for _, a := range t.withheld[:min(len(t.withheld), mostShown)] {
@@ -172,7 +172,7 @@ func (s *stage) showOutcome(t *trace, refusal error, onError fault.Policy) {
 	}
 }
 
-func (s *stage) show(mark, heading string, msg *service.Message, t *trace) {
+func (s *sandbox) show(mark, heading string, msg *service.Message, t *trace) {
 	var lines []string
 	if heading != "" {
 		lines = append(lines, heading)

@@ -37,16 +37,17 @@ func looksLikeSetting(e configfile.Entry) bool {
 	return identifier.MatchString(e.Key) && strings.Trim(e.Value, "= \t") != ""
 }
 
-// settle accounts for every key, once all else is done.
-func (c *conversion) settle() {
+// accountForKeys reports what became of every key. It must run last, since a key
+// that nothing has read by then counts as unknown.
+func (c *conversion) accountForKeys() {
 	for _, key := range c.request.Config.Wrapper {
 		c.report.noEffect = append(c.report.noEffect, finding{key, "not a setting, but the connector's state or how it is deployed"})
 	}
-	for _, file := range []*ledger{c.config, c.worker} {
+	for _, file := range []*keyUsage{c.config, c.worker} {
 		known := slices.Sorted(maps.Keys(file.known))
 		for _, e := range file.entries {
 			if !e.read {
-				c.leftOver(e, nearest(e.Key, known), file == c.worker)
+				c.unknownKey(e, nearest(e.Key, known), file == c.worker)
 			}
 			if e.noEffect == "" {
 				c.report.translated++
@@ -57,8 +58,8 @@ func (c *conversion) settle() {
 	}
 }
 
-// leftOver deals with a key that nothing has asked for.
-func (c *conversion) leftOver(e *entry, suggestion string, ofWorker bool) {
+// unknownKey deals with a key that nothing has asked for.
+func (c *conversion) unknownKey(e *entry, suggestion string, ofWorker bool) {
 	refusal := "unknown key, which may change the data; remove it if it does not"
 	if suggestion != "" {
 		refusal = "unknown key; did you mean " + suggestion + "?"

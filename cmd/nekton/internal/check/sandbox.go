@@ -19,14 +19,14 @@ import (
 )
 
 // standInName is the processor and the output that replace those which write.
-// Its configuration is an index into the stage's parts.
+// Its configuration is an index into the sandbox's parts.
 const standInName = "nekton_check"
 
 // metaPing marks a message that is dropped at once. Its answer shows that the stream has started.
 const metaPing = record.OwnPrefix + "ping"
 
-// stage is the pipeline as Benthos will run it, with stand-ins for all that writes.
-type stage struct {
+// sandbox is the pipeline as Benthos will run it, with stand-ins for all that writes.
+type sandbox struct {
 	*check
 	parts []*part
 	// sources holds each outermost component's YAML.
@@ -45,9 +45,9 @@ type part struct {
 	fault    error        // why an output's probe could not be built
 }
 
-// prepareStage tries the processors' probes. It returns whether records can run.
-func (k *check) prepareStage(ctx context.Context, feeds []feed) (s *stage, ready bool) {
-	s = &stage{check: k, sources: map[*pipeline.Component]string{}}
+// prepareSandbox tries the processors' probes. It returns whether records can run.
+func (k *check) prepareSandbox(ctx context.Context, feeds []feed) (s *sandbox, ready bool) {
+	s = &sandbox{check: k, sources: map[*pipeline.Component]string{}}
 	var components []*pipeline.Component
 	for _, f := range feeds {
 		components = append(components, f.Processors...)
@@ -58,7 +58,7 @@ func (k *check) prepareStage(ctx context.Context, feeds []feed) (s *stage, ready
 			continue
 		}
 		var err error
-		if s.sources[c], err = c.Render(func(c *pipeline.Component) (pipeline.Replacement, bool) { return s.cast(ctx, c) }); err != nil {
+		if s.sources[c], err = c.Render(func(c *pipeline.Component) (pipeline.Replacement, bool) { return s.substitute(ctx, c) }); err != nil {
 			k.report.about(c.String()).Failed(err)
 			s.broken = true
 		}
@@ -66,13 +66,13 @@ func (k *check) prepareStage(ctx context.Context, feeds []feed) (s *stage, ready
 	return s, !s.broken
 }
 
-func (s *stage) resources() []*pipeline.Component {
+func (s *sandbox) resources() []*pipeline.Component {
 	caches := slices.DeleteFunc(s.setup.Declared("cache"), func(c *pipeline.Component) bool { return !isHarmless(c, s.setup) })
 	return slices.Concat(caches, s.setup.Declared("rate_limit"), s.setup.Declared("processor"), s.setup.Declared("output"))
 }
 
-// cast decides whether a component runs as it is.
-func (s *stage) cast(ctx context.Context, c *pipeline.Component) (standIn pipeline.Replacement, replaced bool) {
+// substitute decides whether a component runs as it is.
+func (s *sandbox) substitute(ctx context.Context, c *pipeline.Component) (standIn pipeline.Replacement, replaced bool) {
 	_, ours := c.Ours()
 	if !ours && isHarmless(c, s.setup) {
 		return standIn, false
@@ -96,7 +96,7 @@ func (s *stage) cast(ctx context.Context, c *pipeline.Component) (standIn pipeli
 	return standIn, replaced
 }
 
-func (s *stage) buildProbe(p *part) (plugin.Probe, error) {
+func (s *sandbox) buildProbe(p *part) (plugin.Probe, error) {
 	build := plugin.ProbeOf(p.Type, p.Name)
 	if build == nil {
 		return nil, nil
@@ -114,7 +114,7 @@ func (s *stage) buildProbe(p *part) (plugin.Probe, error) {
 	return probe, nil
 }
 
-func (s *stage) try(ctx context.Context, p *part) {
+func (s *sandbox) try(ctx context.Context, p *part) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	if p.fault != nil {
@@ -124,7 +124,7 @@ func (s *stage) try(ctx context.Context, p *part) {
 	}
 }
 
-func (s *stage) tryOutputs(ctx context.Context) {
+func (s *sandbox) tryOutputs(ctx context.Context) {
 	for _, p := range s.parts {
 		switch {
 		case p.Type != "output", p.Name == "drop":
@@ -136,7 +136,7 @@ func (s *stage) tryOutputs(ctx context.Context) {
 	}
 }
 
-func (s *stage) close(ctx context.Context) {
+func (s *sandbox) close(ctx context.Context) {
 	for _, p := range s.parts {
 		if p.probe != nil {
 			_ = p.probe.Close(ctx) // nothing waits to be flushed
@@ -145,7 +145,7 @@ func (s *stage) close(ctx context.Context) {
 }
 
 // build returns the stream behind one input, and what sends a message through it.
-func (s *stage) build(input pipeline.Input) (*service.Stream, service.MessageHandlerFunc, error) {
+func (s *sandbox) build(input pipeline.Input) (*service.Stream, service.MessageHandlerFunc, error) {
 	env := harmlessEnvironment()
 	if err := s.registerStandIns(env); err != nil {
 		return nil, nil, err

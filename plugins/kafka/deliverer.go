@@ -24,8 +24,8 @@ type lease struct {
 	active, owned context.Context
 }
 
-// courier sees batches through the pipeline and applies on_error.
-type courier struct {
+// deliverer sees batches through the pipeline and applies on_error.
+type deliverer struct {
 	group       string
 	onError     fault.Policy
 	handover    chan<- *attempt
@@ -54,69 +54,69 @@ type badRecord struct {
 	err error
 }
 
-func newCourier(conf *inputConfig, res *service.Resources, handover chan<- *attempt) *courier {
-	c := &courier{
+func newDeliverer(conf *inputConfig, res *service.Resources, handover chan<- *attempt) *deliverer {
+	d := &deliverer{
 		group: conf.group, onError: conf.onError, handover: handover, log: res.Logger(),
 		retrier:      plugin.NewRetrier(res, redelivery),
 		skipped:      res.Metrics().NewCounter("nekton_records_skipped"),
 		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
 		abandoned:    make(chan struct{}),
 	}
-	c.abandon = sync.OnceFunc(func() { close(c.abandoned) })
+	d.abandon = sync.OnceFunc(func() { close(d.abandoned) })
 	if conf.deadLetterTopic != "" {
-		c.deadLetters = newDeadLetterTopic(conf, c.retrier)
+		d.deadLetters = newDeadLetterTopic(conf, d.retrier)
 	}
-	return c
+	return d
 }
 
 // deliver returns nil once every record is written, skipped or dead-lettered,
 // calling advance as a prefix of them is. It returns a fatal error for a stop,
 // and a transient one if the lease ends first.
-func (c *courier) deliver(l lease, batch []entry, advance func(last *entry)) error {
+func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) error {
 	size, failures := len(batch), 0
-	defer c.failingSince.Delete(l.topicPartition)
+	defer d.failingSince.Delete(l.topicPartition)
 	for len(batch) > 0 {
 		entries := batch[:min(size, len(batch))]
-		verdicts, err := c.send(l, entries)
+		results, err := d.send(l, entries)
 		if err != nil {
 			return err
 		}
-		settled, err := c.settle(l, entries, verdicts)
-		done := settled
-		if settled < len(entries) && plugin.DistrustPartialAnswers.Load() {
+		finished, err := d.applyOnError(l, entries, results)
+		done := finished
+		if finished < len(entries) && plugin.DistrustPartialAnswers.Load() {
 			done = 0
 		}
 		if done > 0 {
 			advance(&entries[done-1])
 			failures = 0
-			c.failingSince.Delete(l.topicPartition)
+			d.failingSince.Delete(l.topicPartition)
 		}
 		if err != nil {
 			return err
 		}
-		// Whatever follows an unsettled record is sent again after it, even if it
+		// Whatever follows an unfinished record is sent again after it, even if it
 		// was written, so that each key still ends on its last version.
 		batch = batch[done:]
-		if settled == len(entries) {
+		if finished == len(entries) {
 			size = min(2*size, len(batch))
 			continue
 		}
 		// Smaller attempts find the culprit behind an error that names none, and get
 		// through an output that fails a whole batch whenever one request fails.
 		size = max(1, (len(entries)-done)/2)
-		if cause := verdicts[settled].err; fault.KindOf(cause) == fault.KindTransient {
+		if cause := results[finished].err; fault.KindOf(cause) == fault.KindTransient {
 			if failures++; failures == 1 {
-				c.failingSince.Store(l.topicPartition, time.Now())
+				d.failingSince.Store(l.topicPartition, time.Now())
 			}
-			c.retrier.Pause(l.active, failures, at(l, entries[settled].offset, cause))
+			d.retrier.Pause(l.active, failures, at(l, entries[finished].offset, cause))
 		}
 	}
 	return nil
 }
 
 // stuck reports whether a partition's batch has kept failing for a while.
-func (c *courier) stuck() bool {
-	for _, since := range c.failingSince.Range {
+func (d *deliverer) stuck() bool {
+	for _, since := range d.failingSince.Range {
 		if time.Since(since.(time.Time)) >= plugin.UnreadyAfter {
 			return true
 		}
@@ -124,14 +124,14 @@ func (c *courier) stuck() bool {
 	return false
 }
 
-// send makes one attempt. Its verdicts are nil if all went well.
-func (c *courier) send(l lease, entries []entry) ([]verdict, error) {
+// send makes one attempt. Its results are nil if all went well.
+func (d *deliverer) send(l lease, entries []entry) ([]result, error) {
 	if l.active.Err() != nil {
 		return nil, plugin.ErrAbandoned
 	}
-	a := &attempt{delivery: record.NewDelivery(l.owned, l.topic, l.partition, c.onError), entries: entries, answer: make(chan error, 1)}
-	a.delivery.Group = c.group
-	answer := c.await(l, a)
+	a := &attempt{delivery: record.NewDelivery(l.owned, l.topic, l.partition, d.onError), entries: entries, answer: make(chan error, 1)}
+	a.delivery.Group = d.group
+	answer := d.await(l, a)
 	cutShort := a.delivery.End()
 	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {
 		return nil, fault.Fatal(at(l, halted.Offset, halted.Err))
@@ -142,16 +142,16 @@ func (c *courier) send(l lease, entries []entry) ([]verdict, error) {
 	case answer == nil:
 		return nil, nil
 	}
-	return a.judge(answer), nil
+	return a.attributeErrors(answer), nil
 }
 
 var errUnanswered = errors.New("the pipeline did not answer")
 
 // await waits even after the lease ends: until the answer comes, the batch is
 // in the pipeline.
-func (c *courier) await(l lease, a *attempt) (answer error) {
+func (d *deliverer) await(l lease, a *attempt) (answer error) {
 	select {
-	case c.handover <- a:
+	case d.handover <- a:
 	case <-l.active.Done():
 		return errUnanswered
 	}
@@ -159,7 +159,7 @@ func (c *courier) await(l lease, a *attempt) (answer error) {
 	case answer = <-a.answer:
 		return answer
 	case <-a.delivery.Halted():
-	case <-c.abandoned:
+	case <-d.abandoned:
 	}
 	select {
 	case answer = <-a.answer:
@@ -169,41 +169,41 @@ func (c *courier) await(l lease, a *attempt) (answer error) {
 	}
 }
 
-// settle applies on_error up to the first record that needs another attempt or
+// applyOnError applies on_error up to the first record that needs another attempt or
 // stops the input, and returns how many records are thereby done with.
-func (c *courier) settle(l lease, entries []entry, verdicts []verdict) (settled int, stop error) {
+func (d *deliverer) applyOnError(l lease, entries []entry, results []result) (finished int, stop error) {
 	var skips, letters []badRecord
-	settled = len(entries)
-	for i, v := range verdicts {
-		if v.err == nil {
+	finished = len(entries)
+	for i, r := range results {
+		if r.err == nil {
 			continue
 		}
-		kind, bad := fault.KindOf(v.err), badRecord{&entries[i], v.err}
-		if kind == fault.KindTransient || kind == fault.KindBad && v.shared && len(entries) > 1 {
-			settled = i
+		kind, bad := fault.KindOf(r.err), badRecord{&entries[i], r.err}
+		if kind == fault.KindTransient || kind == fault.KindBad && r.shared && len(entries) > 1 {
+			finished = i
 			break
 		}
-		if policy := fault.Disposition(v.err, c.onError); kind == fault.KindBad && policy == fault.Skip {
+		if policy := fault.Disposition(r.err, d.onError); kind == fault.KindBad && policy == fault.Skip {
 			skips = append(skips, bad)
-		} else if kind == fault.KindBad && policy == fault.DeadLetter && c.deadLetters != nil {
+		} else if kind == fault.KindBad && policy == fault.DeadLetter && d.deadLetters != nil {
 			letters = append(letters, bad)
 		} else {
-			settled, stop = i, c.stopAt(l, bad)
+			finished, stop = i, d.stopAt(l, bad)
 			break
 		}
 	}
 
 	if len(letters) > 0 {
-		if err := c.deadLetters.write(l.owned, l.topicPartition, letters); err != nil {
+		if err := d.deadLetters.write(l.owned, l.topicPartition, letters); err != nil {
 			return 0, err
 		}
 	}
-	c.account(l, "Dead-lettered", letters, c.deadLettered)
-	c.account(l, "Skipped", skips, c.skipped)
-	return settled, stop
+	d.account(l, "Dead-lettered", letters, d.deadLettered)
+	d.account(l, "Skipped", skips, d.skipped)
+	return finished, stop
 }
 
-func (c *courier) stopAt(l lease, bad badRecord) error {
+func (d *deliverer) stopAt(l lease, bad badRecord) error {
 	err := at(l, bad.offset, bad.err)
 	if fault.Disposition(bad.err, "") == fault.DeadLetter {
 		err = fmt.Errorf("%w; it cannot be dead-lettered, because the kafka input has no dead_letter_topic", err)
@@ -211,17 +211,17 @@ func (c *courier) stopAt(l lease, bad badRecord) error {
 	return fault.Fatal(err)
 }
 
-func (c *courier) account(l lease, action string, records []badRecord, counter *service.MetricCounter) {
+func (d *deliverer) account(l lease, action string, records []badRecord, counter *service.MetricCounter) {
 	counter.Incr(int64(len(records)))
 	for _, bad := range records {
-		c.log.Warnf("%s %v", action, at(l, bad.offset, bad.err))
-		plugin.LogHidden(c.log, bad.err)
+		d.log.Warnf("%s %v", action, at(l, bad.offset, bad.err))
+		plugin.LogHidden(d.log, bad.err)
 	}
 }
 
-func (c *courier) close() {
-	if c.deadLetters != nil {
-		c.deadLetters.close()
+func (d *deliverer) close() {
+	if d.deadLetters != nil {
+		d.deadLetters.close()
 	}
 }
 

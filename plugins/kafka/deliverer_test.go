@@ -96,7 +96,7 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 		onError := rapid.SampledFrom([]fault.Policy{fault.Stop, fault.Skip, fault.DeadLetter}).Draw(t, "on_error")
 
 		handover, res := make(chan *attempt), service.MockResources()
-		c := newCourier(&inputConfig{onError: onError}, res, handover)
+		c := newDeliverer(&inputConfig{onError: onError}, res, handover)
 		c.deadLetters, c.retrier = w, plugin.NewRetrier(res, plugin.Backoff{})
 		result, progress := make(chan error), make(chan int64)
 		go func() {
@@ -108,7 +108,7 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 		for finished := false; !finished; {
 			select {
 			case a := <-handover:
-				require.Greater(t, a.entries[0].offset, done, "a settled record came again")
+				require.Greater(t, a.entries[0].offset, done, "a finished record came again")
 				require.NoError(t, a.acknowledge(context.Background(), w.answer(a.messages())))
 			case done = <-progress:
 				for _, offset := range offsets {
