@@ -86,6 +86,6 @@ func TestAFieldIsMaskedOnceHoweverItIsNamed(t *testing.T) {
 		}
 		require.Len(r, batch, 1)
 		require.NoError(r, batch[0].GetError())
-		assert.Contains(r, string(record.Payload(batch[0])), once, text)
+		assert.Contains(r, string(plugintest.Payload(batch[0])), once, text)
 	})
 }

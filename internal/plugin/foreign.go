@@ -10,6 +10,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // rejectedPrefix is the only mark on a failure that reject_errored reports.
@@ -79,4 +80,37 @@ func sourcePath(err error) string {
 	value, _ := probe.BloblangQueryValue(query)
 	path, _ := value.(string)
 	return path
+}
+
+// Failure is one error in a pipeline's answer to a batch.
+type Failure struct {
+	// Origin is the record that failed. It is zero if the error names none.
+	Origin record.Origin
+	Err    error // typed
+	// Shared is set if the error covers several records, of which any may be at fault.
+	Shared bool
+}
+
+// Failures traces the error that a batch was answered with to its records.
+func Failures(answer error) (failures []Failure) {
+	failed, ok := errors.AsType[*service.BatchError](answer)
+	if !ok || failed.IndexedErrors() == 0 {
+		return []Failure{{Err: FromOutput(answer), Shared: true}}
+	}
+	//nolint:staticcheck // Its replacement passes over messages that it cannot trace, which would lose them.
+	failed.WalkMessages(func(_ int, msg *service.Message, err error) bool {
+		if err != nil {
+			origin := originOf(msg)
+			failures = append(failures, Failure{origin, FromOutput(err), origin.Delivery == nil || coversBatch(err)})
+		}
+		return true
+	})
+	return failures
+}
+
+// coversBatch spots a whole batch's error set on each of its messages, as
+// Benthos does after a processor has split the batch.
+func coversBatch(err error) bool {
+	var batchErr interface{ IndexedErrors() int }
+	return errors.As(err, &batchErr)
 }

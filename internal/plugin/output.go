@@ -22,7 +22,7 @@ type Sink interface {
 	// Connect is retried until it succeeds or returns a fatal error.
 	Connect(ctx context.Context) error
 	// Write stores what batch.Good yields before it returns, retrying transient
-	// failures for as long as ctx lasts. It reports single messages with
+	// failures for as long as ctx lasts. It reports single records with
 	// batch.Fail. An error fails all the others, and is transient if untyped.
 	Write(ctx context.Context, batch *Batch) error
 	Close(ctx context.Context) error
@@ -110,33 +110,36 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	if ctx.Err() != nil {
 		return ErrAbandoned
 	}
-	batch := NewBatch(messages)
+	batch := NewBatch(make([]record.Record, len(messages))...)
+	for i, msg := range messages {
+		readMessage(&batch.Records[i], msg)
+	}
 	o.idle.writeBegan()
 	err := o.sink.Write(ctx, batch)
 	if err != nil && fault.KindOf(err) == fault.Untyped {
 		err = fault.Transient(err)
 	}
 	batch.failUnwritten(err)
-	written, err := o.report(batch)
+	written, err := o.report(batch, messages)
 	o.written.Incr(int64(written))
 	o.idle.writeEnded(written > 0)
 	return err
 }
 
 // report turns the batch's failures into the error that Benthos expects.
-func (o *output) report(batch *Batch) (written int, _ error) {
+func (o *output) report(batch *Batch, messages service.MessageBatch) (written int, _ error) {
 	var failed *service.BatchError
-	written = len(batch.Messages)
+	written = len(messages)
 	for i, err := range batch.failures {
 		if err == nil {
 			continue
 		}
 		written--
-		if o.disposeOf(batch.Messages[i], err) {
+		if o.disposeOf(batch.Records[i].Origin, err) {
 			continue
 		}
 		if failed == nil {
-			failed = service.NewBatchError(batch.Messages, err)
+			failed = service.NewBatchError(messages, err)
 		}
 		failed = failed.Failed(i, err)
 	}
@@ -148,8 +151,8 @@ func (o *output) report(batch *Batch) (written int, _ error) {
 
 // disposeOf acts on a fatal error and, behind other inputs, on a bad record's
 // own policy. It returns true if nothing is left to report.
-func (o *output) disposeOf(msg *service.Message, err error) bool {
-	origin, behindOurs := record.OriginOf(msg)
+func (o *output) disposeOf(origin record.Origin, err error) bool {
+	behindOurs := origin.Delivery != nil
 	kind, policy := fault.KindOf(err), fault.Disposition(err, "")
 	switch {
 	case behindOurs && kind == fault.KindFatal:

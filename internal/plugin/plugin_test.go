@@ -17,12 +17,12 @@ import (
 )
 
 // failure is the error that a payload asks for.
-func failure(msg *service.Message) error {
+func failure(r *record.Record) error {
 	cause := errors.New("as asked")
 	return map[string]error{
 		"bad": cause, "fatal": fault.Fatal(cause),
 		"skip": &fault.BadRecordError{Err: cause, OnError: fault.Skip}, "stop": &fault.BadRecordError{Err: cause, OnError: fault.Stop},
-	}[string(record.Payload(msg))]
+	}[string(r.Value)]
 }
 
 type obedientSink struct{}
@@ -31,8 +31,8 @@ func (obedientSink) Connect(context.Context) error { return nil }
 func (obedientSink) Close(context.Context) error   { return nil }
 
 func (obedientSink) Write(_ context.Context, batch *plugin.Batch) error {
-	for i, msg := range batch.Good() {
-		if err := failure(msg); err != nil {
+	for i, r := range batch.Good() {
+		if err := failure(r); err != nil {
 			batch.Fail(i, err)
 		}
 	}
@@ -44,7 +44,7 @@ func init() {
 		return service.NewConfigSpec().Field(service.NewBoolField("unused").Optional())
 	}
 	plugin.RegisterPure("obedient", spec(), func(plugin.Config) plugin.InPlace {
-		return func(_ context.Context, msg *service.Message) error { return failure(msg) }
+		return func(_ context.Context, r *record.Record) error { return failure(r) }
 	})
 	plugin.RegisterOutput("obedient", spec(), nil, func(plugin.Config, *service.Resources) (plugin.Sink, error) { return obedientSink{}, nil })
 }
@@ -73,7 +73,7 @@ func TestNothingOvertakesAProcessorsFatalError(t *testing.T) {
 	}
 	assert.Equal(t, []fault.Kind{ok, fault.KindBad, fault.KindFatal, fault.KindFatal}, kinds(errs))
 
-	origin, _ := record.OriginOf(batch[0])
+	origin := plugin.RecordOf(batch[0]).Origin
 	halted, isHalted := errors.AsType[*record.Halted](origin.End())
 	require.True(t, isHalted)
 	assert.EqualValues(t, 2, halted.Offset)

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/record"
 )
 
 // Probe tries a component for "nekton check". It writes nothing, anywhere, and
@@ -19,9 +21,9 @@ type Probe interface {
 	Close(ctx context.Context) error
 }
 
-// Previewer says where an output would put a message, or why it would refuse it.
+// Previewer says where an output would put a record, or why it would refuse it.
 type Previewer interface {
-	Preview(msg *service.Message) (place string, err error)
+	Preview(r *record.Record) (place string, err error)
 }
 
 // Reacher is an output's Probe that can tell whether the sink is there at all.

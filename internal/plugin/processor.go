@@ -11,14 +11,14 @@ import (
 	"github.com/nekton/nekton/internal/record"
 )
 
-// Processor works on one message at a time, from several goroutines. It never
-// sees a message that has already failed. If it has a Close method as in
+// Processor works on one record at a time, from several goroutines. It never
+// sees a record that has already failed. If it has a Close method as in
 // service.Closer, that is called at shutdown.
 type Processor interface {
-	// Process appends to out what msg becomes: nothing, msg itself, or copies
-	// of it. On failure it must leave msg as it was. An untyped error is a bad
-	// record, and a transient one is retried until it passes.
-	Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error)
+	// Process appends to out what r becomes: nothing, r itself, or copies of it.
+	// It must not keep r. On failure its changes are discarded. An untyped error
+	// is a bad record, and a transient one is retried until it passes.
+	Process(ctx context.Context, r *record.Record, out []*record.Record) ([]*record.Record, error)
 }
 
 // PerBatch is a Processor that must treat a whole batch alike.
@@ -28,12 +28,12 @@ type PerBatch interface {
 	ForBatch(ctx context.Context) (Processor, error)
 }
 
-// InPlace is a Processor that changes each message and keeps it.
-type InPlace func(ctx context.Context, msg *service.Message) error
+// InPlace is a Processor that changes each record and keeps it.
+type InPlace func(ctx context.Context, r *record.Record) error
 
 // Process implements Processor.
-func (f InPlace) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	return append(out, msg), f(ctx, msg)
+func (f InPlace) Process(ctx context.Context, r *record.Record, out []*record.Record) ([]*record.Record, error) {
+	return append(out, r), f(ctx, r)
 }
 
 // RegisterProcessor adds a processor to Benthos. build need not check the
@@ -46,7 +46,7 @@ func RegisterProcessor(name string, spec *service.ConfigSpec, lint Linter, build
 		if err = cmp.Or(config.Err(), err); err != nil {
 			return nil, err
 		}
-		return &processor{name: name, inner: inner, log: res.Logger(), retrier: NewRetrier(res, Forever)}, nil
+		return AdaptProcessor(name, inner, res), nil
 	})
 }
 
@@ -65,12 +65,18 @@ type processor struct {
 	retrier *Retrier
 }
 
+// AdaptProcessor makes a Benthos processor of one of ours.
+func AdaptProcessor(name string, inner Processor, res *service.Resources) service.BatchProcessor {
+	return &processor{name: name, inner: inner, log: res.Logger(), retrier: NewRetrier(res, Forever)}
+}
+
 func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch) ([]service.MessageBatch, error) {
 	ctx, _, release := watched(ctx, batch)
 	defer release()
 
 	out := make(service.MessageBatch, 0, len(batch))
-	var current Processor
+	s := &step{processor: p}
+	try := func() error { return s.try(ctx) }
 	var halt error // fails the rest of the batch, so that nothing overtakes
 	for _, msg := range batch {
 		if msg.GetError() != nil {
@@ -79,11 +85,12 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 		}
 		err := halt
 		if err == nil {
-			err = p.retrier.Do(ctx, func() error { return p.step(ctx, &current, msg, &out) })
-			if err == nil {
+			readMessage(&s.before, msg)
+			if err = p.retrier.Do(ctx, try); err == nil {
+				out = s.appendResults(out, msg)
 				continue
 			}
-			if err = p.typed(msg, err); fault.KindOf(err) != fault.KindBad {
+			if err = p.typed(s.before.Origin, err); fault.KindOf(err) != fault.KindBad {
 				halt = err
 			}
 		}
@@ -96,34 +103,60 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 	return []service.MessageBatch{out}, nil
 }
 
-// step processes one message, choosing the batch's Processor on first use.
-func (p *processor) step(ctx context.Context, current *Processor, msg *service.Message, out *service.MessageBatch) error {
-	if *current == nil {
-		chosen := p.inner
+// step is the work on one record. A batch reuses it for each of its records.
+type step struct {
+	*processor
+	current         Processor // chosen at the batch's first record
+	before, working record.Record
+	results         []*record.Record
+}
+
+func (s *step) try(ctx context.Context) (err error) {
+	if s.current == nil {
+		chosen := s.inner
 		if perBatch, ok := chosen.(PerBatch); ok {
-			var err error
 			if chosen, err = perBatch.ForBatch(ctx); err != nil {
 				return err
 			}
 		}
-		*current = chosen
+		s.current = chosen
 	}
-	grown, err := (*current).Process(ctx, msg, *out)
-	if err == nil {
-		*out = grown
-	}
+	s.working = s.before
+	s.results, err = s.current.Process(ctx, &s.working, s.results[:0])
 	return err
 }
 
+// appendResults turns the results back into messages, which derive from msg.
+func (s *step) appendResults(out service.MessageBatch, msg *service.Message) service.MessageBatch {
+	for i, r := range s.results {
+		switch {
+		case r.Message != s.before.Message: // Children made it
+			out = append(out, messageOf(r))
+			continue
+		case i == 0:
+			writeChanges(msg, &s.before, r)
+		}
+		result := msg
+		if len(s.results) > 1 {
+			// Copies share msg's metadata until theirs differs from the first
+			// result's. A later step could change msg under them, so it stays behind.
+			result = msg.Copy()
+			writeChanges(result, s.results[0], r)
+		}
+		out = append(out, result)
+	}
+	return out
+}
+
 // typed puts the processor's name on err, and acts on it if it is fatal.
-func (p *processor) typed(msg *service.Message, err error) error {
+func (p *processor) typed(origin record.Origin, err error) error {
 	named := fmt.Errorf("%s: %w", p.name, err)
 	switch fault.KindOf(err) {
 	case fault.KindTransient:
 		return fault.Transient(named)
 	case fault.KindFatal:
 		named = fault.Fatal(named)
-		if origin, ok := record.OriginOf(msg); ok {
+		if origin.Delivery != nil {
 			origin.Halt(named)
 		} else {
 			ReportFatal(p.log, named)

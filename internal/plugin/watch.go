@@ -26,10 +26,9 @@ type watchKey struct{}
 func watched(ctx context.Context, batch service.MessageBatch) (_ context.Context, w *watch, release func()) {
 	w = &watch{failed: make(chan struct{})}
 	if len(batch) > 0 {
-		origin, _ := record.OriginOf(batch[0])
-		w.delivery = origin.Delivery
+		w.delivery = originOf(batch[0]).Delivery
 	}
-	ctx, release = record.WhileOwned(context.WithValue(ctx, watchKey{}, w), batch)
+	ctx, release = whileOwned(context.WithValue(ctx, watchKey{}, w), batch)
 	return ctx, w, release
 }
 

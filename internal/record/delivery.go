@@ -3,8 +3,6 @@ package record
 import (
 	"context"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
-
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -28,10 +26,8 @@ func NewDelivery(ownership context.Context, topic string, partition int32, onErr
 	return &Delivery{Topic: topic, Partition: partition, OnError: onError, ctx: ctx, cancel: cancel, halted: make(chan struct{}, 1)}
 }
 
-// Attach returns msg as a part of the delivery, traceable to its offset.
-func (d *Delivery) Attach(msg *service.Message, offset int64) *service.Message {
-	return msg.WithContext(&origin{d.ctx, Origin{d, offset}})
-}
+// Context ends with the delivery, or when it is cut short.
+func (d *Delivery) Context() context.Context { return d.ctx }
 
 // End finishes the delivery. It returns why it was cut short, if it was, in
 // which case the pipeline's answer cannot be trusted.
@@ -41,22 +37,14 @@ func (d *Delivery) End() error {
 	return cause
 }
 
-// Origin is the Kafka record that a message derives from.
+// Origin is the Kafka record that another derives from.
 type Origin struct {
 	*Delivery
 	Offset int64
 }
 
-// OriginOf returns the message's origin, which it has only behind our input.
-func OriginOf(msg *service.Message) (Origin, bool) {
-	if o, ok := msg.Context().Value(originKey{}).(*origin); ok {
-		return o.Origin, true
-	}
-	return Origin{}, false
-}
-
 // Halt cuts the delivery short with a fatal error. Unlike an error on the
-// message, no catch, filter or fallback can hide it from the input.
+// record, no catch, filter or fallback can hide it from the input.
 func (o Origin) Halt(err error) {
 	o.cancel(&Halted{Offset: o.Offset, Err: err})
 	select {
@@ -76,42 +64,3 @@ type Halted struct {
 }
 
 func (h *Halted) Error() string { return h.Err.Error() }
-
-type originKey struct{}
-
-// origin is context.WithValue with one allocation instead of two.
-type origin struct {
-	context.Context
-	Origin
-}
-
-func (o *origin) Value(key any) any {
-	if key == (originKey{}) {
-		return o
-	}
-	return o.Context.Value(key)
-}
-
-// WhileOwned returns a context that also ends when any message's own does, so
-// that an old owner never starts a write. The caller must call release.
-func WhileOwned(ctx context.Context, batch service.MessageBatch) (owned context.Context, release func()) {
-	owned, cancel := context.WithCancel(ctx)
-	var stops []func() bool
-	var watched <-chan struct{}
-	for _, msg := range batch {
-		owner := msg.Context()
-		if done := owner.Done(); done != nil && done != watched {
-			watched = done
-			stops = append(stops, context.AfterFunc(owner, cancel))
-			if owner.Err() != nil {
-				cancel() // AfterFunc would get there a moment too late
-			}
-		}
-	}
-	return owned, func() {
-		for _, stop := range stops {
-			stop()
-		}
-		cancel()
-	}
-}

@@ -1,80 +1,91 @@
-// Package record is the contract between nekton's components: how a Kafka
-// record, its schema, its failures and its owner look as a Benthos message.
+// Package record is what nekton's components work on: a Kafka record, its
+// schemas, and the delivery that it is part of. It knows nothing of Benthos.
 package record
 
 import (
-	"strconv"
-	"strings"
+	"context"
+	"slices"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
+	"github.com/nekton/nekton/internal/schema"
 )
 
-// Metadata keys.
-const (
-	MetaKey       = "kafka_key" // absent for a null key
-	MetaTopic     = "kafka_topic"
-	MetaPartition = "kafka_partition"
-	MetaOffset    = "kafka_offset"
-	MetaTimestamp = "kafka_timestamp_ms"
-	MetaTombstone = "kafka_tombstone_message"
-	MetaSchema    = OwnPrefix + "schema"
-	MetaKeySchema = OwnPrefix + "key_schema"
+// Unknown is the partition, offset or timestamp of a record that has none, as
+// behind an input that does not read Kafka.
+const Unknown = -1
 
-	// OwnPrefix starts every other key of ours, which keeps it out of headers.
-	OwnPrefix = "nekton_"
-)
+// Record is a Kafka record on its way through a pipeline.
+//
+// Copies share their slices, so what a slice holds is never changed. To change a
+// field, give it a new slice.
+type Record struct {
+	// Key and Value are nil for null. A null Value makes the record a tombstone.
+	Key, Value []byte
+	// KeySchema and ValueSchema are nil if unknown. Read them with Part.Schema.
+	KeySchema, ValueSchema *schema.Schema
+	// SchemaErr is set if a Benthos component left metadata that is no schema.
+	SchemaErr error
+	Headers   []Header
 
-// Reserved reports whether a metadata key is ours, and so not a header.
-func Reserved(key string) bool {
-	switch key {
-	case MetaKey, MetaTopic, MetaPartition, MetaOffset, MetaTimestamp, MetaTombstone:
-		return true
-	}
-	return strings.HasPrefix(key, OwnPrefix)
+	// Topic is the topic as routers have left it, or empty.
+	Topic string
+	// These say where the record was read, and are not to be changed.
+	Partition, Offset, Timestamp int64
+
+	// Meta is the rest of nekton's own metadata, such as the rule that matched.
+	Meta []Meta
+	// Err is why an earlier processor failed on the record.
+	Err error
+
+	// Origin is the Kafka record that this one derives from. Its Delivery is nil
+	// behind other inputs.
+	Origin Origin
+	// Message is the Benthos message that the record was read from, if any. Only
+	// package plugin uses it.
+	Message interface{ Context() context.Context }
 }
 
-// Payload returns the message's bytes, which are read-only.
-func Payload(msg *service.Message) []byte {
-	payload, _ := msg.AsBytes() // never fails
-	return payload
+// Copy returns a record that can be changed apart from r, and has the same origin.
+func (r *Record) Copy() *Record {
+	copied := *r
+	return &copied
 }
 
-// IsTombstone reports whether the value is null. Copies blur nil and empty, so
-// the flag decides, unless a later step gave the message a payload.
-func IsTombstone(msg *service.Message) bool {
-	if len(Payload(msg)) > 0 {
-		return false
-	}
-	flag, _ := msg.MetaGetMut(MetaTombstone)
-	return flag == true || flag == "true"
-}
+// IsTombstone reports whether the value is null.
+func (r *Record) IsTombstone() bool { return r.Value == nil }
 
 // SetTombstone makes the value null.
-func SetTombstone(msg *service.Message) {
-	Value.Set(msg, nil)
-	Value.SetSchema(msg, nil)
+func (r *Record) SetTombstone() { r.Value, r.ValueSchema = nil, nil }
+
+// JSON returns the value, to be read as JSON. See Part.JSON.
+func (r *Record) JSON() []byte { return Value.JSON(r) }
+
+// Header is a Kafka record header. A nil Value is null.
+type Header struct {
+	Key   string `json:"key"`
+	Value []byte `json:"value"`
 }
 
-// Topic returns the topic as later steps see it, or "" behind other inputs.
-func Topic(msg *service.Message) string {
-	topic, _ := msg.MetaGet(MetaTopic)
-	return topic
+// AddHeaders appends headers after those that the record has.
+func (r *Record) AddHeaders(added ...Header) {
+	if len(added) > 0 {
+		r.Headers = slices.Concat(r.Headers, added)
+	}
 }
 
-// Number reads MetaPartition, MetaOffset or MetaTimestamp, in any of the types
-// that inputs, Bloblang and YAML tests give them.
-func Number(msg *service.Message, key string) (int64, bool) {
-	value, ok := msg.MetaGetMut(key)
-	if !ok {
-		return 0, false
+// Header returns the value of the first header with this name.
+func (r *Record) Header(name string) (value []byte, found bool) {
+	for _, h := range r.Headers {
+		if h.Key == name {
+			return h.Value, true
+		}
 	}
-	switch n := value.(type) {
-	case int64:
-		return n, true
-	case float64:
-		return int64(n), true
+	return nil, false
+}
+
+// HeadersWithout returns the headers for which drop is false.
+func (r *Record) HeadersWithout(drop func(Header) bool) []Header {
+	if !slices.ContainsFunc(r.Headers, drop) {
+		return r.Headers
 	}
-	text, _ := msg.MetaGet(key)
-	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil
+	return slices.DeleteFunc(slices.Clone(r.Headers), drop)
 }

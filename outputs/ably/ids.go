@@ -8,8 +8,6 @@ import (
 	"encoding/binary"
 	"sync"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
-
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -35,13 +33,12 @@ type identities struct {
 }
 
 // locate returns a message's position, which it has only behind our kafka input.
-func (ids *identities) locate(msg *service.Message) position {
-	origin, ok := record.OriginOf(msg)
-	if !ok {
+func (ids *identities) locate(rec *record.Record) position {
+	origin := rec.Origin
+	if origin.Delivery == nil {
 		return position{}
 	}
-	p := position{Origin: origin}
-	p.timestamp, _ = record.Number(msg, record.MetaTimestamp)
+	p := position{Origin: origin, timestamp: rec.Timestamp}
 
 	ids.mu.Lock()
 	defer ids.mu.Unlock()
@@ -49,7 +46,7 @@ func (ids *identities) locate(msg *service.Message) position {
 	if !known {
 		places = map[int64]int64{}
 		ids.places[origin.Delivery] = places
-		context.AfterFunc(msg.Context(), func() {
+		context.AfterFunc(origin.Context(), func() {
 			ids.mu.Lock()
 			defer ids.mu.Unlock()
 			delete(ids.places, origin.Delivery)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nekton/nekton/internal/client/ably/standin"
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -29,7 +30,7 @@ func (s source) message(ctx context.Context) *service.Message {
 	msg.MetaSetMut(record.MetaTimestamp, s.timestamp)
 	delivery := record.NewDelivery(ctx, s.topic, s.partition, fault.Stop)
 	delivery.Group = s.group
-	return delivery.Attach(msg, s.offset)
+	return plugintest.Attach(delivery, msg, s.offset)
 }
 
 func TestOnlyTheSameRecordGetsTheSameID(t *testing.T) {
@@ -84,8 +85,8 @@ func TestWithoutAKafkaPositionIDsAreRandomAndKeptForRetries(t *testing.T) {
 func TestPlacesAreForgottenWithTheirDelivery(t *testing.T) {
 	ids := identities{places: map[*record.Delivery]map[int64]int64{}}
 	msg := source{}.message(t.Context())
-	assert.Equal(t, []int64{0, 1}, []int64{ids.locate(msg).place, ids.locate(msg).place})
-	origin, _ := record.OriginOf(msg)
+	assert.Equal(t, []int64{0, 1}, []int64{ids.locate(plugin.RecordOf(msg)).place, ids.locate(plugin.RecordOf(msg)).place})
+	origin := plugin.RecordOf(msg).Origin
 	require.NoError(t, origin.End())
 	assert.Eventually(t, func() bool {
 		ids.mu.Lock()

@@ -84,16 +84,13 @@ type message struct {
 	position position // zero without a Kafka position
 }
 
-func (m *mapper) message(msg *service.Message) (*message, error) {
-	r := template.Record{Topic: record.Topic(msg), Partition: -1}
-	if partition, ok := record.Number(msg, record.MetaPartition); ok {
-		r.Partition = partition
-	}
+func (m *mapper) message(rec *record.Record) (*message, error) {
+	r := template.Record{Topic: rec.Topic, Partition: rec.Partition}
 	var err error
-	if r.Key, err = m.keyFormat.read(record.Key, msg); err != nil {
+	if r.Key, err = m.keyFormat.read(record.Key, rec); err != nil {
 		return nil, err
 	}
-	if r.Value, err = m.valueFormat.read(record.Value, msg); err != nil {
+	if r.Value, err = m.valueFormat.read(record.Value, rec); err != nil {
 		return nil, err
 	}
 
@@ -105,7 +102,7 @@ func (m *mapper) message(msg *service.Message) (*message, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the value does not match value_format %s: %w", m.valueFormat, err)
 	}
-	headers := sortHeaders(record.Headers(msg))
+	headers := sortHeaders(rec.Headers)
 	out.pushErr = headers.pushErr
 	out.encode(value, headers.encoding, htmlSafe(headers.extras(m.extrasKey(r.Key))))
 	return out, nil
@@ -165,12 +162,15 @@ func htmlSafe(text []byte) []byte {
 	return text
 }
 
-func (f format) read(part record.Part, msg *service.Message) (template.Part, error) {
-	s, err := part.Schema(msg)
-	data := part.Get(msg)
+func (f format) read(part record.Part, rec *record.Record) (template.Part, error) {
+	s, err := part.Schema(rec)
+	data := part.Get(rec)
 	// A decoded string or byte array is a JSON string, whose quotes are not its own.
 	decoded := s.Is(schema.String, schema.Enum, schema.UUID, schema.Bytes, schema.Fixed) &&
 		bytes.HasPrefix(data, []byte{'"'}) && jsondoc.Validate(data) == nil
+	if f == formatJSON {
+		data = part.JSON(rec)
+	}
 	return template.Part{Data: data, JSON: f == formatJSON || decoded, Schema: s}, err
 }
 

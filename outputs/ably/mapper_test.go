@@ -29,7 +29,7 @@ func (f *fixture) published(msg *service.Message) string {
 }
 
 func withHeaders(msg *service.Message, headers ...record.Header) *service.Message {
-	record.SetHeaders(msg, headers)
+	plugintest.Edit(msg, func(r *record.Record) { r.AddHeaders(headers...) })
 	return msg
 }
 

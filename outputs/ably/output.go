@@ -112,11 +112,11 @@ func newOutput(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 func (o *output) Connect(context.Context) error { return nil }
 
 func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
-	p := publication{output: o, batch: batch, end: len(batch.Messages)}
+	p := publication{output: o, batch: batch, end: len(batch.Records)}
 	byChannel := map[string]*queue{}
-	for i, msg := range batch.Good() {
-		position := o.ids.locate(msg)
-		m, err := o.prepare(msg)
+	for i, rec := range batch.Good() {
+		position := o.ids.locate(rec)
+		m, err := o.prepare(rec)
 		if err != nil {
 			batch.Fail(i, err)
 			continue
@@ -133,8 +133,8 @@ func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
 	return p.run(ctx)
 }
 
-func (o *output) prepare(msg *service.Message) (*message, error) {
-	m, err := o.mapper.message(msg)
+func (o *output) prepare(rec *record.Record) (*message, error) {
+	m, err := o.mapper.message(rec)
 	if err != nil {
 		return nil, err
 	}

@@ -39,13 +39,13 @@ processor_resources:
 
 func newPreview(c plugin.Config) plugin.InPlace {
 	m := readMapper(c)
-	return func(_ context.Context, msg *service.Message) error {
-		mapped, err := m.message(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		mapped, err := m.message(rec)
 		if err != nil {
 			return err
 		}
-		msg.MetaSetMut(metaChannel, mapped.channel)
-		msg.MetaSetMut(metaName, mapped.name)
+		rec.SetMeta(record.Meta{Name: metaChannel, Value: mapped.channel})
+		rec.SetMeta(record.Meta{Name: metaName, Value: mapped.name})
 		return nil
 	}
 }

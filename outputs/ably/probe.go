@@ -9,6 +9,7 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 func init() {
@@ -23,8 +24,8 @@ func init() {
 
 type probe struct{ *output }
 
-func (p probe) Preview(msg *service.Message) (string, error) {
-	m, err := p.prepare(msg)
+func (p probe) Preview(rec *record.Record) (string, error) {
+	m, err := p.prepare(rec)
 	switch {
 	case err != nil:
 		return "", err

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	jsonparquet "github.com/nekton/nekton/internal/format/parquet"
 	"github.com/nekton/nekton/internal/record"
@@ -33,13 +32,12 @@ func (a addedColumns) columns() (columns []jsonparquet.Extra) {
 }
 
 // appendValues appends one row's values, in the order of columns.
-func (a addedColumns) appendValues(values []parquet.Value, msg *service.Message, at position) []parquet.Value {
+func (a addedColumns) appendValues(values []parquet.Value, rec *record.Record, at position) []parquet.Value {
 	if a.metadata {
-		timestamp, _ := record.Number(msg, record.MetaTimestamp)
 		const typicalLength = 16
 		both := append(strconv.AppendInt(make([]byte, 0, typicalLength), at.partition, 10), '_')
 		values = append(values, parquet.Int32Value(int32(at.partition)), parquet.Int64Value(at.offset),
-			parquet.Int64Value(max(timestamp, 0)), parquet.ByteArrayValue(strconv.AppendInt(both, at.offset, 10)))
+			parquet.Int64Value(max(rec.Timestamp, 0)), parquet.ByteArrayValue(strconv.AppendInt(both, at.offset, 10)))
 	}
 	if a.order {
 		values = append(values, parquet.Int64Value(at.offset))
@@ -54,13 +52,12 @@ type position struct{ partition, offset int64 }
 // so that a later row outranks an earlier one across restarts too.
 type offsetClock struct{ last atomic.Int64 }
 
-func (c *offsetClock) position(msg *service.Message) position {
-	partition, _ := record.Number(msg, record.MetaPartition)
-	offset, known := record.Number(msg, record.MetaOffset)
-	for !known {
+func (c *offsetClock) position(rec *record.Record) position {
+	offset := rec.Offset
+	for known := offset != record.Unknown; !known; {
 		last := c.last.Load()
 		offset = max(last+1, time.Now().UnixMicro())
 		known = c.last.CompareAndSwap(last, offset)
 	}
-	return position{partition, offset}
+	return position{max(rec.Partition, 0), offset}
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	jsonparquet "github.com/nekton/nekton/internal/format/parquet"
 	"github.com/nekton/nekton/internal/record"
@@ -26,12 +25,12 @@ type file struct {
 	messages    []int // places in the batch
 }
 
-func (s *sink) newFile(layout *jsonparquet.Layout, first *service.Message) (*file, error) {
+func (s *sink) newFile(layout *jsonparquet.Layout, first *record.Record) (*file, error) {
 	spool, err := s.storage.open()
 	if err != nil {
 		return nil, err
 	}
-	f := &file{spool: spool, added: s.added, topic: cmp.Or(record.Topic(first), s.api.Table)}
+	f := &file{spool: spool, added: s.added, topic: cmp.Or(first.Topic, s.api.Table)}
 	f.writer = jsonparquet.NewWriter(f, layout, s.file)
 	return f, nil
 }
@@ -44,8 +43,8 @@ func (f *file) Write(p []byte) (int, error) {
 }
 
 // append adds the row of message i, unless the file is full.
-func (f *file) append(row *jsonparquet.Row, i int, msg *service.Message, at position) (added bool, err error) {
-	f.values = f.added.appendValues(f.values[:0], msg, at)
+func (f *file) append(row *jsonparquet.Row, i int, rec *record.Record, at position) (added bool, err error) {
+	f.values = f.added.appendValues(f.values[:0], rec, at)
 	if added, err = f.writer.Append(row, f.values); !added {
 		return false, err
 	}

@@ -34,12 +34,12 @@ func init() {
 
 type probe struct{ *sink }
 
-func (p probe) Preview(msg *service.Message) (string, error) {
-	if record.IsTombstone(msg) {
+func (p probe) Preview(rec *record.Record) (string, error) {
+	if rec.IsTombstone() {
 		return "nowhere, since EMS cannot delete", nil
 	}
 	w := &write{sink: p.sink, row: p.schemas.NewRow()}
-	layout, err := w.read(msg)
+	layout, err := w.read(rec)
 	if err != nil {
 		return "", err
 	}

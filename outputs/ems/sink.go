@@ -65,11 +65,11 @@ func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
 	if s.policy == policyContinue {
 		w.excuseFailedMessages()
 	}
-	for i, msg := range batch.Good() {
-		if record.IsTombstone(msg) {
+	for i, rec := range batch.Good() {
+		if rec.IsTombstone() {
 			continue
 		}
-		layout, err := w.read(msg)
+		layout, err := w.read(rec)
 		if err != nil {
 			w.reject(i, err)
 			continue
@@ -91,12 +91,12 @@ type write struct {
 }
 
 // read parses a message into w.row and returns the columns that it needs.
-func (w *write) read(msg *service.Message) (*parquet.Layout, error) {
-	declared, err := record.Value.Schema(msg)
+func (w *write) read(rec *record.Record) (*parquet.Layout, error) {
+	declared, err := record.Value.Schema(rec)
 	if err != nil {
 		return nil, err
 	}
-	payload := record.Payload(msg)
+	payload := rec.JSON()
 	if err := w.row.Parse(payload, declared); err != nil {
 		return nil, err
 	}
@@ -112,16 +112,16 @@ func (w *write) read(msg *service.Message) (*parquet.Layout, error) {
 
 // add puts w.row in the open file, or else uploads that and starts another.
 func (w *write) add(ctx context.Context, i int, layout *parquet.Layout) (err error) {
-	msg := w.batch.Messages[i]
-	at := w.clock.position(msg)
+	rec := &w.batch.Records[i]
+	at := w.clock.position(rec)
 	for added := false; !added; {
 		if w.open == nil {
-			if w.open, err = w.newFile(layout, msg); err != nil {
+			if w.open, err = w.newFile(layout, rec); err != nil {
 				return storageFailure(err)
 			}
 		}
 		if w.open.writer.Layout() == layout {
-			if added, err = w.open.append(w.row, i, msg, at); err != nil {
+			if added, err = w.open.append(w.row, i, rec, at); err != nil {
 				return storageFailure(err)
 			}
 		}
@@ -178,8 +178,8 @@ func (w *write) reject(i int, err error) {
 
 // excuseFailedMessages extends continue to rows that a processor found invalid.
 func (w *write) excuseFailedMessages() {
-	for i, msg := range w.batch.Messages {
-		if err := msg.GetError(); err != nil {
+	for i := range w.batch.Records {
+		if err := w.batch.Records[i].Err; err != nil {
 			if err = plugin.FromProcessor(err); fault.KindOf(err) == fault.KindBad {
 				w.reject(i, err)
 			}

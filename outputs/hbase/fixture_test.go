@@ -52,7 +52,7 @@ func (f *fixture) write(records ...string) error {
 	for _, payload := range records {
 		messages = append(messages, plugintest.Message(payload))
 	}
-	batch := plugin.NewBatch(messages)
+	batch := plugintest.Batch(messages...)
 	err := f.sink.Write(f.t.Context(), batch)
 	for i := 0; i < len(records) && err == nil; i++ {
 		err = batch.Failure(i)

@@ -11,7 +11,6 @@ import (
 	"github.com/nekton/nekton/internal/client/hbase/wire"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 // maxRowBytes is half of what servers take in one request by default. Every cell
@@ -42,11 +41,11 @@ func newRowMerger(conf *config, known *layouts) *rowMerger {
 // It calls onFirstRow with the first table as soon as that has a row.
 func (m *rowMerger) merge(batch *plugin.Batch, onFirstRow func(hbase.Table)) {
 	m.reset()
-	for i, msg := range batch.Good() {
-		if record.IsTombstone(msg) {
+	for i, rec := range batch.Good() {
+		if rec.IsTombstone() {
 			continue
 		}
-		if err := m.add(record.Payload(msg)); err != nil {
+		if err := m.add(rec.JSON()); err != nil {
 			batch.Fail(i, err)
 		} else if onFirstRow != nil && len(m.tables) > 0 && len(m.tables[0].rows) > 0 {
 			onFirstRow(m.tables[0].table)

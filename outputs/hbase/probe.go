@@ -35,12 +35,12 @@ type probe struct {
 	declared map[hbase.Table]bool
 }
 
-func (p *probe) Preview(msg *service.Message) (string, error) {
-	if record.IsTombstone(msg) {
+func (p *probe) Preview(rec *record.Record) (string, error) {
+	if rec.IsTombstone() {
 		return "nowhere, since it is a tombstone", nil
 	}
 	m := newRowMerger(p.config, p.layouts)
-	if err := m.add(record.Payload(msg)); err != nil {
+	if err := m.add(rec.JSON()); err != nil {
 		return "", err
 	}
 	var places []string

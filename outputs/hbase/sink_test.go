@@ -127,13 +127,13 @@ func TestAKeyChangeWhoseNewRowIsBadKeepsTheOldOne(t *testing.T) {
 		f := start(t, standin.Options{}, "")
 		delivery := record.NewDelivery(t.Context(), "source", 0, policy)
 		at := func(offset int64, payload string) *service.Message {
-			return delivery.Attach(plugintest.Message(payload), offset)
+			return plugintest.Attach(delivery, plugintest.Message(payload), offset)
 		}
-		batch := plugin.NewBatch(service.MessageBatch{
+		batch := plugintest.Batch(
 			at(0, insert(`{"k":"old"}`)),
 			at(1, dml("D", simple, `["k"]`, `{"k":"old"}`)), at(1, insert(`{"k":""}`)),
 			at(2, insert(`{"k":"later"}`)),
-		})
+		)
 		require.NoError(t, f.sink.Write(t.Context(), batch))
 		assert.ErrorContains(t, batch.Failure(1), "is empty")
 		assert.Equal(t, want, slices.Sorted(maps.Keys(f.Rows("t"))))

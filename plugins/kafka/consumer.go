@@ -46,10 +46,10 @@ func (tp topicPartition) String() string {
 //     while the memory budget is used up.
 //   - Each owned partition has a worker, partition.work. It cuts batches from its
 //     queue and sees them through the pipeline, one at a time.
-//   - Benthos's reader calls input.ReadBatch, and takes whichever attempt a worker
+//   - Benthos's reader calls input.Read, and takes whichever attempt a worker
 //     offers on the handover channel.
 //   - Benthos's own goroutines run the processors and the output, and then call
-//     attempt.acknowledge.
+//     attempt.Acknowledge.
 //   - commitRegularly commits what the workers have finished.
 //   - franz-go's group goroutine calls onAssigned, onRevoked and onLost, which
 //     start and end workers. It cannot run while poll holds fetched records.

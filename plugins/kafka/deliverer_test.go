@@ -13,7 +13,6 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 )
 
 // world is a pipeline, a sink and a dead letter topic that misbehave at random.
@@ -39,7 +38,7 @@ func (w *world) answer(batch service.MessageBatch) error {
 	var failed *service.BatchError
 	var gravest error
 	for i, msg := range batch {
-		origin, _ := record.OriginOf(msg)
+		origin := plugin.RecordOf(msg).Origin
 		var err error
 		switch {
 		case w.outages > 0 && rapid.IntRange(0, 9).Draw(w.t, "outage") == 0:
@@ -109,7 +108,8 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 			select {
 			case a := <-handover:
 				require.Greater(t, a.entries[0].offset, done, "a finished record came again")
-				require.NoError(t, a.acknowledge(context.Background(), w.answer(a.messages())))
+				messages, ack := plugin.Messages(a)
+				require.NoError(t, ack(context.Background(), w.answer(messages)))
 			case done = <-progress:
 				for _, offset := range offsets {
 					accounted := slices.Contains(w.written, offset) || slices.Contains(w.letters, offset) || w.bad[offset] && onError == fault.Skip

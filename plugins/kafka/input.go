@@ -23,11 +23,7 @@ const (
 )
 
 func init() {
-	spec := inputSpec()
-	plugin.Declare(plugin.Component{Type: "input", Name: "kafka", Spec: spec, Lint: func(c plugin.Config) []string {
-		return readInputConfig(c).warnings()
-	}})
-	service.MustRegisterBatchInput("kafka", spec, newInput)
+	plugin.RegisterInput("kafka", inputSpec(), func(c plugin.Config) []string { return readInputConfig(c).warnings() }, newInput)
 }
 
 // input connects a consumer to Benthos, and watches the cluster's health.
@@ -54,8 +50,7 @@ type input struct {
 	watcher sync.WaitGroup
 }
 
-func newInput(parsed *service.ParsedConfig, res *service.Resources) (service.BatchInput, error) {
-	c := plugin.NewConfig(parsed)
+func newInput(c plugin.Config, res *service.Resources) (plugin.Source, error) {
 	conf := readInputConfig(c)
 	if err := c.Err(); err != nil {
 		return nil, err
@@ -175,26 +170,26 @@ func (in *input) stop(cause error) {
 	})
 }
 
-func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
+func (in *input) Read(ctx context.Context) (plugin.Attempt, error) {
 	if a := in.held; a != nil {
 		in.held = nil
-		return a.messages(), a.acknowledge, nil
+		return a, nil
 	}
 	if in.cause.Load() != nil || in.stuck() {
-		return nil, nil, service.ErrNotConnected
+		return nil, service.ErrNotConnected
 	}
 	select {
 	case a := <-in.handover:
-		return a.messages(), a.acknowledge, nil
+		return a, nil
 	case <-in.unreachable:
-		return nil, nil, service.ErrNotConnected
+		return nil, service.ErrNotConnected
 	case <-in.sinkDown:
 		in.announce = true
-		return nil, nil, service.ErrNotConnected
+		return nil, service.ErrNotConnected
 	case <-in.stopped:
-		return nil, nil, service.ErrNotConnected
+		return nil, service.ErrNotConnected
 	case <-ctx.Done():
-		return nil, nil, ctx.Err()
+		return nil, ctx.Err()
 	}
 }
 

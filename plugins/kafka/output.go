@@ -61,7 +61,7 @@ A record that is too large, or that the topic refuses, is a bad record. A broker
 
 type output struct {
 	cluster    kafka.Cluster
-	topic, key *service.InterpolatedString
+	topic, key *plugin.Interpolation
 	codec      kgo.CompressionCodec
 	maxBytes   int
 	excluded   []string
@@ -71,8 +71,8 @@ type output struct {
 func readOutput(c plugin.Config) *output {
 	o := &output{
 		cluster:  kafka.Read(c),
-		topic:    plugin.Field(c, "topic", c.Parsed.FieldInterpolatedString),
-		key:      plugin.Field(c, "key", c.Parsed.FieldInterpolatedString),
+		topic:    c.Interpolation("topic"),
+		key:      c.Interpolation("key"),
 		codec:    codecs[plugin.Enum(c, "compression", codecNames...)],
 		maxBytes: c.Int("max_message_bytes", 512),
 		excluded: c.Strings("exclude_header_prefixes"),
@@ -91,19 +91,14 @@ func readOutput(c plugin.Config) *output {
 func (o *output) Connect(ctx context.Context) error { return o.producer.reach(ctx) }
 
 func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
-	route := o.router(batch.Messages)
-	records := make([]outgoing, 0, len(batch.Messages))
-	for i, msg := range batch.Good() {
-		r := o.newRecord(msg)
-		err := route(i, &r)
-		if err == nil {
-			err = o.checkSize(&r)
-		}
-		if err != nil {
+	encode := o.encoder(batch)
+	records := make([]outgoing, 0, len(batch.Records))
+	for i := range batch.Good() {
+		records = append(records, outgoing{index: i})
+		if err := encode(i, &records[len(records)-1].Record); err != nil {
 			batch.Fail(i, err)
-			continue
+			records = records[:len(records)-1]
 		}
-		records = append(records, outgoing{Record: r, index: i})
 	}
 	return o.producer.write(ctx, records, func(i int, err error) bool {
 		batch.Fail(i, err)
@@ -111,50 +106,42 @@ func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
 	})
 }
 
-func (o *output) newRecord(msg *service.Message) kgo.Record {
-	headers := record.Headers(msg)
-	for _, prefix := range o.excluded {
-		headers = slices.DeleteFunc(headers, func(h record.Header) bool { return strings.HasPrefix(h.Key, prefix) })
-	}
-	r := kgo.Record{Key: record.Key.Get(msg), Value: record.Value.Get(msg), Headers: kafkaHeaders(headers)}
-	if millis, ok := record.Number(msg, record.MetaTimestamp); ok && millis >= 0 {
-		r.Timestamp = time.UnixMilli(millis)
-	}
-	return r
-}
-
-// router returns what sets the topic and key of the batch's records.
-func (o *output) router(batch service.MessageBatch) func(i int, r *kgo.Record) error {
-	checked, static := o.topic.Static()
-	var topics, keys *service.MessageBatchInterpolationExecutor
-	if !static {
-		topics, checked = batch.InterpolationExecutor(o.topic), "unchecked"
-	}
+// encoder returns what makes a Kafka record of each of the batch's records.
+func (o *output) encoder(batch *plugin.Batch) func(i int, encoded *kgo.Record) error {
+	topicOf := o.topic.Over(batch)
+	var keyOf func(int) (string, error)
 	if o.key != nil {
-		keys = batch.InterpolationExecutor(o.key)
+		keyOf = o.key.Over(batch)
 	}
-	return func(i int, r *kgo.Record) (err error) {
-		r.Topic = checked
-		if topics != nil {
-			if r.Topic, err = topics.TryString(i); err != nil {
-				return fault.Hide("the interpolation in topic failed", err)
-			}
+	var validTopic string // the last one, to save checking it again
+	return func(i int, encoded *kgo.Record) (err error) {
+		r := &batch.Records[i]
+		encoded.Key, encoded.Value, encoded.Headers = r.Key, r.Value, kafkaHeaders(r.HeadersWithout(o.excludes))
+		if r.Timestamp >= 0 {
+			encoded.Timestamp = time.UnixMilli(r.Timestamp)
 		}
-		if r.Topic != checked {
-			if err := kafka.CheckTopic(r.Topic); err != nil {
+		if encoded.Topic, err = topicOf(i); err != nil {
+			return err
+		}
+		if encoded.Topic != validTopic || validTopic == "" {
+			if err := kafka.CheckTopic(encoded.Topic); err != nil {
 				return fmt.Errorf("the interpolation in topic gave no valid name: %w", err)
 			}
-			checked = r.Topic
+			validTopic = encoded.Topic
 		}
-		if keys != nil {
-			key, err := keys.TryBytes(i)
+		if keyOf != nil {
+			key, err := keyOf(i)
 			if err != nil {
-				return fault.Hide("the interpolation in key failed", err)
+				return err
 			}
-			r.Key = append([]byte{}, key...)
+			encoded.Key = []byte(key)
 		}
-		return nil
+		return o.checkSize(encoded)
 	}
+}
+
+func (o *output) excludes(h record.Header) bool {
+	return slices.ContainsFunc(o.excluded, func(prefix string) bool { return strings.HasPrefix(h.Key, prefix) })
 }
 
 func (o *output) checkSize(r *kgo.Record) error {

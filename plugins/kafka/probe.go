@@ -7,8 +7,11 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 func init() {
@@ -29,12 +32,9 @@ type outputProbe struct {
 	topics []string // where the previews went
 }
 
-func (p *outputProbe) Preview(msg *service.Message) (string, error) {
-	r := p.output.newRecord(msg)
-	if err := p.output.router(service.MessageBatch{msg})(0, &r); err != nil {
-		return "", err
-	}
-	if err := p.output.checkSize(&r); err != nil {
+func (p *outputProbe) Preview(previewed *record.Record) (string, error) {
+	var r kgo.Record
+	if err := p.output.encoder(plugin.NewBatch(*previewed))(0, &r); err != nil {
 		return "", err
 	}
 	if !slices.Contains(p.topics, r.Topic) {

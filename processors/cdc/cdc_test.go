@@ -26,7 +26,7 @@ type parsed struct {
 }
 
 func parse(t require.TestingT, msg *service.Message) (p parsed) {
-	require.NoError(t, json.Unmarshal(record.Payload(msg), &p))
+	require.NoError(t, json.Unmarshal(plugintest.Payload(msg), &p))
 	var avro struct {
 		Fields []struct {
 			Name string
@@ -250,9 +250,9 @@ func FuzzEvent(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, event string) {
 		for _, n := range normalizers {
-			out, _ := n.Process(t.Context(), plugintest.Message(event), nil)
-			for _, msg := range out {
-				require.Equal(t, "t", parse(t, msg).Table)
+			out, _ := n.Process(t.Context(), &record.Record{Value: []byte(event)}, nil)
+			for _, r := range out {
+				require.Equal(t, "t", parse(t, plugin.NewMessage(r)).Table)
 			}
 		}
 	})

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
 // reader finds the changes in one format's event, given its schema if it has one.
-type reader func(msg *service.Message, declared *schema.Schema) ([]change, error)
+type reader func(rec *record.Record, declared *schema.Schema) ([]change, error)
 
 // operation is a DML record's op_type, or one of two things that have none.
 type operation string

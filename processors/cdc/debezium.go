@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
@@ -41,8 +40,8 @@ func newDebezium(envelopes *connect.Decoder, unavailable string) *debezium {
 	}}
 }
 
-func (d *debezium) read(msg *service.Message, declared *schema.Schema) ([]change, error) {
-	event, declared, err := openEnvelope(d.envelopes, record.Payload(msg), declared)
+func (d *debezium) read(rec *record.Record, declared *schema.Schema) ([]change, error) {
+	event, declared, err := openEnvelope(d.envelopes, rec.JSON(), declared)
 	if err != nil || event == nil {
 		return nil, err
 	}
@@ -72,7 +71,7 @@ func (d *debezium) read(msg *service.Message, declared *schema.Schema) ([]change
 		}
 		return unavailable
 	})
-	_, c.moved = msg.MetaGetMut(oldKeyHeader)
+	_, c.moved = rec.Header(oldKeyHeader)
 	return []change{c}, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
@@ -28,9 +27,9 @@ func newGoldenGate(opTypes plugin.Config) goldenGate {
 	return g
 }
 
-func (g goldenGate) read(msg *service.Message, declared *schema.Schema) ([]change, error) {
+func (g goldenGate) read(rec *record.Record, declared *schema.Schema) ([]change, error) {
 	var room [16]jsondoc.Member
-	event, err := jsondoc.Members(room[:0], record.Payload(msg))
+	event, err := jsondoc.Members(room[:0], rec.JSON())
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
-
 	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
@@ -21,7 +19,7 @@ type normalizer struct {
 	read            reader
 	types           types
 	envelopes       *connect.Decoder
-	table           *service.InterpolatedString
+	table           *plugin.Interpolation
 	keys            []string
 	skipTruncates   bool
 	allowIncomplete bool
@@ -31,7 +29,7 @@ func newNormalizer(c plugin.Config) *normalizer {
 	n := &normalizer{
 		types:           readTypes(c),
 		envelopes:       connect.NewDecoder(false),
-		table:           plugin.Field(c, "table", c.Parsed.FieldInterpolatedString),
+		table:           c.Interpolation("table"),
 		keys:            c.Names("primary_keys"),
 		skipTruncates:   c.Bool("skip_truncates"),
 		allowIncomplete: c.Bool("allow_incomplete_key_changes"),
@@ -47,21 +45,21 @@ func newNormalizer(c plugin.Config) *normalizer {
 	return n
 }
 
-func (n *normalizer) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if record.IsTombstone(msg) {
+func (n *normalizer) Process(_ context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	if rec.IsTombstone() {
 		return out, nil
 	}
-	declared, err := record.Value.Schema(msg)
+	declared, err := record.Value.Schema(rec)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := n.read(msg, declared)
+	changes, err := n.read(rec, declared)
 	if err != nil {
 		return nil, err
 	}
 	var payloads [][]byte
 	for _, c := range changes {
-		statements, err := n.statements(msg, c)
+		statements, err := n.statements(rec, c)
 		if err != nil {
 			return nil, err
 		}
@@ -73,20 +71,16 @@ func (n *normalizer) Process(_ context.Context, msg *service.Message, out servic
 			payloads = append(payloads, payload)
 		}
 	}
-	for i, payload := range payloads {
-		derived := msg
-		if i < len(payloads)-1 {
-			derived = msg.Copy()
-		}
-		record.Value.Set(derived, payload)
-		record.Value.SetSchema(derived, nil)
+	for _, payload := range payloads {
+		derived := rec.Copy()
+		derived.Value, derived.ValueSchema = payload, nil
 		out = append(out, derived)
 	}
 	return out, nil
 }
 
-func (n *normalizer) statements(msg *service.Message, c change) ([]statement, error) {
-	table, err := n.tableOf(msg, c)
+func (n *normalizer) statements(rec *record.Record, c change) ([]statement, error) {
+	table, err := n.tableOf(rec, c)
 	switch {
 	case err != nil:
 		return nil, err
@@ -101,7 +95,7 @@ func (n *normalizer) statements(msg *service.Message, c change) ([]statement, er
 	}
 	// The old null of a withheld column is no more a value than the new one.
 	c.before = slices.DeleteFunc(c.before, func(old column) bool { return old.isNull() && slices.Contains(c.withheld, old.name) })
-	key, err := n.keyOf(msg, c)
+	key, err := n.keyOf(rec, c)
 	if err != nil {
 		return nil, err
 	}
@@ -122,12 +116,12 @@ func (n *normalizer) statements(msg *service.Message, c change) ([]statement, er
 	return []statement{s}, err
 }
 
-func (n *normalizer) tableOf(msg *service.Message, c change) (string, error) {
-	configured, err := n.table.TryString(msg)
+func (n *normalizer) tableOf(rec *record.Record, c change) (string, error) {
+	configured, err := n.table.Text(rec)
 	if err != nil {
-		return "", errors.New("the interpolation in table failed") // Bloblang's error may quote the payload
+		return "", err
 	}
-	table := cmp.Or(strings.TrimSpace(configured), c.table, record.Topic(msg))
+	table := cmp.Or(strings.TrimSpace(configured), c.table, rec.Topic)
 	if table == "" {
 		return "", errors.New("the event names no table and has no topic; set table")
 	}
@@ -135,13 +129,13 @@ func (n *normalizer) tableOf(msg *service.Message, c change) (string, error) {
 }
 
 // keyOf returns the key columns of the row that the change leaves, or deletes.
-func (n *normalizer) keyOf(msg *service.Message, c change) (key row, err error) {
+func (n *normalizer) keyOf(rec *record.Record, c change) (key row, err error) {
 	names := n.keys
 	if len(names) == 0 {
 		names = c.keys
 	}
 	if len(names) == 0 {
-		fields, err := n.kafkaKey(msg)
+		fields, err := n.kafkaKey(rec)
 		if err != nil {
 			return nil, fmt.Errorf("set primary_keys, since the Kafka key does not name the key columns: %w", err)
 		}
@@ -157,7 +151,7 @@ func (n *normalizer) keyOf(msg *service.Message, c change) (key row, err error) 
 			found, ok = other, true
 		}
 		if !ok {
-			fields, _ := n.kafkaKey(msg) // a key that is no object just has no columns
+			fields, _ := n.kafkaKey(rec) // a key that is no object just has no columns
 			found, ok = fields.find(name)
 		}
 		switch {
@@ -171,12 +165,12 @@ func (n *normalizer) keyOf(msg *service.Message, c change) (key row, err error) 
 	return key, nil
 }
 
-func (n *normalizer) kafkaKey(msg *service.Message) (row, error) {
-	key := record.Key.Get(msg)
+func (n *normalizer) kafkaKey(rec *record.Record) (row, error) {
+	key := rec.Key
 	if key == nil {
 		return nil, errors.New("it is null")
 	}
-	declared, err := record.Key.Schema(msg)
+	declared, err := record.Key.Schema(rec)
 	if err != nil {
 		return nil, err
 	}

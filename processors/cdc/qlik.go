@@ -7,17 +7,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/format/qlik"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
-func readQlik(msg *service.Message, declared *schema.Schema) ([]change, error) {
-	e, err := qlik.Read(record.Payload(msg))
+func readQlik(rec *record.Record, declared *schema.Schema) ([]change, error) {
+	e, err := qlik.Read(rec.JSON())
 	if err != nil {
-		if changes, notMetadata := readQlikMetadata(record.Payload(msg)); notMetadata == nil { // without its envelope
+		if changes, notMetadata := readQlikMetadata(rec.JSON()); notMetadata == nil { // without its envelope
 			return changes, nil
 		}
 		return nil, err

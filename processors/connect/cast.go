@@ -11,6 +11,7 @@ import (
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
@@ -66,7 +67,7 @@ func newCast(c plugin.Config) plugin.InPlace {
 		}
 		return s, nil
 	})
-	return rewriteObject(src, func(_ *service.Message, o *object) (err error) {
+	return rewriteObject(src, func(_ *record.Record, o *object) (err error) {
 		for _, name := range names {
 			if err := o.update(name, casts[name].value); err != nil {
 				return err

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
@@ -30,15 +29,14 @@ func (d datum) orDefault() datum {
 }
 
 // store makes d the message's key or value.
-func (d datum) store(part record.Part, msg *service.Message) {
+func (d datum) store(part record.Part, rec *record.Record) {
 	switch {
 	case d.isNull():
 		d = datum{}
 	case d.schema == nil && d.json.Kind() == '"':
 		d.schema = optionalString // tells an output that the quotes are not part of the text
 	}
-	part.Set(msg, d.json)
-	part.SetSchema(msg, d.schema)
+	part.Set(rec, d.json, d.schema)
 }
 
 func (d datum) object() (*object, error) {

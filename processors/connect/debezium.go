@@ -68,22 +68,22 @@ func newUnwrapper(c plugin.Config) *unwrapper {
 	return u
 }
 
-func (u *unwrapper) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	value, err := source{part: record.Value}.unchecked(msg)
+func (u *unwrapper) Process(_ context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	value, err := source{part: record.Value}.unchecked(rec)
 	switch {
 	case err != nil:
 		return nil, err
 	case value.isNull() && u.keepTombstones:
-		record.AddHeaders(msg, tombstoneHeaders(u.headers)...)
-		return append(out, msg), nil
+		rec.AddHeaders(tombstoneHeaders(u.headers)...)
+		return append(out, rec), nil
 	case value.isNull():
 		return out, nil
 	case value.json.Kind() != '{', value.schema.Is(schema.Map):
-		return append(out, msg), jsondoc.Validate(value.json)
+		return append(out, rec), jsondoc.Validate(value.json)
 	}
 	envelope, err := value.object()
 	if err != nil || !u.isEvent(envelope) {
-		return append(out, msg), err
+		return append(out, rec), err
 	}
 
 	image := "after"
@@ -93,11 +93,7 @@ func (u *unwrapper) Process(_ context.Context, msg *service.Message, out service
 			return out, nil
 		}
 	}
-	unwrapped := msg.Copy() // so that a failure half way leaves msg as it was
-	if err := u.unwrap(unwrapped, &event{envelope, map[string]*object{}}, image); err != nil {
-		return nil, err
-	}
-	return append(out, unwrapped), nil
+	return append(out, rec), u.unwrap(rec, &event{envelope, map[string]*object{}}, image)
 }
 
 func (u *unwrapper) isEvent(o *object) bool {
@@ -107,7 +103,7 @@ func (u *unwrapper) isEvent(o *object) bool {
 	return !u.needsSchema && o.get("op").json.Kind() == '"' && (o.has("before") || o.has("after"))
 }
 
-func (u *unwrapper) unwrap(msg *service.Message, e *event, image string) error {
+func (u *unwrapper) unwrap(rec *record.Record, e *event, image string) error {
 	row := e.get(image)
 	if row.json.Kind() != '{' {
 		return fmt.Errorf("expected an object in %q, found %s", image, jsondoc.Describe(row.json.Kind()))
@@ -116,8 +112,8 @@ func (u *unwrapper) unwrap(msg *service.Message, e *event, image string) error {
 	if err != nil {
 		return err
 	}
-	record.AddHeaders(msg, headers...)
-	if err := u.route(msg, row); err != nil {
+	rec.AddHeaders(headers...)
+	if err := u.route(rec, row); err != nil {
 		return err
 	}
 	if image == "before" && u.deletes == tombstoneDeletes {
@@ -125,11 +121,11 @@ func (u *unwrapper) unwrap(msg *service.Message, e *event, image string) error {
 	} else if row, err = u.extend(row, e, image); err != nil {
 		return err
 	}
-	row.store(record.Value, msg)
-	return u.dropper.apply(msg)
+	row.store(record.Value, rec)
+	return u.dropper.apply(rec)
 }
 
-func (u *unwrapper) route(msg *service.Message, row datum) error {
+func (u *unwrapper) route(rec *record.Record, row datum) error {
 	if u.routeBy == "" {
 		return nil
 	}
@@ -141,7 +137,7 @@ func (u *unwrapper) route(msg *service.Message, row datum) error {
 	case column.kind() != schema.String:
 		return fmt.Errorf("route_by_field: %q is of type %s, not a string", u.routeBy, column.kind())
 	case len(bytes.TrimSpace(column.text())) > 0:
-		msg.MetaSetMut(record.MetaTopic, string(column.text()))
+		rec.Topic = string(column.text())
 	}
 	return nil
 }

@@ -50,11 +50,11 @@ func readColumnDropper(c plugin.Config) *columnDropper {
 	return d
 }
 
-func (d *columnDropper) apply(msg *service.Message) error {
+func (d *columnDropper) apply(rec *record.Record) error {
 	if d.header == "" {
 		return nil
 	}
-	list, _ := firstHeader(msg, d.header)
+	list, _ := rec.Header(d.header)
 	if list == nil {
 		return nil
 	}
@@ -63,12 +63,12 @@ func (d *columnDropper) apply(msg *service.Message) error {
 		return fmt.Errorf("header %q is not a JSON array of names", d.header)
 	}
 	for _, part := range d.parts {
-		o, err := source{part: part, defaults: true}.objectOrNull(msg)
+		o, err := source{part: part, defaults: true}.objectOrNull(rec)
 		if err != nil {
 			return err
 		}
 		if o != nil && d.narrow(o, names, string(list)) {
-			o.datum().store(part, msg)
+			o.datum().store(part, rec)
 		}
 	}
 	return nil

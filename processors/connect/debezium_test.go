@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -36,7 +37,7 @@ func TestDeletesAndTombstones(t *testing.T) {
 		assert.Equal(t, want, plugintest.Payloads(out), settings)
 		for _, msg := range out {
 			require.NoError(t, msg.GetError())
-			assert.Equal(t, len(record.Payload(msg)) == 0, record.IsTombstone(msg), settings)
+			assert.Equal(t, len(plugintest.Payload(msg)) == 0, plugin.RecordOf(msg).IsTombstone(), settings)
 		}
 	}
 }
@@ -45,19 +46,21 @@ func TestFactsAboutAnEvent(t *testing.T) {
 	out := unwrapping(t, `add_fields: ["op, table", "source.ts_ms:at", ts_ms, id], add_headers: [op, source.table], add_headers_prefix: "", route_by_field: status`).
 		One(message(created, ""))
 	require.NoError(t, out.GetError())
-	assert.Equal(t, `{"id":1,"status":"paid","__op":"c","__table":"orders","__at":5,"__ts_ms":6,"__id":null}`, string(record.Payload(out)))
+	assert.Equal(t, `{"id":1,"status":"paid","__op":"c","__table":"orders","__at":5,"__ts_ms":6,"__id":null}`, string(plugintest.Payload(out)))
 	assert.Equal(t, "op=c source_table=orders", headersOf(out))
-	assert.Equal(t, "paid", record.Topic(out))
+	assert.Equal(t, "paid", plugin.RecordOf(out).Topic)
 }
 
 func TestTheRowKeepsItsSchema(t *testing.T) {
 	envelope := `{"type":"record","name":"shop.Envelope","fields":[` +
 		field("after", "record", optional, `"name":"shop.Value","fields":[`+id+`,`+status+`]`) + `,` + field("op", "string") + `]}`
 	msg := message(created, envelope)
-	record.InitHeaders(msg, []record.Header{{Key: "unchanged", Value: []byte(`["id","status"]`)}})
+	plugintest.Edit(msg, func(r *record.Record) {
+		r.AddHeaders([]record.Header{{Key: "unchanged", Value: []byte(`["id","status"]`)}}...)
+	})
 	out := unwrapping(t, `add_fields: [op], drop_fields_header_name: unchanged`).One(msg)
 	require.NoError(t, out.GetError())
-	assert.Equal(t, `{"id":1,"__op":"c"}`, string(record.Payload(out)), "the required column stays")
+	assert.Equal(t, `{"id":1,"__op":"c"}`, string(plugintest.Payload(out)), "the required column stays")
 	assert.JSONEq(t, `{"type":"record","name":"shop.Value","fields":[`+id+`,`+field("__op", "string", optional)+`]}`, typesOf(t, record.Value, out))
 }
 
@@ -65,6 +68,6 @@ func TestWhatIsNoEventPasses(t *testing.T) {
 	for value, settings := range map[string]string{`{"ts_ms":1}`: "", `"text"`: "", `[1]`: "", created: "compat: true"} {
 		out := unwrapping(t, settings).One(message(value, ""))
 		require.NoError(t, out.GetError())
-		assert.Equal(t, value, string(record.Payload(out)))
+		assert.Equal(t, value, string(plugintest.Payload(out)))
 	}
 }

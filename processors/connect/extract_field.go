@@ -9,6 +9,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 func init() { register("connect_extract_field", extractFieldSpec(), newExtractField) }
@@ -38,8 +39,8 @@ func newExtractField(c plugin.Config) plugin.InPlace {
 		path, err = splitPath(path[0])
 		c.Check("field", err)
 	}
-	return func(_ context.Context, msg *service.Message) error {
-		d, err := src.unchecked(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		d, err := src.unchecked(rec)
 		if err != nil || d.isNull() {
 			return err
 		}
@@ -54,7 +55,7 @@ func newExtractField(c plugin.Config) plugin.InPlace {
 				break
 			}
 		}
-		d.store(src.part, msg)
+		d.store(src.part, rec)
 		return nil
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -102,12 +103,12 @@ func TestSetSchemaMetadata(t *testing.T) {
 func TestValueToKey(t *testing.T) {
 	out := transform(t, `value_to_key: {fields: [status, id]}`).One(message(`{"id":1,"status":null}`, recordOf(id, status)))
 	require.NoError(t, out.GetError())
-	assert.Equal(t, `{"status":"new","id":1}`, string(record.Key.Get(out)))
+	assert.Equal(t, `{"status":"new","id":1}`, string(plugin.RecordOf(out).Key))
 	assert.JSONEq(t, recordOf(status, id), typesOf(t, record.Key, out))
-	assert.Equal(t, `{"id":1,"status":null}`, string(record.Payload(out)))
+	assert.Equal(t, `{"id":1,"status":null}`, string(plugintest.Payload(out)))
 
 	out = transform(t, `value_to_key: {fields: [id, absent]}`).One(plugintest.Message(`{"id":1}`, record.MetaKeySchema, `{"type":"int8"}`))
-	assert.Equal(t, `{"id":1,"absent":null}`, string(record.Key.Get(out)))
+	assert.Equal(t, `{"id":1,"absent":null}`, string(plugin.RecordOf(out).Key))
 	assert.Equal(t, "null", typesOf(t, record.Key, out), "the old key's schema goes with it")
 }
 
@@ -138,7 +139,7 @@ func TestBadRecordsAreLeftAsTheyWere(t *testing.T) {
 		out := transform(t, c.processor).One(message(c.in, c.types))
 		require.ErrorContains(t, out.GetError(), c.want, c.processor)
 		assert.NotContains(t, out.GetError().Error(), "secret")
-		assert.Equal(t, c.in, string(record.Payload(out)), c.processor)
+		assert.Equal(t, c.in, string(plugintest.Payload(out)), c.processor)
 		assert.Empty(t, headersOf(out), c.processor)
 	}
 }

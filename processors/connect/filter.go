@@ -6,6 +6,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 func init() {
@@ -36,6 +37,6 @@ func lintFilter(c plugin.Config) (warnings []string) {
 
 type drop struct{}
 
-func (drop) Process(_ context.Context, _ *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+func (drop) Process(_ context.Context, _ *record.Record, out []*record.Record) ([]*record.Record, error) {
 	return out, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
@@ -33,8 +34,8 @@ const maxFlatFields = 100_000
 func newFlatten(c plugin.Config) plugin.InPlace {
 	src, joiner := readSource(c), delimiter(c.String("delimiter"))
 	derive := ifKnown(joiner.flatSchema)
-	return func(_ context.Context, msg *service.Message) error {
-		d, err := src.unchecked(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		d, err := src.unchecked(rec)
 		if err != nil || d.isNull() {
 			return err
 		}
@@ -49,7 +50,7 @@ func newFlatten(c plugin.Config) plugin.InPlace {
 		if err := f.document("", d); err != nil {
 			return fmt.Errorf("the %s: %w", src.part, err)
 		}
-		f.flat.datum().store(src.part, msg)
+		f.flat.datum().store(src.part, rec)
 		return nil
 	}
 }

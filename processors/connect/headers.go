@@ -2,7 +2,6 @@ package connect
 
 import (
 	"context"
-	"slices"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -32,8 +31,8 @@ func insertHeaderSpec() *service.ConfigSpec {
 
 func newInsertHeader(c plugin.Config) plugin.InPlace {
 	header := record.Header{Key: c.NonBlank("header"), Value: []byte(c.String("value_literal"))}
-	return func(_ context.Context, msg *service.Message) error {
-		record.AddHeaders(msg, header)
+	return func(_ context.Context, rec *record.Record) error {
+		rec.AddHeaders(header)
 		return nil
 	}
 }
@@ -48,11 +47,8 @@ func dropHeadersSpec() *service.ConfigSpec {
 
 func newDropHeaders(c plugin.Config) plugin.InPlace {
 	dropped := setOf(requiredNames(c, "headers"))
-	return func(_ context.Context, msg *service.Message) error {
-		headers := record.Headers(msg)
-		if kept := slices.DeleteFunc(headers, func(h record.Header) bool { return dropped[h.Key] }); len(kept) < len(headers) {
-			record.SetHeaders(msg, kept)
-		}
+	return func(_ context.Context, rec *record.Record) error {
+		rec.Headers = rec.HeadersWithout(func(h record.Header) bool { return dropped[h.Key] })
 		return nil
 	}
 }
@@ -81,8 +77,8 @@ func newHeaderFrom(c plugin.Config) plugin.InPlace {
 	}
 	move := plugin.Enum(c, "operation", "copy", "move") == "move"
 	derive := ifKnown(func(s *schema.Schema) (*schema.Schema, error) { return without(s, fields) })
-	return func(_ context.Context, msg *service.Message) error {
-		o, err := src.object(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		o, err := src.object(rec)
 		if err != nil {
 			return err
 		}
@@ -98,9 +94,9 @@ func newHeaderFrom(c plugin.Config) plugin.InPlace {
 				return err
 			}
 			o.remove(fields)
-			o.datum().store(src.part, msg)
+			o.datum().store(src.part, rec)
 		}
-		record.AddHeaders(msg, headers...)
+		rec.AddHeaders(headers...)
 		return nil
 	}
 }

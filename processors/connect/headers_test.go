@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -19,11 +21,13 @@ func TestHeaders(t *testing.T) {
 		{`header_from: {fields: [name, name], headers: [m, n], operation: MOVE}`, `trace=a empty trace=b m=a"b n=a"b`, `{"id":1.50,"tags":[1, 2]}`},
 	} {
 		msg := message(row, "")
-		record.InitHeaders(msg, []record.Header{{Key: "trace", Value: []byte("a")}, {Key: "empty"}, {Key: "trace", Value: []byte("b")}})
+		plugintest.Edit(msg, func(r *record.Record) {
+			r.AddHeaders([]record.Header{{Key: "trace", Value: []byte("a")}, {Key: "empty"}, {Key: "trace", Value: []byte("b")}}...)
+		})
 		out := transform(t, c.processor).One(msg)
 		require.NoError(t, out.GetError())
 		assert.Equal(t, c.headers, headersOf(out), c.processor)
-		assert.Equal(t, c.value, string(record.Payload(out)), c.processor)
-		assert.Equal(t, "prod.orders", record.Topic(out))
+		assert.Equal(t, c.value, string(plugintest.Payload(out)), c.processor)
+		assert.Equal(t, "prod.orders", plugin.RecordOf(out).Topic)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -24,7 +25,7 @@ func message(value, types string) *service.Message {
 	msg := plugintest.Message(value, record.MetaTopic, "prod.orders", record.MetaPartition, "3", record.MetaOffset, "9",
 		record.MetaTimestamp, "1580464800123")
 	if value == "" {
-		record.SetTombstone(msg)
+		plugintest.SetTombstone(msg)
 	}
 	if types != "" {
 		msg.MetaSetMut(record.MetaSchema, types)
@@ -47,7 +48,7 @@ func field(name, kind string, attributes ...string) string {
 const optional = `"optional":true`
 
 func typesOf(t testing.TB, part record.Part, msg *service.Message) string {
-	s, err := part.Schema(msg)
+	s, err := part.Schema(plugin.RecordOf(msg))
 	require.NoError(t, err)
 	text, err := json.Marshal(s)
 	require.NoError(t, err)
@@ -57,7 +58,7 @@ func typesOf(t testing.TB, part record.Part, msg *service.Message) string {
 // headersOf lists headers as "name=value", and a null one as "name".
 func headersOf(msg *service.Message) string {
 	var headers []string
-	for _, h := range record.Headers(msg) {
+	for _, h := range plugin.RecordOf(msg).Headers {
 		if h.Value == nil {
 			headers = append(headers, h.Key)
 		} else {
@@ -77,21 +78,18 @@ func checkChanges(t *testing.T, changes ...change) {
 		for _, part := range []record.Part{record.Value, record.Key} {
 			msg := message(c.in, c.types)
 			if part == record.Key {
-				s, err := record.Value.Schema(msg)
-				require.NoError(t, err)
-				part.Set(msg, record.Value.Get(msg))
-				part.SetSchema(msg, s)
+				plugintest.Edit(msg, func(r *record.Record) { r.Key, r.KeySchema = r.Value, r.ValueSchema })
 			}
 			out := transform(t, strings.Replace(c.processor, "{", "{part: "+string(part)+", ", 1)).One(msg)
 			require.NoError(t, out.GetError(), c)
-			assert.Equal(t, c.want, string(part.Get(out)), c)
-			assert.Equal(t, c.want == "", part.Get(out) == nil, c)
+			assert.Equal(t, c.want, string(part.Get(plugin.RecordOf(out))), c)
+			assert.Equal(t, c.want == "", part.Get(plugin.RecordOf(out)) == nil, c)
 			if c.wantTypes == "" {
 				c.wantTypes = "null"
 			}
 			assert.JSONEq(t, c.wantTypes, typesOf(t, part, out), c)
 			if part == record.Key {
-				assert.Equal(t, c.in, string(record.Payload(out)), "the value is left alone")
+				assert.Equal(t, c.in, string(plugintest.Payload(out)), "the value is left alone")
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func insertFieldSpec() *service.ConfigSpec {
 type insertion struct {
 	name   string
 	schema *schema.Schema
-	value  func(msg *service.Message, typed bool) jsontext.Value
+	value  func(rec *record.Record, typed bool) jsontext.Value
 }
 
 func newInsertField(c plugin.Config) plugin.InPlace {
@@ -60,10 +60,10 @@ func newInsertField(c plugin.Config) plugin.InPlace {
 		}
 		return rebuilt(s, fields)
 	})
-	return rewriteObject(readSource(c), func(msg *service.Message, o *object) (err error) {
+	return rewriteObject(readSource(c), func(rec *record.Record, o *object) (err error) {
 		typed := isComplete(o.schema)
 		for _, in := range insertions {
-			switch value := in.value(msg, typed); {
+			switch value := in.value(rec, typed); {
 			case value != nil:
 				o.set(in.name, value)
 			case typed && in.schema.Optional:
@@ -78,7 +78,7 @@ func newInsertField(c plugin.Config) plugin.InPlace {
 }
 
 func readInsertions(c plugin.Config) (insertions []insertion) {
-	add := func(field string, kind schema.Kind, value func(*service.Message, bool) jsontext.Value) {
+	add := func(field string, kind schema.Kind, value func(*record.Record, bool) jsontext.Value) {
 		if !c.Has(field) {
 			return
 		}
@@ -90,10 +90,10 @@ func readInsertions(c plugin.Config) (insertions []insertion) {
 	}
 	static := jsondoc.AppendString(nil, c.String("static_value"))
 	add("topic_field", schema.String, topicValue)
-	add("partition_field", schema.Int32, numberValue(record.MetaPartition))
-	add("offset_field", schema.Int64, numberValue(record.MetaOffset))
+	add("partition_field", schema.Int32, func(rec *record.Record, _ bool) jsontext.Value { return positionValue(rec.Partition) })
+	add("offset_field", schema.Int64, func(rec *record.Record, _ bool) jsontext.Value { return positionValue(rec.Offset) })
 	add("timestamp_field", schema.TimestampMillis, timestampValue)
-	add("static_field", schema.String, func(*service.Message, bool) jsontext.Value { return static })
+	add("static_field", schema.String, func(*record.Record, bool) jsontext.Value { return static })
 
 	if c.Has("static_field") && !c.Has("static_value") {
 		c.Failf("static_value", "is needed with static_field")
@@ -104,24 +104,22 @@ func readInsertions(c plugin.Config) (insertions []insertion) {
 	return insertions
 }
 
-func topicValue(msg *service.Message, _ bool) jsontext.Value {
-	if topic := record.Topic(msg); topic != "" {
+func topicValue(rec *record.Record, _ bool) jsontext.Value {
+	if topic := rec.Topic; topic != "" {
 		return jsondoc.AppendString(nil, topic)
 	}
 	return nil
 }
 
-func numberValue(key string) func(*service.Message, bool) jsontext.Value {
-	return func(msg *service.Message, _ bool) jsontext.Value {
-		if n, ok := record.Number(msg, key); ok {
-			return strconv.AppendInt(nil, n, 10)
-		}
+func positionValue(n int64) jsontext.Value {
+	if n == record.Unknown {
 		return nil
 	}
+	return strconv.AppendInt(nil, n, 10)
 }
 
-func timestampValue(msg *service.Message, typed bool) jsontext.Value {
-	switch millis, ok := timestampOf(msg); {
+func timestampValue(rec *record.Record, typed bool) jsontext.Value {
+	switch millis, ok := timestampOf(rec); {
 	case !ok:
 		return nil
 	case typed:
@@ -132,7 +130,6 @@ func timestampValue(msg *service.Message, typed bool) jsontext.Value {
 }
 
 // timestampOf returns the record's time. Kafka marks a record without one by -1.
-func timestampOf(msg *service.Message) (millis int64, ok bool) {
-	millis, ok = record.Number(msg, record.MetaTimestamp)
-	return millis, ok && millis >= 0
+func timestampOf(rec *record.Record) (millis int64, ok bool) {
+	return rec.Timestamp, rec.Timestamp >= 0
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
@@ -48,8 +49,8 @@ func newMaskField(c plugin.Config) plugin.InPlace {
 		}
 		return s, nil
 	})
-	return func(_ context.Context, msg *service.Message) error {
-		o, err := src.object(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		o, err := src.object(rec)
 		if err != nil {
 			return err
 		}
@@ -59,7 +60,7 @@ func newMaskField(c plugin.Config) plugin.InPlace {
 			}
 		}
 		if o.schema, err = derive(o.schema); err == nil {
-			o.datum().store(src.part, msg)
+			o.datum().store(src.part, rec)
 		}
 		return err
 	}

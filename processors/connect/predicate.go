@@ -2,7 +2,6 @@ package connect
 
 import (
 	"context"
-	"slices"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -35,7 +34,7 @@ func predicateFields() []*service.ConfigField {
 	}
 }
 
-type predicate func(*service.Message) bool
+type predicate func(*record.Record) bool
 
 // readPredicate returns nil if there is none.
 func readPredicate(c plugin.Config) predicate {
@@ -47,7 +46,7 @@ func readPredicate(c plugin.Config) predicate {
 		return nil
 	}
 	holds := readCondition(c.In("predicate"))
-	return func(msg *service.Message) bool { return holds(msg) != negate }
+	return func(rec *record.Record) bool { return holds(rec) != negate }
 }
 
 func readCondition(c plugin.Config) predicate {
@@ -67,26 +66,18 @@ func readCondition(c plugin.Config) predicate {
 	case topicNameMatches:
 		topics, err := regex.Compile(pattern)
 		c.Check("pattern", err)
-		return func(msg *service.Message) bool {
-			topic := record.Topic(msg)
+		return func(rec *record.Record) bool {
+			topic := rec.Topic
 			return topic != "" && topics.Matches(topic)
 		}
 	case hasHeaderKey:
-		return func(msg *service.Message) bool {
-			_, found := firstHeader(msg, name)
+		return func(rec *record.Record) bool {
+			_, found := rec.Header(name)
 			return found
 		}
 	default:
-		return record.IsTombstone
+		return (*record.Record).IsTombstone
 	}
-}
-
-func firstHeader(msg *service.Message, name string) (value []byte, found bool) {
-	headers := record.Headers(msg)
-	if i := slices.IndexFunc(headers, func(h record.Header) bool { return h.Key == name }); i >= 0 {
-		return headers[i].Value, true
-	}
-	return nil, false
 }
 
 // guarded runs a processor on the messages that a predicate, if any, selects.
@@ -95,9 +86,9 @@ type guarded struct {
 	inner   plugin.Processor
 }
 
-func (g guarded) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if g.selects != nil && !g.selects(msg) {
-		return append(out, msg), nil
+func (g guarded) Process(ctx context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	if g.selects != nil && !g.selects(rec) {
+		return append(out, rec), nil
 	}
-	return g.inner.Process(ctx, msg, out)
+	return g.inner.Process(ctx, rec, out)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
@@ -45,7 +46,7 @@ func newReplaceField(c plugin.Config) plugin.InPlace {
 		r.renames[from] = to
 	}
 	derive := ifKnown(r.derive)
-	return rewriteObject(readSource(c), func(_ *service.Message, o *object) (err error) {
+	return rewriteObject(readSource(c), func(_ *record.Record, o *object) (err error) {
 		o.members = r.replace(o.members)
 		o.schema, err = derive(o.schema)
 		return err

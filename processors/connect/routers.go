@@ -41,9 +41,9 @@ func newRegexRouter(c plugin.Config) plugin.InPlace {
 	}
 	replacer, err := pattern.Replacer(c.String("replacement"))
 	c.Check("replacement", err)
-	return func(_ context.Context, msg *service.Message) error {
-		if topic := record.Topic(msg); topic != "" && pattern.Matches(topic) {
-			msg.MetaSetMut(record.MetaTopic, replacer.ReplaceFirst(topic))
+	return func(_ context.Context, rec *record.Record) error {
+		if topic := rec.Topic; topic != "" && pattern.Matches(topic) {
+			rec.Topic = replacer.ReplaceFirst(topic)
 		}
 		return nil
 	}
@@ -68,14 +68,14 @@ func newTimestampRouter(c plugin.Config) plugin.InPlace {
 	format := c.NonBlank("topic_format")
 	pattern, err := date.Compile(c.String("timestamp_format"))
 	c.Check("timestamp_format", err)
-	return func(_ context.Context, msg *service.Message) error {
-		millis, ok := timestampOf(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		millis, ok := timestampOf(rec)
 		if !ok {
 			return errors.New("the record has no timestamp in " + record.MetaTimestamp)
 		}
-		topic := strings.ReplaceAll(format, "${topic}", record.Topic(msg))
+		topic := strings.ReplaceAll(format, "${topic}", rec.Topic)
 		topic = strings.ReplaceAll(topic, "${timestamp}", string(pattern.Append(nil, time.UnixMilli(millis).UTC())))
-		msg.MetaSetMut(record.MetaTopic, topic)
+		rec.Topic = topic
 		return nil
 	}
 }

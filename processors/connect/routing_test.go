@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -23,14 +24,14 @@ func TestRouters(t *testing.T) {
 	} {
 		out := transform(t, processor).One(message("", ""))
 		require.NoError(t, out.GetError())
-		assert.Equal(t, want, record.Topic(out), processor)
+		assert.Equal(t, want, plugin.RecordOf(out).Topic, processor)
 	}
 	assert.ErrorContains(t, transform(t, `timestamp_router: {}`).One(plugintest.Message("x", record.MetaTimestamp, "-1")).GetError(), "no timestamp")
 }
 
 func mixedBatch() service.MessageBatch {
 	traced, failed := plugintest.Message(`"traced"`), message(`"failed"`, "")
-	record.InitHeaders(traced, []record.Header{{Key: "trace"}})
+	plugintest.Edit(traced, func(r *record.Record) { r.AddHeaders([]record.Header{{Key: "trace"}}...) })
 	failed.SetError(errors.New("earlier"))
 	return service.MessageBatch{message(`"order"`, ""), message("", ""), traced, failed}
 }

@@ -59,12 +59,12 @@ func readSource(c plugin.Config) source {
 }
 
 // whole reads the part as one value of any type.
-func (src source) whole(msg *service.Message) (datum, error) {
-	s, err := src.part.Schema(msg)
+func (src source) whole(rec *record.Record) (datum, error) {
+	s, err := src.part.Schema(rec)
 	if err != nil {
 		return datum{}, err
 	}
-	data, as := src.part.Get(msg), src.encoding
+	data, as := src.part.Get(rec), src.encoding
 	switch {
 	case len(data) > jsondoc.MaxBytes:
 		return datum{}, fmt.Errorf("the %s has %d bytes; the limit is %d MiB", src.part, len(data), jsondoc.MaxBytes>>20)
@@ -83,7 +83,7 @@ func (src source) whole(msg *service.Message) (datum, error) {
 	case as == asBytes:
 		return datum{jsondoc.AppendString(nil, base64.StdEncoding.EncodeToString(data)), s}, nil
 	}
-	doc := trimmed(data)
+	doc := trimmed(src.part.JSON(rec))
 	switch err := jsondoc.Validate(doc); {
 	case err == nil:
 		return datum{doc, s}, nil
@@ -96,8 +96,8 @@ func (src source) whole(msg *service.Message) (datum, error) {
 }
 
 // objectOrNull reads the part as an object, or returns nil if it is null.
-func (src source) objectOrNull(msg *service.Message) (*object, error) {
-	d, err := src.unchecked(msg)
+func (src source) objectOrNull(rec *record.Record) (*object, error) {
+	d, err := src.unchecked(rec)
 	if err != nil || d.isNull() {
 		return nil, err
 	}
@@ -112,8 +112,8 @@ func (src source) objectOrNull(msg *service.Message) (*object, error) {
 }
 
 // object reads the part for a transform that, in Connect too, fails on null.
-func (src source) object(msg *service.Message) (*object, error) {
-	o, err := src.objectOrNull(msg)
+func (src source) object(rec *record.Record) (*object, error) {
+	o, err := src.objectOrNull(rec)
 	switch {
 	case o != nil || err != nil:
 		return o, err
@@ -124,12 +124,12 @@ func (src source) object(msg *service.Message) (*object, error) {
 }
 
 // unchecked returns the part for a caller that goes on to parse it.
-func (src source) unchecked(msg *service.Message) (datum, error) {
-	s, err := src.part.Schema(msg)
-	if data := src.part.Get(msg); data != nil {
-		return datum{trimmed(data), s}, err
+func (src source) unchecked(rec *record.Record) (datum, error) {
+	s, err := src.part.Schema(rec)
+	if data := src.part.Get(rec); data != nil {
+		return datum{trimmed(src.part.JSON(rec)), s}, err
 	}
 	return datum{null, s}, err
 }
 
-func trimmed(doc []byte) []byte { return bytes.Trim(jsondoc.TrimBOM(doc), " \t\r\n") }
+func trimmed(doc []byte) []byte { return bytes.Trim(doc, " \t\r\n") }

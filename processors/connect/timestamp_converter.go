@@ -8,6 +8,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 	"github.com/nekton/nekton/internal/schema/timeconv"
 	"github.com/nekton/nekton/processors/internal/timestamp"
@@ -51,7 +52,7 @@ func newTimestampConverter(c plugin.Config) plugin.InPlace {
 	types := schema.NewCache(func(s *schema.Schema) *schema.Schema {
 		return retyped(s, name, ofKind(converter.Kind(), s.Field(name)))
 	})
-	return rewriteObject(src, func(_ *service.Message, o *object) error {
+	return rewriteObject(src, func(_ *record.Record, o *object) error {
 		err := o.update(name, convert)
 		o.schema = types.Get(o.schema)
 		return err

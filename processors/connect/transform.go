@@ -6,6 +6,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // register adds a transform, with the predicate that any transform may have.
@@ -40,29 +41,29 @@ func requiredNames(c plugin.Config, field string) []string {
 
 // rewriteObject makes a processor that edits the key's or the value's fields.
 // Null passes.
-func rewriteObject(src source, edit func(*service.Message, *object) error) plugin.InPlace {
-	return func(_ context.Context, msg *service.Message) error {
-		o, err := src.objectOrNull(msg)
+func rewriteObject(src source, edit func(*record.Record, *object) error) plugin.InPlace {
+	return func(_ context.Context, rec *record.Record) error {
+		o, err := src.objectOrNull(rec)
 		if o == nil || err != nil {
 			return err
 		}
-		if err := edit(msg, o); err != nil {
+		if err := edit(rec, o); err != nil {
 			return err
 		}
-		o.datum().store(src.part, msg)
+		o.datum().store(src.part, rec)
 		return nil
 	}
 }
 
 // rewriteWhole makes a processor that replaces the key or the value, null included.
 func rewriteWhole(src source, replace func(datum) (datum, error)) plugin.InPlace {
-	return func(_ context.Context, msg *service.Message) error {
-		d, err := src.whole(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		d, err := src.whole(rec)
 		if err == nil {
 			d, err = replace(d)
 		}
 		if err == nil {
-			d.store(src.part, msg)
+			d.store(src.part, rec)
 		}
 		return err
 	}

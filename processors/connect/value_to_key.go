@@ -41,8 +41,8 @@ func newValueToKey(c plugin.Config) plugin.InPlace {
 		}
 		return rebuilt(&schema.Schema{Kind: schema.Record, Partial: s.Partial}, fields)
 	})
-	return func(_ context.Context, msg *service.Message) error {
-		value, err := src.object(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		value, err := src.object(rec)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func newValueToKey(c plugin.Config) plugin.InPlace {
 		for _, name := range names {
 			key.set(name, value.get(name).json)
 		}
-		key.datum().store(record.Key, msg)
+		key.datum().store(record.Key, rec)
 		return nil
 	}
 }

@@ -1,12 +1,8 @@
 package connect
 
 import (
-	"context"
-	"errors"
-
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -36,8 +32,8 @@ func requiredPredicate(c plugin.Config) predicate {
 }
 
 type when struct {
-	selects  predicate
-	children []*service.OwnedProcessor
+	guarded
+	service.Closer
 }
 
 func newWhen(c plugin.Config, _ *service.Resources) (plugin.Processor, error) {
@@ -45,28 +41,6 @@ func newWhen(c plugin.Config, _ *service.Resources) (plugin.Processor, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	children, err := c.Parsed.FieldProcessorList("processors")
-	return &when{selects, children}, err
-}
-
-func (w *when) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if !w.selects(msg) {
-		return append(out, msg), nil
-	}
-	// A child's failure comes back on its message; err means that we were stopped.
-	batches, err := service.ExecuteProcessors(ctx, w.children, service.MessageBatch{msg.Copy()})
-	if err != nil {
-		return nil, fault.Transient(err)
-	}
-	for _, batch := range batches {
-		out = append(out, batch...)
-	}
-	return out, nil
-}
-
-func (w *when) Close(ctx context.Context) (err error) {
-	for _, child := range w.children {
-		err = errors.Join(err, child.Close(ctx))
-	}
-	return err
+	children := c.Children("processors")
+	return when{guarded{selects, children}, children}, nil
 }

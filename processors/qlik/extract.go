@@ -109,15 +109,15 @@ func readAdditions(c plugin.Config, field string) []addition {
 	return additions
 }
 
-func (x *extractor) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if record.IsTombstone(msg) {
+func (x *extractor) Process(_ context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	if rec.IsTombstone() {
 		return out, nil
 	}
-	eventSchema, err := record.Value.Schema(msg)
+	eventSchema, err := record.Value.Schema(rec)
 	if err != nil {
 		return nil, err
 	}
-	e, err := qlik.Read(record.Payload(msg))
+	e, err := qlik.Read(rec.JSON())
 	if err != nil {
 		return nil, err
 	}
@@ -131,8 +131,8 @@ func (x *extractor) Process(_ context.Context, msg *service.Message, out service
 		types = x.layouts.Get(eventSchema).of(&e)
 	}
 	if deleted && x.mode == deleteApply {
-		record.SetTombstone(msg)
-	} else if err := x.setRow(msg, &e, types); err != nil {
+		rec.SetTombstone()
+	} else if err := x.setRow(rec, &e, types); err != nil {
 		return nil, err
 	}
 
@@ -142,11 +142,11 @@ func (x *extractor) Process(_ context.Context, msg *service.Message, out service
 			headers = append(headers, record.Header{Key: a.name, Value: text})
 		}
 	}
-	record.AddHeaders(msg, headers...)
-	return append(out, msg), nil
+	rec.AddHeaders(headers...)
+	return append(out, rec), nil
 }
 
-func (x *extractor) setRow(msg *service.Message, e *qlik.Event, types layout) error {
+func (x *extractor) setRow(rec *record.Record, e *qlik.Event, types layout) error {
 	row, rowSchema, source := e.Data, types.data, `"data"`
 	if e.Is("DELETE") {
 		source = `"beforeData" or "data"`
@@ -160,8 +160,7 @@ func (x *extractor) setRow(msg *service.Message, e *qlik.Event, types layout) er
 	if len(x.added) > 0 {
 		row = x.appendColumns(x.withoutAdded(row), e, types)
 	}
-	record.Value.Set(msg, row)
-	record.Value.SetSchema(msg, rowSchema)
+	rec.Value, rec.ValueSchema = row, rowSchema
 	return nil
 }
 

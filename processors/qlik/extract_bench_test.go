@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/plugin/plugintest"
-	"github.com/nekton/nekton/internal/record"
 )
 
 const (
@@ -47,7 +46,7 @@ func BenchmarkExtract(b *testing.B) {
 						batch[i] = service.NewMessage(event)
 					}
 					for _, msg := range p.Process(batch...) {
-						payload = record.Payload(msg) // as any output would
+						payload = plugintest.Payload(msg) // as any output would
 					}
 				})
 				results = append(results, string(payload))

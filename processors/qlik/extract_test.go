@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -77,9 +78,9 @@ func TestExtract(t *testing.T) {
 		case fails:
 			assert.ErrorContains(t, out[0].GetError(), wantErr, c.event)
 		case c.want == tombstone:
-			assert.True(t, record.IsTombstone(out[0]), c.event)
+			assert.True(t, plugin.RecordOf(out[0]).IsTombstone(), c.event)
 		default:
-			assert.Equal(t, c.want, string(record.Payload(out[0])), c.event)
+			assert.Equal(t, c.want, string(plugintest.Payload(out[0])), c.event)
 		}
 	}
 }
@@ -90,8 +91,8 @@ func TestExtractAppendsHeadersToTombstonesToo(t *testing.T) {
 		out := p.One(plugintest.Message(change(operation, "{}", "null"), "__timestamp", "old", record.MetaKey, "k"))
 		assert.Equal(t, []record.Header{
 			{Key: "__timestamp", Value: []byte("old")}, {Key: "__timestamp", Value: []byte("1000")}, {Key: "__changeSequence", Value: []byte{}},
-		}, record.Headers(out))
-		assert.Equal(t, "k", string(record.Key.Get(out)))
+		}, plugin.RecordOf(out).Headers)
+		assert.Equal(t, "k", string(plugin.RecordOf(out).Key))
 	}
 }
 
@@ -120,13 +121,13 @@ func TestExtractNarrowsTheSchema(t *testing.T) {
 		{strings.Replace(enveloped("DT", event("DELETE")), "atMSG", "YXRNU0c=", 1), wrapped, `{"type":"record","fields":[{"field":"id","type":"int32"},` + added},
 	} {
 		out := p.One(plugintest.Message(c.event, record.MetaSchema, c.schema))
-		assert.Contains(t, string(record.Payload(out)), `"__changeMask":"0B"`)
-		assert.Equal(t, []record.Header{{Key: "__changeMask", Value: []byte("0B")}}, record.Headers(out))
+		assert.Contains(t, string(plugintest.Payload(out)), `"__changeMask":"0B"`)
+		assert.Equal(t, []record.Header{{Key: "__changeMask", Value: []byte("0B")}}, plugin.RecordOf(out).Headers)
 		got, _ := out.MetaGet(record.MetaSchema)
 		assert.JSONEq(t, c.want, got)
 
-		first, _ := record.Value.Schema(out)
-		second, _ := record.Value.Schema(p.One(plugintest.Message(c.event, record.MetaSchema, c.schema)))
+		first, _ := record.Value.Schema(plugin.RecordOf(out))
+		second, _ := record.Value.Schema(plugin.RecordOf(p.One(plugintest.Message(c.event, record.MetaSchema, c.schema))))
 		assert.Same(t, first, second, "derived once")
 	}
 
@@ -144,7 +145,7 @@ func TestExtractKeepsAnyRow(t *testing.T) {
 		text, err := json.MarshalIndent(row, "", rapid.SampledFrom([]string{"", "\t"}).Draw(t, "indent"))
 		require.NoError(t, err)
 		var got map[string]string
-		require.NoError(t, json.Unmarshal(record.Payload(p.One(plugintest.Message(change("UPDATE", string(text), "null")))), &got))
+		require.NoError(t, json.Unmarshal(plugintest.Payload(p.One(plugintest.Message(change("UPDATE", string(text), "null")))), &got))
 		row["__deleted"], row["__operation"] = "false", "UPDATE"
 		require.Equal(t, row, got)
 	})
@@ -157,9 +158,9 @@ func FuzzExtract(f *testing.F) {
 		p := newExtract(t, "delete_mode: soft, add_fields: [operation, timestamp], add_headers: [changeMask]")
 		for _, out := range p.Process(plugintest.Message(event)) {
 			if out.GetError() != nil {
-				require.Equal(t, event, string(record.Payload(out)))
+				require.Equal(t, event, string(plugintest.Payload(out)))
 			} else {
-				require.True(t, json.Valid(record.Payload(out)))
+				require.True(t, json.Valid(plugintest.Payload(out)))
 			}
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema/timeconv"
 	"github.com/nekton/nekton/processors/internal/timestamp"
 )
@@ -49,20 +50,19 @@ func newTimestampConverter(c plugin.Config) plugin.InPlace {
 		options.WriteUnit, options.Millis, options.IgnoreTail = time.Millisecond, true, true
 	}
 	part, converter := c.Part(), timeconv.New(options)
-	return func(_ context.Context, msg *service.Message) error {
-		doc := part.Get(msg)
+	return func(_ context.Context, rec *record.Record) error {
+		doc := part.JSON(rec)
 		if doc == nil {
 			return nil
 		}
-		s, err := part.Schema(msg)
+		s, err := part.Schema(rec)
 		if err != nil {
 			return err
 		}
 		doc, s, err = converter.Convert(doc, s)
 		switch {
 		case err == nil:
-			part.Set(msg, doc)
-			part.SetSchema(msg, s)
+			part.Set(rec, doc, s)
 		case len(options.Fields) == 0:
 			err = fmt.Errorf("the %s: %w", part, err)
 		}

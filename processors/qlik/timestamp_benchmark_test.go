@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/plugin/plugintest"
-	"github.com/nekton/nekton/internal/record"
 )
 
 func BenchmarkTimestampConverter(b *testing.B) {
@@ -25,7 +24,7 @@ func BenchmarkTimestampConverter(b *testing.B) {
 				for i := range batch {
 					batch[i] = service.NewMessage(row)
 				}
-				require.Equal(b, want, string(record.Payload(p.Process(batch...)[batchSize-1])))
+				require.Equal(b, want, string(plugintest.Payload(p.Process(batch...)[batchSize-1])))
 			})
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -17,7 +18,7 @@ func timestampConverter(t testing.TB, settings string) *plugintest.Component {
 }
 
 func convertedSchema(t *testing.T, part record.Part, msg *service.Message) string {
-	s, err := part.Schema(msg)
+	s, err := part.Schema(plugin.RecordOf(msg))
 	require.NoError(t, err)
 	text, err := json.Marshal(s)
 	require.NoError(t, err)
@@ -54,15 +55,15 @@ func TestTimestampValues(t *testing.T) {
 		t.Run(c.settings+" "+c.in, func(t *testing.T) {
 			out := timestampConverter(t, "fields: [a.b, u], "+c.settings).One(plugintest.Message(`{"n":1.10,"a.b":` + c.in + `,"u":` + c.in + `}`))
 			require.NoError(t, out.GetError())
-			assert.Equal(t, `{"n":1.10,"a.b":`+c.want+`,"u":`+c.want+`}`, string(record.Payload(out)))
+			assert.Equal(t, `{"n":1.10,"a.b":`+c.want+`,"u":`+c.want+`}`, string(plugintest.Payload(out)))
 			assert.JSONEq(t, `{"type":"record","partial":true,"fields":[{"field":"a.b","type":"`+c.kind+`","optional":true},{"field":"u","type":"`+c.kind+`","optional":true}]}`,
 				convertedSchema(t, record.Value, out))
 
 			out = timestampConverter(t, "part: key, "+c.settings).One(plugintest.Tombstone(record.MetaKey, c.in))
 			require.NoError(t, out.GetError())
-			assert.Equal(t, c.want, string(record.Key.Get(out)))
+			assert.Equal(t, c.want, string(plugin.RecordOf(out).Key))
 			assert.JSONEq(t, `{"type":"`+c.kind+`","optional":true}`, convertedSchema(t, record.Key, out))
-			assert.True(t, record.IsTombstone(out))
+			assert.True(t, plugin.RecordOf(out).IsTombstone())
 		})
 	}
 }
@@ -84,7 +85,7 @@ func TestTimestampFailures(t *testing.T) {
 		out := timestampConverter(t, "fields: [ok, t], "+c.settings).One(plugintest.Message(payload))
 		assert.ErrorContains(t, out.GetError(), `field "t": `, c)
 		assert.ErrorContains(t, out.GetError(), c.want, c)
-		assert.Equal(t, payload, string(record.Payload(out)))
+		assert.Equal(t, payload, string(plugintest.Payload(out)))
 		assert.Equal(t, "null", convertedSchema(t, record.Value, out))
 	}
 }
@@ -92,14 +93,14 @@ func TestTimestampFailures(t *testing.T) {
 func TestTimestampLeavesAnAbsentFieldAbsent(t *testing.T) {
 	out := timestampConverter(t, "fields: [t], target_type: Date").One(plugintest.Message(`{"a": 1}`))
 	require.NoError(t, out.GetError())
-	assert.Equal(t, `{"a": 1}`, string(record.Payload(out)))
+	assert.Equal(t, `{"a": 1}`, string(plugintest.Payload(out)))
 	assert.Equal(t, "null", convertedSchema(t, record.Value, out))
 }
 
 func TestTimestampCopiesTheRestAsItIs(t *testing.T) {
 	out := timestampConverter(t, "fields: [t, absent], target_type: Date").One(plugintest.Message("\ufeff { \"n\": {\"t\": 0},\r\n \"\\u0074\" : 0 , \"t\":-1}"))
 	require.NoError(t, out.GetError())
-	assert.Equal(t, " { \"n\": {\"t\": 0},\r\n \"\\u0074\" : \"1970-01-01\" , \"t\":\"1969-12-31\"}", string(record.Payload(out)))
+	assert.Equal(t, " { \"n\": {\"t\": 0},\r\n \"\\u0074\" : \"1970-01-01\" , \"t\":\"1969-12-31\"}", string(plugintest.Payload(out)))
 	assert.JSONEq(t, `{"type":"record","partial":true,"fields":[{"field":"t","type":"date","optional":true}]}`, convertedSchema(t, record.Value, out))
 }
 
@@ -107,7 +108,7 @@ func TestTimestampReadsBareText(t *testing.T) {
 	for settings, in := range map[string]string{"": "2020-01-31 10:00:00\r\n", "format: yyyyMMdd": "20200131", "format: yyyyMMddHH": "1580464800000000"} {
 		out := timestampConverter(t, "target_type: Date, "+settings).One(plugintest.Message(in))
 		require.NoError(t, out.GetError())
-		assert.Equal(t, `"2020-01-31"`, string(record.Payload(out)), settings)
+		assert.Equal(t, `"2020-01-31"`, string(plugintest.Payload(out)), settings)
 	}
 }
 
@@ -120,12 +121,12 @@ func TestTimestampWithASchema(t *testing.T) {
 	const settings = "target_type: string, format: dd/MM/yyyy, fields: [day, at]"
 
 	out := timestampConverter(t, settings).One(row())
-	assert.Equal(t, `{"id":1,"day":"31/01/2020","at":"02/01/1970"}`, string(record.Payload(out)))
+	assert.Equal(t, `{"id":1,"day":"31/01/2020","at":"02/01/1970"}`, string(plugintest.Payload(out)))
 	assert.JSONEq(t, `{"type":"record","name":"Row","fields":[{"field":"id","type":"int32"},{"field":"day","type":"string"},
 		{"field":"at","type":"string","optional":true,"default":"02/01/1970"}]}`, convertedSchema(t, record.Value, out))
 
 	out = timestampConverter(t, settings+", replace_null_with_default: false").One(row())
-	assert.Equal(t, `{"id":1,"day":"31/01/2020","at":null}`, string(record.Payload(out)))
+	assert.Equal(t, `{"id":1,"day":"31/01/2020","at":null}`, string(plugintest.Payload(out)))
 
 	out = timestampConverter(t, "target_type: Date, fields: [id]").One(row())
 	assert.ErrorContains(t, out.GetError(), "its schema says int32")

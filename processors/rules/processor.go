@@ -89,15 +89,15 @@ type version struct {
 	matches, skips *service.MetricCounter
 }
 
-func (v *version) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if record.IsTombstone(msg) {
+func (v *version) Process(_ context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	if rec.IsTombstone() {
 		return out, nil
 	}
-	results, err := v.set.Apply(record.Payload(msg))
+	results, err := v.set.Apply(rec.JSON())
 	if len(results) == 0 {
 		return out, err
 	}
-	known, err := record.Value.Schema(msg)
+	known, err := record.Value.Schema(rec)
 	if err != nil {
 		return nil, err
 	}
@@ -108,16 +108,16 @@ func (v *version) Process(_ context.Context, msg *service.Message, out service.M
 			v.skips.Incr(1, v.labels[rule.Index])
 			continue
 		}
-		emitted := msg.Copy()
-		record.Value.Set(emitted, result.JSON)
+		emitted := rec.Copy()
+		emitted.Value = result.JSON
 		if known != nil {
-			record.Value.SetSchema(emitted, v.schemas.Get(known)[rule.Index])
+			emitted.ValueSchema = v.schemas.Get(known)[rule.Index]
 		}
-		emitted.MetaSetMut(metaRuleIndex, int64(rule.Index))
+		emitted.SetMeta(record.Meta{Name: metaRuleIndex, Value: int64(rule.Index)})
 		if rule.Name != "" {
-			emitted.MetaSetMut(metaRuleName, rule.Name)
+			emitted.SetMeta(record.Meta{Name: metaRuleName, Value: rule.Name})
 		} else {
-			emitted.MetaDelete(metaRuleName) // an earlier rules_transform may have set it
+			emitted.DeleteMeta(metaRuleName) // an earlier rules_transform may have set it
 		}
 		out = append(out, emitted)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/rules/lucene/lucenetest"
@@ -44,8 +45,8 @@ rules_transform:
 		index, _ := out[i].MetaGet(metaRuleIndex)
 		name, _ := out[i].MetaGet(metaRuleName)
 		assert.Equal(t, want, [2]string{index, name})
-		assert.Equal(t, key, string(record.Key.Get(out[i])))
-		assert.Equal(t, []record.Header{{Key: "trace", Value: []byte("abc")}}, record.Headers(out[i]))
+		assert.Equal(t, key, string(plugin.RecordOf(out[i]).Key))
+		assert.Equal(t, []record.Header{{Key: "trace", Value: []byte("abc")}}, plugin.RecordOf(out[i]).Headers)
 	}
 }
 
@@ -84,11 +85,11 @@ func TestEveryQuerySettingIsRead(t *testing.T) {
 func TestSchemaFollowsTheTemplate(t *testing.T) {
 	p := plugintest.Processor(t, `rules_transform: {rules: [{query: "*:*", template: {when: "{{at}}"}}, {query: "*:*", template: {at: 1}}]}`)
 	msg := plugintest.Message(`{"at":"2024-01-01T00:00:00Z"}`)
-	record.Value.SetSchema(msg, (*schema.Schema)(nil).WithField("at", &schema.Schema{Kind: schema.TimestampMillis}))
+	msg.MetaSetMut(record.MetaSchema, (*schema.Schema)(nil).WithField("at", &schema.Schema{Kind: schema.TimestampMillis}))
 	out := p.Process(msg)
-	renamed, _ := record.Value.Schema(out[0])
+	renamed, _ := record.Value.Schema(plugin.RecordOf(out[0]))
 	assert.True(t, renamed.Field("when").Is(schema.TimestampMillis))
-	replaced, _ := record.Value.Schema(out[1])
+	replaced, _ := record.Value.Schema(plugin.RecordOf(out[1]))
 	assert.Nil(t, replaced)
 }
 

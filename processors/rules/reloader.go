@@ -14,6 +14,7 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // reminderInterval is how often a lasting failure is logged again.
@@ -207,12 +208,12 @@ func (r *reloader) ForBatch(ctx context.Context) (plugin.Processor, error) {
 }
 
 // Process is there to make a reloader a Processor; batches use ForBatch.
-func (r *reloader) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
+func (r *reloader) Process(ctx context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
 	rules, err := r.ForBatch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return rules.Process(ctx, msg, out)
+	return rules.Process(ctx, rec, out)
 }
 
 func (r *reloader) Close(context.Context) error {

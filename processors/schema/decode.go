@@ -81,8 +81,8 @@ func newDecoder(c plugin.Config) *decoder {
 	return d
 }
 
-func (d *decoder) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if data := d.part.Get(msg); data != nil {
+func (d *decoder) Process(ctx context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	if data := d.part.Get(rec); data != nil {
 		doc, s, err := d.decode(ctx, data)
 		if err != nil {
 			return nil, fmt.Errorf("the %s: %w", d.part, err)
@@ -90,8 +90,7 @@ func (d *decoder) Process(ctx context.Context, msg *service.Message, out service
 		if string(doc) == "null" {
 			doc, s = nil, nil
 		}
-		d.part.Set(msg, doc)
-		d.part.SetSchema(msg, s)
+		d.part.Set(rec, doc, s)
 	}
-	return append(out, msg), nil
+	return append(out, rec), nil
 }

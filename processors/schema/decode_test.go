@@ -19,6 +19,7 @@ import (
 
 	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -76,13 +77,13 @@ func TestDecodeKey(t *testing.T) {
 	decode := w.processor("schema_decode", "part: key")
 
 	out := through(t, plugintest.Tombstone(record.MetaKey, string(key), record.MetaTopic, "rows"), decode)
-	assert.Equal(t, `"k"`, string(record.Key.Get(out)))
+	assert.Equal(t, `"k"`, string(plugin.RecordOf(out).Key))
 	out = through(t, out, w.processor("schema_encode", "part: key"))
-	assert.Equal(t, key, record.Key.Get(out))
+	assert.Equal(t, key, plugin.RecordOf(out).Key)
 	assert.Len(t, w.Versions("rows-key"), 1)
-	assert.True(t, record.IsTombstone(out))
+	assert.True(t, plugin.RecordOf(out).IsTombstone())
 
-	assert.Nil(t, record.Key.Get(through(t, plugintest.Message("no key"), decode)))
+	assert.Nil(t, plugin.RecordOf(through(t, plugintest.Message("no key"), decode)).Key)
 }
 
 func TestBytesAloneHaveNoLength(t *testing.T) {
@@ -108,7 +109,7 @@ func TestNullStaysNullUnlessAsked(t *testing.T) {
 		assert.Equal(t, `{"n":9007199254740993}`, payload(out))
 	}
 	out := through(t, plugintest.Message(`{"schema":null,"payload":null}`), w.processor("schema_decode", "format: connect_json"))
-	assert.True(t, record.IsTombstone(out))
+	assert.True(t, plugin.RecordOf(out).IsTombstone())
 }
 
 func TestDecodeBadRecords(t *testing.T) {

@@ -67,7 +67,7 @@ const (
 type encoder struct {
 	connection
 	part    record.Part
-	subject *service.InterpolatedString
+	subject *plugin.Interpolation
 	avro    *schemaregistry.Encoder // nil for connect_json
 	latest  bool
 	retimed *schema.Cache[*schema.Schema] // nil unless times are to be Connect's
@@ -92,33 +92,32 @@ func newEncoder(c plugin.Config) *encoder {
 		return e
 	}
 	e.connection = readConnection(c)
-	e.subject = plugin.Field(c, "subject", c.Parsed.FieldInterpolatedString)
+	e.subject = c.Interpolation("subject")
 	e.avro = schemaregistry.NewEncoder(e.client)
 	e.writers, e.fit = schema.NewCache(e.avroWriter), fit.Fit
 	return e
 }
 
-func (e *encoder) Process(ctx context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if doc := e.part.Get(msg); doc != nil {
-		data, err := e.encode(ctx, msg, doc)
+func (e *encoder) Process(ctx context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	if doc := e.part.JSON(rec); doc != nil {
+		data, err := e.encode(ctx, rec, doc)
 		if err != nil {
 			return nil, fmt.Errorf("the %s: %w", e.part, err)
 		}
-		e.part.Set(msg, data)
-		e.part.SetSchema(msg, nil)
+		e.part.Set(rec, data, nil)
 	}
-	return append(out, msg), nil
+	return append(out, rec), nil
 }
 
-func (e *encoder) encode(ctx context.Context, msg *service.Message, doc []byte) ([]byte, error) {
-	subject, err := e.subjectOf(msg)
+func (e *encoder) encode(ctx context.Context, rec *record.Record, doc []byte) ([]byte, error) {
+	subject, err := e.subjectOf(rec)
 	if err != nil {
 		return nil, err
 	}
 	if e.latest {
 		return e.avro.EncodeLatest(ctx, subject, doc)
 	}
-	s, err := e.part.Schema(msg)
+	s, err := e.part.Schema(rec)
 	if err != nil {
 		return nil, err
 	}
@@ -137,14 +136,14 @@ func (e *encoder) encode(ctx context.Context, msg *service.Message, doc []byte) 
 	return e.writers.Get(s)(ctx, subject, doc)
 }
 
-func (e *encoder) subjectOf(msg *service.Message) (string, error) {
+func (e *encoder) subjectOf(rec *record.Record) (string, error) {
 	if e.avro == nil {
 		return "", nil
 	}
-	subject, err := e.subject.TryString(msg)
-	switch topic := record.Topic(msg); {
+	subject, err := e.subject.Text(rec)
+	switch topic := rec.Topic; {
 	case err != nil:
-		return "", fault.Hide("the subject's interpolation failed", err)
+		return "", err
 	case subject == "." || subject == "..":
 		return "", errors.New("the subject is only dots, which a URL cannot hold")
 	case subject != "":

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/client/schemaregistry/standin"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -51,10 +52,10 @@ func framed(id int, body []byte) *service.Message {
 	return plugintest.Message(string(standin.Frame(id, body)), record.MetaTopic, "rows")
 }
 
-func payload(msg *service.Message) string { return string(record.Payload(msg)) }
+func payload(msg *service.Message) string { return string(plugintest.Payload(msg)) }
 
 func typesOf(t testing.TB, msg *service.Message) string {
-	s, err := record.Value.Schema(msg)
+	s, err := record.Value.Schema(plugin.RecordOf(msg))
 	require.NoError(t, err)
 	text, err := json.Marshal(s)
 	require.NoError(t, err)

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
@@ -70,17 +72,25 @@ func newChunker(c plugin.Config) plugin.InPlace {
 	for i := range min(chunks, maxChunks) {
 		k.columns.Fields = append(k.columns.Fields, schema.Field{Name: "payload_chunk" + strconv.Itoa(i+1), Schema: optionalString})
 	}
-	return rewriter(k.chunk)
+	return k.process
 }
 
-func (k *chunker) chunk(payload []byte, _ *schema.Schema) ([]byte, *schema.Schema, error) {
-	text, err := k.text(payload)
-	if err != nil {
-		return nil, nil, err
+func (k *chunker) process(_ context.Context, rec *record.Record) error {
+	if rec.IsTombstone() {
+		return nil
 	}
+	text, err := k.text(rec)
+	if err == nil {
+		rec.Value, err = k.chunk(text)
+	}
+	rec.ValueSchema = k.columns
+	return err
+}
+
+func (k *chunker) chunk(text []byte) ([]byte, error) {
 	chunks := len(k.columns.Fields)
 	if capacity := chunks * k.chunkBytes; len(text) > capacity {
-		return nil, nil, fmt.Errorf("the record has %d bytes, but %d chunks of %d bytes hold %d; raise chunks", len(text), chunks, k.chunkBytes, capacity)
+		return nil, fmt.Errorf("the record has %d bytes, but %d chunks of %d bytes hold %d; raise chunks", len(text), chunks, k.chunkBytes, capacity)
 	}
 
 	const columnBytes = len(`,"payload_chunk1000":null`)
@@ -99,24 +109,24 @@ func (k *chunker) chunk(payload []byte, _ *schema.Schema) ([]byte, *schema.Schem
 		out, rest = jsondoc.AppendString(out, rest[:end]), rest[end:]
 	}
 	if len(rest) > 0 {
-		return nil, nil, fmt.Errorf("the record has %d bytes, but %d chunks of %d bytes hold only %d of them without splitting a character; raise chunks or chunk_bytes",
+		return nil, fmt.Errorf("the record has %d bytes, but %d chunks of %d bytes hold only %d of them without splitting a character; raise chunks or chunk_bytes",
 			len(text), chunks, k.chunkBytes, len(text)-len(rest))
 	}
-	return append(out, '}'), k.columns, nil
+	return append(out, '}'), nil
 }
 
-func (k *chunker) text(payload []byte) ([]byte, error) {
+func (k *chunker) text(rec *record.Record) ([]byte, error) {
 	if k.format != chunkString {
-		err := jsondoc.Validate(payload)
+		err := jsondoc.Validate(rec.JSON())
 		if err == nil {
-			return jsondoc.Text(compact(jsondoc.TrimBOM(payload))), nil
+			return jsondoc.Text(compact(rec.JSON())), nil
 		}
 		if k.format == chunkJSON {
 			return nil, err
 		}
 	}
-	if !utf8.Valid(payload) {
+	if !utf8.Valid(rec.Value) {
 		return nil, errors.New("the value is not UTF-8 text")
 	}
-	return payload, nil
+	return rec.Value, nil
 }

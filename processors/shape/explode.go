@@ -35,25 +35,22 @@ pipeline:
 
 type exploder struct{}
 
-func (exploder) Process(_ context.Context, msg *service.Message, out service.MessageBatch) (service.MessageBatch, error) {
-	if record.IsTombstone(msg) {
-		return append(out, msg), nil
+func (exploder) Process(_ context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	if rec.IsTombstone() {
+		return append(out, rec), nil
 	}
-	declared, err := record.Value.Schema(msg)
+	declared, err := record.Value.Schema(rec)
 	if err != nil {
 		return nil, err
 	}
 	list := recordList{schema: declared}
-	if err := jsondoc.Read(record.Payload(msg), list.read); err != nil {
+	if err := jsondoc.Read(rec.JSON(), list.read); err != nil {
 		return nil, err
 	}
 
-	// Copies share their metadata until it changes, so it changes once.
-	model := msg.Copy()
-	record.Value.SetSchema(model, list.elementSchema())
 	for _, element := range list.elements {
-		row := model.Copy()
-		record.Value.Set(row, element)
+		row := rec.Copy()
+		row.Value, row.ValueSchema = element, list.elementSchema()
 		out = append(out, row)
 	}
 	return out, nil

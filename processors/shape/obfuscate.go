@@ -92,7 +92,7 @@ func startObfuscator(c plugin.Config, res *service.Resources) (plugin.Processor,
 
 func (o *obfuscator) obfuscate(payload []byte, declared *schema.Schema) ([]byte, *schema.Schema, error) {
 	o.started.Do(func() { o.reminder = time.AfterFunc(matchPatience, o.reportUnmatched) })
-	m := masking{obfuscator: o, source: jsondoc.TrimBOM(payload)}
+	m := masking{obfuscator: o, source: payload}
 	if declared != nil {
 		m.maskPlan = o.plans.Get(declared)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nekton/nekton/internal/plugin/plugintest"
-	"github.com/nekton/nekton/internal/record"
 )
 
 func TestKnownDigests(t *testing.T) {
@@ -40,7 +39,7 @@ func TestKnownDigests(t *testing.T) {
 		for _, text := range []string{known.text, strings.ReplaceAll(known.text, "é", `\u00e9`)} {
 			callers.Go(func() {
 				for range 20 {
-					assert.Equal(t, `{"a":"`+known.digest+`"}`, string(record.Payload(p.One(plugintest.Message(`{"a":"`+text+`"}`)))), known)
+					assert.Equal(t, `{"a":"`+known.digest+`"}`, string(plugintest.Payload(p.One(plugintest.Message(`{"a":"`+text+`"}`)))), known)
 				}
 			})
 		}
@@ -167,6 +166,6 @@ func TestACollectionHasTheDigestOfItsColumn(t *testing.T) {
 	flatten := plugintest.Processor(t, "flatten: {}")
 	after := plugintest.Processor(t, "obfuscate: {fields: [l], method: sha1}").One(flatten.One(plugintest.Message(spaced)))
 	before := flatten.One(plugintest.Processor(t, "obfuscate: {fields: [l], method: sha1, match_columns: true}").One(plugintest.Message(spaced)))
-	assert.Regexp(t, `^{"l":"[0-9a-f]{40}"}$`, string(record.Payload(before)))
-	assert.Equal(t, record.Payload(after), record.Payload(before))
+	assert.Regexp(t, `^{"l":"[0-9a-f]{40}"}$`, string(plugintest.Payload(before)))
+	assert.Equal(t, plugintest.Payload(after), plugintest.Payload(before))
 }

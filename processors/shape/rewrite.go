@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
@@ -16,20 +15,19 @@ import (
 // rewriter makes a Processor of a function from a value and its schema, which
 // may be nil, to new ones. Tombstones pass.
 func rewriter(rewrite func([]byte, *schema.Schema) ([]byte, *schema.Schema, error)) plugin.InPlace {
-	return func(_ context.Context, msg *service.Message) error {
-		if record.IsTombstone(msg) {
+	return func(_ context.Context, rec *record.Record) error {
+		if rec.IsTombstone() {
 			return nil
 		}
-		declared, err := record.Value.Schema(msg)
+		declared, err := record.Value.Schema(rec)
 		if err != nil {
 			return err
 		}
-		payload, derived, err := rewrite(record.Payload(msg), declared)
+		payload, derived, err := rewrite(rec.JSON(), declared)
 		if err != nil {
 			return err
 		}
-		record.Value.Set(msg, payload)
-		record.Value.SetSchema(msg, derived)
+		rec.Value, rec.ValueSchema = payload, derived
 		return nil
 	}
 }

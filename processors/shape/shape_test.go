@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -41,7 +42,7 @@ func run(t *testing.T, processor string, examples []example) {
 			require.Len(t, out, len(e.want))
 			for i, got := range out {
 				require.NoError(t, got.GetError())
-				assert.Equal(t, e.want[i], string(record.Payload(got)))
+				assert.Equal(t, e.want[i], string(plugintest.Payload(got)))
 				if e.wantSchema != "" {
 					assert.JSONEq(t, e.wantSchema, schemaOf(t, got))
 				}
@@ -51,7 +52,7 @@ func run(t *testing.T, processor string, examples []example) {
 }
 
 func schemaOf(t *testing.T, msg *service.Message) string {
-	s, err := record.Value.Schema(msg)
+	s, err := record.Value.Schema(plugin.RecordOf(msg))
 	require.NoError(t, err)
 	text, err := json.Marshal(s)
 	require.NoError(t, err)
@@ -169,7 +170,7 @@ func TestChunksJoinToTheText(t *testing.T) {
 		out := p.One(plugintest.Message(text))
 		require.NoError(t, out.GetError())
 		var columns map[string]string
-		require.NoError(t, json.Unmarshal(record.Payload(out), &columns))
+		require.NoError(t, json.Unmarshal(plugintest.Payload(out), &columns))
 		var joined strings.Builder
 		for i := range chunks {
 			chunk := columns[fmt.Sprint("payload_chunk", i+1)]
@@ -204,7 +205,7 @@ func FuzzProcessorsWriteJSON(f *testing.F) {
 		for _, config := range []string{"flatten: {}", "lowercase_keys: {}", "explode: {}", "json_chunks: {chunks: 9, chunk_bytes: 9}", "obfuscate: {fields: [a.b, l.value]}",
 			"obfuscate: {fields: [a_b, l, x.value.i], match_columns: true, in_rows: true, ignore_case: true}"} {
 			for _, msg := range plugintest.Processor(t, config).Process(plugintest.Message(payload)) {
-				if got := string(record.Payload(msg)); msg.GetError() != nil || got == payload {
+				if got := string(plugintest.Payload(msg)); msg.GetError() != nil || got == payload {
 					require.Equal(t, payload, got)
 				} else {
 					require.True(t, json.Valid([]byte(got)), "%q", got)

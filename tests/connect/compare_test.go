@@ -19,6 +19,7 @@ import (
 
 	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
@@ -71,10 +72,10 @@ func compareTransforms(t *testing.T, trials []trial, answers [][]outcome) {
 func (s sample) message() *service.Message {
 	msg := plugintest.Message(s.Value, record.MetaTopic, s.Topic)
 	if s.Value == "" {
-		record.SetTombstone(msg)
+		plugintest.SetTombstone(msg)
 	}
 	if s.Key != "" {
-		record.Key.Set(msg, []byte(s.Key))
+		plugintest.Edit(msg, func(r *record.Record) { r.Key = []byte(s.Key) })
 	}
 	msg.MetaSetMut(record.MetaPartition, s.Partition)
 	msg.MetaSetMut(record.MetaOffset, s.Offset)
@@ -87,7 +88,7 @@ func (s sample) message() *service.Message {
 			headers[i].Value = []byte(*h.Value)
 		}
 	}
-	record.InitHeaders(msg, headers)
+	plugintest.Edit(msg, func(r *record.Record) { r.AddHeaders(headers...) })
 	return msg
 }
 
@@ -106,13 +107,13 @@ func difference(ours service.MessageBatch, java outcome) string {
 	}
 	msg := ours[0]
 	headers := []header{}
-	for _, h := range record.Headers(msg) {
+	for _, h := range plugin.RecordOf(msg).Headers {
 		if headers = append(headers, header{Name: h.Key}); h.Value != nil {
 			headers[len(headers)-1].Value = new(string(h.Value))
 		}
 	}
 	for _, aspect := range slices.Concat(
-		[]aspect{{"topic", record.Topic(msg), java.Topic}, {"headers", headerText(headers), headerText(java.Headers)}},
+		[]aspect{{"topic", plugin.RecordOf(msg).Topic, java.Topic}, {"headers", headerText(headers), headerText(java.Headers)}},
 		partAspects(record.Key, msg, java.Key), partAspects(record.Value, msg, java.Value),
 	) {
 		if aspect.ours != aspect.java {
@@ -137,11 +138,11 @@ func headerText(headers []header) string {
 // refuses a payload that its schema is out of step with.
 func partAspects(part record.Part, msg *service.Message, envelope string) []aspect {
 	payloadName, schemaName := string(part), string(part)+" schema"
-	doc := part.Get(msg)
+	doc := part.Get(plugin.RecordOf(msg))
 	if doc == nil || envelope == "" {
 		return []aspect{{payloadName + " is null", strconv.FormatBool(doc == nil), strconv.FormatBool(envelope == "")}}
 	}
-	s, err := part.Schema(msg)
+	s, err := part.Schema(plugin.RecordOf(msg))
 	javaSchema, javaPayload := open([]byte(envelope))
 	if javaSchema.Kind() == 'n' && err == nil {
 		claimsAll := s.Is(schema.Record) && !s.Partial

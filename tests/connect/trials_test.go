@@ -13,14 +13,14 @@ import (
 
 // trial is one configured transform and the records to put through it.
 type trial struct {
-	Transform plugin   `json:"transform"`
-	Predicate *plugin  `json:"predicate,omitempty"`
-	Negate    bool     `json:"negate"`
-	Records   []sample `json:"records"`
+	Transform configuredClass  `json:"transform"`
+	Predicate *configuredClass `json:"predicate,omitempty"`
+	Negate    bool             `json:"negate"`
+	Records   []sample         `json:"records"`
 }
 
-// plugin is a Java class with its properties.
-type plugin struct {
+// configuredClass is a Java class with its properties.
+type configuredClass struct {
 	Class  string            `json:"class"`
 	Config map[string]string `json:"config"`
 }
@@ -30,9 +30,9 @@ const (
 	unwrapClass  = "io.debezium.transforms.ExtractNewRecordState"
 )
 
-// newPlugin takes properties as "a=1; b=2".
-func newPlugin(class, properties string) plugin {
-	p := plugin{class, map[string]string{}}
+// configure takes properties as "a=1; b=2".
+func configure(class, properties string) configuredClass {
+	p := configuredClass{class, map[string]string{}}
 	for property := range strings.SplitSeq(properties, "; ") {
 		if name, value, ok := strings.Cut(property, "="); ok {
 			p.Config[name] = value
@@ -44,7 +44,7 @@ func newPlugin(class, properties string) plugin {
 func transformTrials() (trials []trial) {
 	try := func(class string, records []sample, configs ...string) {
 		for _, properties := range configs {
-			trials = append(trials, trial{Transform: newPlugin(class, properties), Records: records})
+			trials = append(trials, trial{Transform: configure(class, properties), Records: records})
 		}
 	}
 	tryParts := func(name string, records []sample, configs ...string) {
@@ -94,14 +94,14 @@ func transformTrials() (trials []trial) {
 	try(stockPackage+"HeaderFrom$Value", columns, "fields=v; headers=v; operation=copy")
 	tryParts("SetSchemaMetadata", rows, "schema.name=a.B; schema.version=7", "schema.version=1"+keepNulls, "schema.name=B")
 
-	for _, predicate := range []plugin{
-		newPlugin("RecordIsTombstone", ""), newPlugin("HasHeaderKey", "name=empty"), newPlugin("HasHeaderKey", "name=Trace"),
-		newPlugin("TopicNameMatches", `pattern=prod\..*`), newPlugin("TopicNameMatches", "pattern=shop"),
+	for _, predicate := range []configuredClass{
+		configure("RecordIsTombstone", ""), configure("HasHeaderKey", "name=empty"), configure("HasHeaderKey", "name=Trace"),
+		configure("TopicNameMatches", `pattern=prod\..*`), configure("TopicNameMatches", "pattern=shop"),
 	} {
 		predicate.Class = stockPackage + "predicates." + predicate.Class
 		for _, negate := range []bool{false, true} {
-			trials = append(trials, trial{newPlugin(stockPackage+"Filter", ""), &predicate, negate, rows},
-				trial{newPlugin(stockPackage+"HoistField$Value", "field=row"), &predicate, negate, rows})
+			trials = append(trials, trial{configure(stockPackage+"Filter", ""), &predicate, negate, rows},
+				trial{configure(stockPackage+"HoistField$Value", "field=row"), &predicate, negate, rows})
 		}
 	}
 	try(stockPackage+"Filter", rows, "")
@@ -121,7 +121,7 @@ func transformTrials() (trials []trial) {
 	return trials
 }
 
-func (p plugin) String() string {
+func (p configuredClass) String() string {
 	text := p.Class[strings.LastIndexByte(p.Class, '.')+1:]
 	for _, name := range slices.Sorted(maps.Keys(p.Config)) {
 		text += " " + name + "=" + p.Config[name]
@@ -138,7 +138,7 @@ var (
 )
 
 // inYAML returns the class's name in snake_case, and its properties as fields.
-func (p plugin) inYAML() (name string, fields []string) {
+func (p configuredClass) inYAML() (name string, fields []string) {
 	name, part, _ := strings.Cut(p.Class[strings.LastIndexByte(p.Class, '.')+1:], "$")
 	if part != "" {
 		fields = append(fields, "part: "+strings.ToLower(part))

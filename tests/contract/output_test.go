@@ -14,7 +14,6 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
-	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/tests/internal/harness"
 )
 
@@ -103,7 +102,7 @@ const (
 
 func (r running) handlesTombstones(t *testing.T) {
 	tombstone := r.good(1)
-	record.SetTombstone(tombstone)
+	plugintest.SetTombstone(tombstone)
 	assert.Equal(t, []fault.Kind{ok, ok, ok}, r.send(t, fault.Stop, r.good(0), tombstone.DeepCopy(), r.good(2)))
 	want := []int{0, 2}
 	if r.writesTombstones {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -68,7 +69,7 @@ func (c processorCase) batch(ctx context.Context, size int) service.MessageBatch
 
 func (c processorCase) handlesTombstones(t *testing.T, p *plugintest.Component) {
 	tombstone := c.batch(t.Context(), 1)[0]
-	record.SetTombstone(tombstone)
+	plugintest.SetTombstone(tombstone)
 	out := p.Process(tombstone.DeepCopy())
 	if c.dropsTombstones {
 		assert.Empty(t, out)
@@ -76,17 +77,17 @@ func (c processorCase) handlesTombstones(t *testing.T, p *plugintest.Component) 
 	}
 	require.Len(t, out, 1)
 	require.NoError(t, out[0].GetError())
-	assert.True(t, record.IsTombstone(out[0]))
+	assert.True(t, plugin.RecordOf(out[0]).IsTombstone())
 }
 
 func (c processorCase) passesOverFailed(t *testing.T, p *plugintest.Component) {
 	earlier := errors.New("an earlier step failed")
 	for _, msg := range []*service.Message{c.good(0), plugintest.Tombstone(), plugintest.Message("[]")} {
-		payload := string(record.Payload(msg))
+		payload := string(plugintest.Payload(msg))
 		msg.SetError(earlier)
 		out := p.One(msg)
 		assert.Equal(t, earlier, out.GetError())
-		assert.Equal(t, payload, string(record.Payload(out)))
+		assert.Equal(t, payload, string(plugintest.Payload(out)))
 	}
 }
 
@@ -102,7 +103,7 @@ func (c processorCase) refusesMalformed(t *testing.T, p *plugintest.Component) {
 		var failed service.MessageBatch
 		seen := map[int64]bool{}
 		for _, msg := range p.Process(batch...) {
-			origin, _ := record.OriginOf(msg)
+			origin := plugin.RecordOf(msg).Origin
 			seen[origin.Offset] = true
 			if msg.GetError() != nil {
 				failed = append(failed, msg)
@@ -116,7 +117,7 @@ func (c processorCase) refusesMalformed(t *testing.T, p *plugintest.Component) {
 		require.Len(t, failed, 1, name)
 		assert.Equal(t, fault.KindBad, fault.KindOf(failed[0].GetError()), name)
 		assert.NotContains(t, failed[0].GetError().Error(), secret, name)
-		assert.True(t, payload == string(record.Payload(failed[0])), "%s: the payload changed", name)
+		assert.True(t, payload == string(plugintest.Payload(failed[0])), "%s: the payload changed", name)
 	}
 }
 
@@ -125,11 +126,11 @@ func (c processorCase) keepsOrderAndOrigin(t *testing.T, p *plugintest.Component
 	latest := int64(-1)
 	for _, msg := range p.Process(c.batch(t.Context(), size)...) {
 		require.NoError(t, msg.GetError())
-		origin, ok := record.OriginOf(msg)
-		require.True(t, ok, "derive messages with Copy")
+		origin := plugin.RecordOf(msg).Origin
+		require.NotNil(t, origin.Delivery, "derive messages with Copy")
 		require.Contains(t, []int64{latest, latest + 1}, origin.Offset)
 		latest = origin.Offset
-		assert.Contains(t, record.Headers(msg), record.Header{Key: "trace", Value: strconv.AppendInt(nil, latest, 10)})
+		assert.Contains(t, plugin.RecordOf(msg).Headers, record.Header{Key: "trace", Value: strconv.AppendInt(nil, latest, 10)})
 	}
 	assert.EqualValues(t, size-1, latest)
 }

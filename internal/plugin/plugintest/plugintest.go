@@ -11,9 +11,6 @@ import (
 	_ "github.com/redpanda-data/benthos/v4/public/components/pure" // a ResourceBuilder needs the "none" tracer
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/require"
-
-	"github.com/nekton/nekton/internal/fault"
-	"github.com/nekton/nekton/internal/record"
 )
 
 const label = "under_test"
@@ -126,46 +123,6 @@ func (c *Component) Write(batch ...*service.Message) []error {
 		failures[i] = err
 	}
 	return failures
-}
-
-// Message makes a message from a payload and metadata as key, value, key, value.
-func Message(payload string, metadata ...string) *service.Message {
-	msg := service.NewMessage([]byte(payload))
-	for i := 0; i < len(metadata); i += 2 {
-		msg.MetaSetMut(metadata[i], metadata[i+1])
-	}
-	return msg
-}
-
-// Tombstone makes a message with a null value.
-func Tombstone(metadata ...string) *service.Message {
-	msg := Message("", metadata...)
-	record.SetTombstone(msg)
-	return msg
-}
-
-// Payloads returns each message's payload.
-func Payloads(batch service.MessageBatch) []string {
-	payloads := make([]string, len(batch))
-	for i, msg := range batch {
-		payloads[i] = string(record.Payload(msg))
-	}
-	return payloads
-}
-
-// FromKafka makes the batch look as the kafka input would deliver it: from
-// partition 0 of "source", at offsets from 0, owned until ctx ends.
-func FromKafka(ctx context.Context, onError fault.Policy, batch ...*service.Message) service.MessageBatch {
-	delivery := record.NewDelivery(ctx, "source", 0, onError)
-	owned := make(service.MessageBatch, len(batch))
-	for i, msg := range batch {
-		msg.MetaSetMut(record.MetaTopic, delivery.Topic)
-		msg.MetaSetMut(record.MetaPartition, int64(delivery.Partition))
-		msg.MetaSetMut(record.MetaOffset, int64(i))
-		msg.MetaSetMut(record.MetaTimestamp, int64(1_700_000_000_000+i))
-		owned[i] = delivery.Attach(msg, int64(i))
-	}
-	return owned
 }
 
 // Log is a text buffer that several goroutines may use.

@@ -26,7 +26,7 @@ type Document struct {
 
 // NewDocument wraps JSON that is known to be valid. It is never changed.
 func NewDocument(json []byte) *Document {
-	return &Document{raw: bytes.TrimSpace(jsondoc.TrimBOM(json))}
+	return &Document{raw: bytes.TrimSpace(json)}
 }
 
 func (d *Document) kind() jsontext.Kind { return jsontext.Value(d.raw).Kind() }

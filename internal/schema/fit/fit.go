@@ -31,7 +31,7 @@ func (f fitter) root(s *schema.Schema, doc []byte) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	isNull := jsontext.Value(jsondoc.TrimBOM(doc)).Kind() == 'n'
+	isNull := jsontext.Value(doc).Kind() == 'n'
 	text, err := fitted.WithOptional(isNull).MarshalJSON()
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (c *Converter) Convert(doc []byte, s *schema.Schema) ([]byte, *schema.Schem
 }
 
 func (c *Converter) convertWhole(doc []byte, s *schema.Schema) ([]byte, *schema.Schema, error) {
-	value := jsontext.Value(bytes.TrimSpace(jsondoc.TrimBOM(doc)))
+	value := jsontext.Value(bytes.TrimSpace(doc))
 	if c.isBareText(value, s) {
 		value = jsondoc.AppendString(nil, value)
 	}
@@ -101,7 +101,6 @@ func (c *Converter) isBareText(value jsontext.Value, s *schema.Schema) bool {
 // convertFields copies the text between the converted values as it is.
 func (c *Converter) convertFields(doc []byte, s *schema.Schema) ([]byte, *schema.Schema, error) {
 	const growthPerField = 16
-	doc = jsondoc.TrimBOM(doc)
 	p := c.plans.Get(s)
 	out, copied := make([]byte, 0, len(doc)+growthPerField*len(c.Fields)), 0
 	present := make([]bool, len(c.Fields))

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/nekton/nekton/internal/fault"
@@ -34,7 +33,7 @@ type trace struct {
 
 type arrival struct {
 	part  *part
-	msg   *service.Message
+	rec   *record.Record
 	place string
 	err   error
 }
@@ -80,8 +79,7 @@ func (s *sandbox) dryRunFeed(ctx context.Context, f feed) error {
 	go func() {
 		fail(fmt.Errorf("the pipeline cannot start: %w", cmp.Or(stream.Run(context.Background()), context.Canceled)))
 	}()
-	ping := service.NewMessage(nil)
-	ping.MetaSetMut(metaPing, true)
+	ping := &record.Record{Meta: []record.Meta{{Name: metaPing, Value: true}}}
 	if err := send(ctx, ping); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -98,16 +96,16 @@ func (s *sandbox) dryRunFeed(ctx context.Context, f feed) error {
 }
 
 // dryRunRecord returns an error only if no other record can follow.
-func (s *sandbox) dryRunRecord(ctx context.Context, send service.MessageHandlerFunc, r *kgo.Record, onError fault.Policy) error {
+func (s *sandbox) dryRunRecord(ctx context.Context, send sendFunc, r *kgo.Record, onError fault.Policy) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("the record is still in the pipeline after %s", s.timeout))
 	defer cancel()
 	delivery := record.NewDelivery(ctx, r.Topic, r.Partition, onError)
-	msg := delivery.Attach(newMessage(r), r.Offset)
+	rec := newRecord(r, delivery)
 	t := &trace{encoded: map[string][]byte{}}
-	s.show("before", "", msg, t)
+	s.show("before", "", rec, t)
 
 	s.setTrace(t)
-	refusal := send(ctx, msg)
+	refusal := send(ctx, rec)
 	s.setTrace(nil)
 	if cause := delivery.End(); cause != nil {
 		if t.lastLog != "" {
@@ -119,28 +117,23 @@ func (s *sandbox) dryRunRecord(ctx context.Context, send service.MessageHandlerF
 	return nil
 }
 
-// newMessage makes of a record what the kafka input does.
-func newMessage(r *kgo.Record) *service.Message {
-	msg := service.NewMessage(r.Value)
-	record.Key.Set(msg, r.Key)
-	msg.MetaSetMut(record.MetaTopic, r.Topic)
-	msg.MetaSetMut(record.MetaPartition, int64(r.Partition))
-	msg.MetaSetMut(record.MetaOffset, r.Offset)
-	msg.MetaSetMut(record.MetaTimestamp, r.Timestamp.UnixMilli())
-	msg.MetaSetMut(record.MetaTombstone, r.Value == nil)
-	var headers []record.Header
-	for _, h := range r.Headers {
-		headers = append(headers, record.Header(h))
+// newRecord makes of a fetched record what the kafka input does.
+func newRecord(r *kgo.Record, delivery *record.Delivery) *record.Record {
+	rec := &record.Record{
+		Key: r.Key, Value: r.Value, Topic: r.Topic, Partition: int64(r.Partition), Offset: r.Offset, Timestamp: r.Timestamp.UnixMilli(),
+		Origin: record.Origin{Delivery: delivery, Offset: r.Offset},
 	}
-	record.InitHeaders(msg, headers)
-	return msg
+	for _, h := range r.Headers {
+		rec.Headers = append(rec.Headers, record.Header(h))
+	}
+	return rec
 }
 
 func (s *sandbox) showOutcome(t *trace, refusal error, onError fault.Policy) {
 	findings := s.report.about("")
 	if len(t.withheld) > 0 { // whatever came out has missed a step
 		for _, a := range t.withheld[:min(len(t.withheld), mostShown)] {
-			s.show("then", fmt.Sprintf("at %v, which is not run", a.part), a.msg, t)
+			s.show("then", fmt.Sprintf("at %v, which is not run", a.part), a.rec, t)
 		}
 		return
 	}
@@ -154,7 +147,7 @@ func (s *sandbox) showOutcome(t *trace, refusal error, onError fault.Policy) {
 		if a.place != "" {
 			heading += ": " + printable([]byte(a.place))
 		}
-		s.show("after", heading, a.msg, t)
+		s.show("after", heading, a.rec, t)
 	}
 	if len(written) > mostShown {
 		s.report.line("after", fmt.Sprintf("and %d more", len(written)-mostShown), nil)
@@ -172,16 +165,16 @@ func (s *sandbox) showOutcome(t *trace, refusal error, onError fault.Policy) {
 	}
 }
 
-func (s *sandbox) show(mark, heading string, msg *service.Message, t *trace) {
+func (s *sandbox) show(mark, heading string, rec *record.Record, t *trace) {
 	var lines []string
 	if heading != "" {
 		lines = append(lines, heading)
 	}
-	lines = append(lines, "key     "+t.describe(record.Key.Get(msg)))
-	for _, h := range record.Headers(msg) {
+	lines = append(lines, "key     "+t.describe(rec.Key))
+	for _, h := range rec.Headers {
 		lines = append(lines, "header  "+printable([]byte(h.Key))+"="+printable(h.Value))
 	}
-	for _, line := range append(lines, "value   "+t.describe(record.Value.Get(msg))) {
+	for _, line := range append(lines, "value   "+t.describe(rec.Value)) {
 		s.report.line(mark, line, nil)
 		mark = ""
 	}

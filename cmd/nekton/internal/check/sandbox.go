@@ -22,7 +22,7 @@ import (
 // Its configuration is an index into the sandbox's parts.
 const standInName = "nekton_check"
 
-// metaPing marks a message that is dropped at once. Its answer shows that the stream has started.
+// metaPing marks a record that is dropped at once. Its answer shows that the stream has started.
 const metaPing = record.OwnPrefix + "ping"
 
 // sandbox is the pipeline as Benthos will run it, with stand-ins for all that writes.
@@ -144,8 +144,11 @@ func (s *sandbox) close(ctx context.Context) {
 	}
 }
 
-// build returns the stream behind one input, and what sends a message through it.
-func (s *sandbox) build(input pipeline.Input) (*service.Stream, service.MessageHandlerFunc, error) {
+// sendFunc sends a record through a stream, and returns the answer.
+type sendFunc = func(context.Context, *record.Record) error
+
+// build returns the stream behind one input, and what sends a record through it.
+func (s *sandbox) build(input pipeline.Input) (*service.Stream, sendFunc, error) {
 	env := harmlessEnvironment()
 	if err := s.registerStandIns(env); err != nil {
 		return nil, nil, err
@@ -155,7 +158,7 @@ func (s *sandbox) build(input pipeline.Input) (*service.Stream, service.MessageH
 	builder.SetHTTPMux(http.NewServeMux()) // in place of a listening server
 	builder.SetLogger(slog.New(warningLog(func(text string) { s.note(func(t *trace) { t.lastLog = text }) })))
 	builder.SetThreads(1)
-	send, err := builder.AddProducerFunc()
+	send, err := plugin.AddProducer(builder)
 	problems := []error{err, builder.AddProcessorYAML("mapping: root = if @" + metaPing + " == true { deleted() }")}
 	for _, c := range slices.Concat(input.Processors, s.setup.Main.Section("pipeline")) {
 		problems = append(problems, builder.AddProcessorYAML(s.sources[c]))

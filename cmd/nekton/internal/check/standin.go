@@ -30,50 +30,47 @@ func (s *sandbox) registerStandIns(env *service.Environment) error {
 		return standIn{s, s.parts[i]}, nil
 	}
 	return errors.Join(
-		env.RegisterProcessor(standInName, spec(), func(parsed *service.ParsedConfig, _ *service.Resources) (service.Processor, error) {
-			return build(parsed)
+		env.RegisterBatchProcessor(standInName, spec(), func(parsed *service.ParsedConfig, res *service.Resources) (service.BatchProcessor, error) {
+			processor, err := build(parsed)
+			if err != nil {
+				return nil, err
+			}
+			return plugin.AdaptProcessor(processor.part.Name, processor, res), nil
 		}),
 		env.RegisterOutput(standInName, spec(), func(parsed *service.ParsedConfig, _ *service.Resources) (service.Output, int, error) {
 			output, err := build(parsed)
-			return output, 1, err
+			return plugin.Consumer(output.write), 1, err
 		}),
 	)
 }
 
-func (s standIn) Process(_ context.Context, msg *service.Message) (service.MessageBatch, error) {
-	if msg.GetError() != nil {
-		return service.MessageBatch{msg}, nil //nolint:nilerr // the failure travels on the message
-	}
+func (s standIn) Process(ctx context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
 	substitute, ok := s.part.probe.(plugin.Processor)
 	if !ok {
-		s.sandbox.note(func(t *trace) { t.withheld = append(t.withheld, arrival{part: s.part, msg: msg.DeepCopy()}) })
+		s.sandbox.note(func(t *trace) { t.withheld = append(t.withheld, arrival{part: s.part, rec: rec.Copy()}) })
 		return nil, nil
 	}
-	key, value := record.Key.Get(msg), record.Value.Get(msg)
-	out, err := substitute.Process(msg.Context(), msg, nil)
+	key, value := rec.Key, rec.Value
+	out, err := substitute.Process(ctx, rec, out)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.part.Name, err)
+		return nil, err
 	}
 	s.sandbox.note(func(t *trace) {
 		for _, result := range out {
-			t.remember(record.Key.Get(result), key)
-			t.remember(record.Value.Get(result), value)
+			t.remember(result.Key, key)
+			t.remember(result.Value, value)
 		}
 	})
 	return out, nil
 }
 
-// Write accepts everything, since some of Benthos's outputs would retry a refusal for ever.
-func (s standIn) Write(_ context.Context, msg *service.Message) error {
-	a := arrival{part: s.part, msg: msg.DeepCopy(), err: msg.GetError()}
+// write accepts everything, since some of Benthos's outputs would retry a refusal for ever.
+func (s standIn) write(rec *record.Record) {
+	a := arrival{part: s.part, rec: rec.Copy(), err: rec.Err}
 	if previewer, ok := s.part.probe.(plugin.Previewer); ok && a.err == nil {
-		if a.place, a.err = previewer.Preview(msg); a.err != nil {
+		if a.place, a.err = previewer.Preview(rec); a.err != nil {
 			a.err = fmt.Errorf("%s: %w", s.part.Name, a.err)
 		}
 	}
 	s.sandbox.note(func(t *trace) { t.arrivals = append(t.arrivals, a) })
-	return nil
 }
-
-func (standIn) Connect(context.Context) error { return nil }
-func (standIn) Close(context.Context) error   { return nil }

@@ -51,7 +51,7 @@ func (p Part) textAt(steps []step) ([]byte, error) {
 }
 
 func (s step) descend(parent jsontext.Value, parentType *schema.Schema) (child jsontext.Value, childType *schema.Schema, err error) {
-	parentType = typed.Branch(parentType, jsondoc.TrimBOM(parent))
+	parentType = typed.Branch(parentType, parent)
 	err = jsondoc.Read(parent, func(r *jsondoc.Reader) error {
 		take := func(wanted bool) error {
 			value, err := r.Raw()
