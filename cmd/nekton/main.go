@@ -16,7 +16,9 @@ import (
 	"github.com/nekton/nekton/cmd/nekton/internal/convert"
 	"github.com/nekton/nekton/cmd/nekton/internal/demo"
 	"github.com/nekton/nekton/cmd/nekton/internal/offsets"
+	"github.com/nekton/nekton/cmd/nekton/internal/routes"
 	"github.com/nekton/nekton/cmd/nekton/internal/rules"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/plugins"
 )
 
@@ -28,18 +30,24 @@ var (
 
 func main() {
 	tuneCollector()
-	var exit fatalExit
+	ctx, cancel := context.WithCancel(context.Background())
+	exit := &fatalExit{stopDraining: cancel}
 	options := []service.CLIOptFunc{
 		service.CLIOptSetBinaryName("nekton"),
 		service.CLIOptSetProductName("nekton"),
 		service.CLIOptSetVersion(version, built),
 		service.CLIOptSetDefaultConfigPaths(), // run only what is named, and so checked
 		service.CLIOptSetMainSchemaFrom(configSchema),
+		service.CLIOptOnConfigParse(func(config *service.ParsedConfig) error {
+			res := config.Resources()
+			exit.log, exit.streams = res.Logger(), plugin.StreamsOf(res)
+			return routes.Wrap(res, routes.Ready(exit.streams))
+		}),
 		service.CLIOptCustomRunFlags(nil, func(c *cli.Context) error {
 			err := checkPipelines(c)
 			switch c.Command.Name {
 			case "lint": // goes on, to list Benthos's findings too
-				exit.failed.Store(err != nil)
+				exit.refused = err != nil
 				return nil
 			case "streams": // a stop ends only its own stream
 			default:
@@ -51,11 +59,11 @@ func main() {
 	for _, command := range []*cli.Command{check.Command(), convert.Command(), demo.Command(), offsets.Command(), rules.Command()} {
 		options = append(options, service.CLIOptAddCommand(command))
 	}
-	status, err := service.RunCLIToCode(context.Background(), options...)
+	status, err := service.RunCLIToCode(ctx, options...)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
-	os.Exit(exit.status(status))
+	os.Exit(exit.finish(status))
 }
 
 func configSchema() *service.ConfigSchema {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/plugin/status"
 )
 
 const (
@@ -18,10 +20,9 @@ const (
 
 // idleWatch asks an output's Reacher while no write shows how its sink is.
 type idleWatch struct {
-	name    string
-	build   func() (Reacher, error)
-	probe   Reacher // built when first needed
-	outages *Outages
+	build    func() (Reacher, error)
+	probe    Reacher // built when first needed
+	reporter *status.Reporter
 
 	writing atomic.Int32
 	stored  atomic.Bool // since the last round
@@ -31,9 +32,9 @@ type idleWatch struct {
 	running sync.WaitGroup
 }
 
-func newIdleWatch(name string, parsed *service.ParsedConfig, res *service.Resources) *idleWatch {
+func newIdleWatch(name string, parsed *service.ParsedConfig, res *service.Resources, reporter *status.Reporter) *idleWatch {
 	ctx, cancel := context.WithCancel(context.Background())
-	w := &idleWatch{name: name, outages: OutagesOf(res), cancel: cancel, start: func() {}}
+	w := &idleWatch{reporter: reporter, cancel: cancel, start: func() {}}
 	if build := reachers[name]; build != nil {
 		w.build = func() (Reacher, error) { return build(NewConfig(parsed), res) }
 		w.start = sync.OnceFunc(func() { w.running.Go(func() { w.run(ctx) }) })
@@ -47,14 +48,14 @@ func (w *idleWatch) writeBegan() { w.writing.Add(1) }
 func (w *idleWatch) writeEnded(stored bool) {
 	if stored {
 		w.stored.Store(true)
-		w.outages.end(w)
+		w.reporter.Clear()
 	}
 	w.writing.Add(-1)
 }
 
 func (w *idleWatch) run(ctx context.Context) {
 	for Sleep(ctx, idlePeriod) {
-		if w.stored.Swap(false) || w.writing.Load() > 0 || !w.outages.heard() {
+		if w.stored.Swap(false) || w.writing.Load() > 0 {
 			continue
 		}
 		err := w.try(ctx)
@@ -62,9 +63,9 @@ func (w *idleWatch) run(ctx context.Context) {
 			err = w.try(ctx)
 		}
 		if err == nil || w.stored.Load() {
-			w.outages.end(w)
+			w.reporter.Clear()
 		} else if ctx.Err() == nil {
-			w.outages.begin(w, fmt.Errorf("the %s output cannot reach its sink: %w", w.name, err))
+			w.reporter.Set(status.Waiting, fmt.Errorf("cannot reach its sink: %w", err))
 		}
 	}
 }
@@ -85,7 +86,7 @@ func (w *idleWatch) try(ctx context.Context) error {
 func (w *idleWatch) close(ctx context.Context) {
 	w.cancel()
 	w.running.Wait()
-	w.outages.end(w)
+	w.reporter.Clear()
 	if w.probe != nil {
 		_ = w.probe.Close(ctx) // it has written nothing
 	}

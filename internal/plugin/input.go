@@ -2,9 +2,12 @@ package plugin
 
 import (
 	"context"
+	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -31,30 +34,80 @@ func Messages(a Attempt) (service.MessageBatch, service.AckFunc) {
 	}
 }
 
+// ErrDisconnected is Read's way to have Connect called again.
+var ErrDisconnected = service.ErrNotConnected
+
+// reconnectWait paces an input's attempts to connect, each of which Benthos logs.
+const reconnectWait = 2 * time.Second
+
 // Source is an input's own logic.
 type Source interface {
+	// Connect is retried until it succeeds or returns a fatal error.
 	Connect(ctx context.Context) error
+	// Read waits for an attempt, for as long as ctx lasts.
 	Read(ctx context.Context) (Attempt, error)
 	// Close comes when Benthos has every answer, or has given up on them.
 	Close(ctx context.Context) error
 }
 
-// RegisterInput adds an input to Benthos.
-func RegisterInput(name string, spec *service.ConfigSpec, lint Linter, build func(Config, *service.Resources) (Source, error)) {
+// RegisterInput adds an input to Benthos. build gets the Reporter through which
+// the Source fails its pipeline, and sees that something else has.
+func RegisterInput[C any](name string, spec *service.ConfigSpec, lint Linter, read func(Config) C, build func(C, *service.Resources, *status.Reporter) (Source, error)) {
 	Declare(Component{Type: "input", Name: name, Spec: spec, Lint: lint})
-	service.MustRegisterBatchInput(name, spec, func(parsed *service.ParsedConfig, res *service.Resources) (service.BatchInput, error) {
-		source, err := build(NewConfig(parsed), res)
-		return input{source}, err
+	service.MustRegisterBatchInput(name, spec, func(parsed *service.ParsedConfig, res *service.Resources) (_ service.BatchInput, err error) {
+		config := NewConfig(parsed)
+		conf := read(config)
+		if err := config.Err(); err != nil {
+			return nil, err
+		}
+		in := &input{reporter: join(res, "input", name, status.Starting), whileFailing: status.Starting}
+		if in.source, err = build(conf, res, in.reporter); err != nil {
+			in.reporter.Clear()
+			return nil, err
+		}
+		streams := StreamsOf(res)
+		if streams.hasInput.Store(true); streams.answersReady.Load() {
+			return in, nil
+		}
+		return &reconnectingInput{input: in}, nil
 	})
 }
 
-type input struct{ Source }
+type input struct {
+	source       Source
+	reporter     *status.Reporter
+	whileFailing status.State // the state while Connect fails
+}
 
-func (in input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
-	a, err := in.Read(ctx)
+func (in *input) Connect(ctx context.Context) error {
+	if in.reporter.Status().Report().State != status.Failed {
+		err := in.source.Connect(ctx)
+		switch {
+		case err == nil:
+			in.whileFailing = status.Waiting
+			in.reporter.Set(status.Running, nil)
+			return nil
+		case fault.KindOf(err) != fault.KindFatal:
+			in.reporter.Set(in.whileFailing, err)
+			return service.NewErrBackOff(err, reconnectWait)
+		}
+		in.reporter.Set(status.Failed, err)
+	}
+	// Any answer would have Benthos log a failure to connect, or end the stream.
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {
+	a, err := in.source.Read(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	batch, ack := Messages(a)
 	return batch, ack, nil
+}
+
+func (in *input) Close(ctx context.Context) error {
+	defer in.reporter.Leave(status.Stopped)
+	return in.source.Close(ctx)
 }

@@ -5,17 +5,13 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/record"
 )
-
-// StoppedReminder is how often a stopped component repeats its reason, in a
-// program that keeps running.
-const StoppedReminder = time.Minute
 
 // Sink is an output's own logic. Write is called from several goroutines.
 type Sink interface {
@@ -42,68 +38,60 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 		if err = cmp.Or(config.Err(), err); err != nil {
 			return nil, service.BatchPolicy{}, 0, err
 		}
-		return &output{
-			name: name, sink: sink, log: res.Logger(), readiness: newReadiness(), idle: newIdleWatch(name, parsed, res),
+		o := &output{
+			name: name, sink: sink, log: res.Logger(), reporter: join(res, "output", name, status.Starting),
 			written: res.Metrics().NewCounter("nekton_records_written"),
 			skipped: res.Metrics().NewCounter("nekton_records_skipped"),
-		}, service.BatchPolicy{}, inFlight, nil
+		}
+		o.idle = newIdleWatch(name, parsed, res, o.reporter.Another())
+		if StreamsOf(res).answersReady.Load() {
+			return o, service.BatchPolicy{}, inFlight, nil
+		}
+		return newReconnectingOutput(o), service.BatchPolicy{}, inFlight, nil
 	})
 }
 
 type output struct {
-	name      string
-	sink      Sink
-	log       *service.Logger
-	readiness *readiness
-	idle      *idleWatch
-	stopped   atomic.Pointer[stop]
+	name     string
+	sink     Sink
+	log      *service.Logger
+	reporter *status.Reporter
+	idle     *idleWatch
+	// stopped holds a fatal error that no input of ours was there to take.
+	stopped atomic.Pointer[error]
 
 	written, skipped *service.MetricCounter
 }
 
-// stop is a fatal error that no kafka input was there to take.
-type stop struct {
-	err     error
-	exiting bool // the program heard of it
-}
-
 func (o *output) Connect(ctx context.Context) error {
-	if o.stopped.Load() == nil {
-		if isParked, answer := o.readiness.reconnect(); isParked {
-			return answer
-		}
-		err := o.sink.Connect(ctx)
-		if err == nil {
-			o.idle.start()
-		}
-		if fault.KindOf(err) != fault.KindFatal {
-			return err
-		}
-		o.stop(fmt.Errorf("%s: %w", o.name, err))
+	if o.stopped.Load() != nil {
+		return nil
 	}
-	s := o.stopped.Load()
-	if s.exiting {
-		_, _ = o.readiness.reconnect() // lets a parked write be collected
-		return nil                     // so that waiting batches fail now, instead of delaying the exit
+	switch err := o.sink.Connect(ctx); {
+	case err == nil:
+		o.reporter.Set(status.Running, nil)
+		o.idle.start()
+	case fault.KindOf(err) == fault.KindFatal:
+		o.stop(err) // and count as connected, so that batches come here and fail
+	default:
+		o.reporter.Set(status.Starting, err)
+		return err
 	}
-	return service.NewErrBackOff(s.err, StoppedReminder)
+	return nil
 }
 
 func (o *output) WriteBatch(ctx context.Context, messages service.MessageBatch) error {
-	if isParked, result := o.readiness.collect(messages); isParked {
-		return result
-	}
-	if s := o.stopped.Load(); s != nil {
-		if s.exiting {
-			return s.err
+	if cause := o.stopped.Load(); cause != nil {
+		// Another input would send a failed batch again and again. If the program
+		// is not about to exit, holding the batch is quieter.
+		if fatalHandler.Load() == nil && len(messages) > 0 && originOf(messages[0]).Delivery == nil {
+			<-ctx.Done()
 		}
-		return service.ErrNotConnected // fails /ready
+		return *cause
 	}
-	ctx, watch, release := watched(ctx, messages)
-	return o.readiness.run(messages, watch, func() error {
-		defer release()
-		return o.write(ctx, messages)
-	})
+	ctx, done := startWork(ctx, o.reporter, messages)
+	defer done()
+	return o.write(ctx, messages)
 }
 
 func (o *output) write(ctx context.Context, messages service.MessageBatch) error {
@@ -159,7 +147,7 @@ func (o *output) disposeOf(origin record.Origin, err error) bool {
 		origin.Halt(fmt.Errorf("%s: %w", o.name, err))
 	case behindOurs:
 	case kind == fault.KindFatal, kind == fault.KindBad && policy == fault.Stop:
-		o.stop(fmt.Errorf("%s: %w", o.name, err))
+		o.stop(err)
 	case kind == fault.KindBad && policy == fault.Skip:
 		o.log.Warnf("Skipped a record: %v", err)
 		o.skipped.Incr(1)
@@ -168,14 +156,14 @@ func (o *output) disposeOf(origin record.Origin, err error) bool {
 	return false
 }
 
-func (o *output) stop(err error) {
-	if o.stopped.Load() == nil {
-		o.stopped.Store(&stop{err: fault.Fatal(err), exiting: ReportFatal(o.log, err)})
-	}
+func (o *output) stop(cause error) {
+	cause = fault.Fatal(fmt.Errorf("%s: %w", o.name, cause))
+	o.stopped.CompareAndSwap(nil, &cause)
+	o.reporter.Set(status.Failed, cause)
 }
 
 func (o *output) Close(ctx context.Context) error {
-	o.readiness.writes.Wait()
+	defer o.reporter.Leave(status.Finished)
 	o.idle.close(ctx)
 	return o.sink.Close(ctx)
 }

@@ -45,24 +45,6 @@ func LintWith[T any](read func(Config) T) Linter {
 // so the records that its error leaves out may not be written either.
 var DistrustPartialAnswers atomic.Bool
 
-var fatalHandler atomic.Pointer[func(error)]
-
-// OnFatal sets what to call when a component cannot go on. Plugins never end
-// the process themselves.
-func OnFatal(handle func(error)) { fatalHandler.Store(&handle) }
-
-// ReportFatal logs err and tells the program. It returns false if the program
-// does not listen, and so will keep running.
-func ReportFatal(log *service.Logger, err error) (heard bool) {
-	log.Errorf("Stopped: %v", err)
-	LogHidden(log, err)
-	handle := fatalHandler.Load()
-	if handle != nil {
-		(*handle)(err)
-	}
-	return handle != nil
-}
-
 // LogHidden logs, at debug level, error text that may quote a payload.
 func LogHidden(log *service.Logger, err error) {
 	if text, ok := fault.Hidden(err); ok {

@@ -8,6 +8,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -59,20 +60,20 @@ func RegisterPure[P Processor](name string, spec *service.ConfigSpec, build func
 }
 
 type processor struct {
-	name    string
-	inner   Processor
-	log     *service.Logger
-	retrier *Retrier
+	name     string
+	inner    Processor
+	reporter *status.Reporter
+	retrier  *Retrier
 }
 
 // AdaptProcessor makes a Benthos processor of one of ours.
 func AdaptProcessor(name string, inner Processor, res *service.Resources) service.BatchProcessor {
-	return &processor{name: name, inner: inner, log: res.Logger(), retrier: NewRetrier(res, Forever)}
+	return &processor{name: name, inner: inner, reporter: join(res, "processor", name, status.Running), retrier: NewRetrier(res, Forever)}
 }
 
 func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch) ([]service.MessageBatch, error) {
-	ctx, _, release := watched(ctx, batch)
-	defer release()
+	ctx, done := startWork(ctx, p.reporter, batch)
+	defer done()
 
 	out := make(service.MessageBatch, 0, len(batch))
 	s := &step{processor: p}
@@ -159,7 +160,7 @@ func (p *processor) typed(origin record.Origin, err error) error {
 		if origin.Delivery != nil {
 			origin.Halt(named)
 		} else {
-			ReportFatal(p.log, named)
+			p.reporter.Set(status.Failed, named)
 		}
 		return named
 	default:
@@ -168,6 +169,7 @@ func (p *processor) typed(origin record.Origin, err error) error {
 }
 
 func (p *processor) Close(ctx context.Context) error {
+	defer p.reporter.Leave(status.Finished)
 	if closer, ok := p.inner.(service.Closer); ok {
 		return closer.Close(ctx)
 	}

@@ -92,7 +92,7 @@ func Sleep(ctx context.Context, wait time.Duration) bool {
 }
 
 // Report counts and logs a failure that something else will retry. If ctx is
-// that of a write, /ready fails unless the write soon ends.
+// that of a batch's work, the pipeline is waiting unless the work soon ends.
 func (r *Retrier) Report(ctx context.Context, err error) {
 	err = noteFailure(ctx, err)
 	r.retries.Incr(1)

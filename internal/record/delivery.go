@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/status"
 )
 
 // Delivery is one trip of a partition's batch through the pipeline. Its context
@@ -13,6 +14,8 @@ type Delivery struct {
 	Partition int32
 	OnError   fault.Policy
 	Group     string // the consumer group
+	// Status is the pipeline's, for components in a resource that pipelines share.
+	Status *status.Status
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc

@@ -104,7 +104,10 @@ func (p *publication) send(ctx context.Context, r *request) error {
 	return p.retrier.Do(ctx, func() (err error) {
 		if err = p.pacer.awaitRequest(ctx, r.messages); err == nil {
 			start := time.Now()
-			r.refusals, err = p.client.publish(ctx, body, len(r.queues))
+			err = plugin.Await(ctx, func(func()) (err error) {
+				r.refusals, err = p.client.publish(ctx, body, len(r.queues))
+				return err
+			})
 			p.latency.Timing(time.Since(start).Nanoseconds())
 		}
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -62,7 +63,9 @@ func (u *uploader) attempt(ctx context.Context, deadline time.Time, f *file) err
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	start := time.Now()
-	err := u.client.Upload(ctx, f.name(), f.content())
+	err := plugin.Await(ctx, func(progress func()) error {
+		return u.client.Upload(ctx, f.name(), io.NewSectionReader(watchedSpool{f.spool, progress}, 0, f.size))
+	})
 	u.latency.Timing(time.Since(start).Nanoseconds())
 	if err == nil {
 		return nil
@@ -103,4 +106,15 @@ func (u *uploader) awaitRetryAfter(ctx context.Context) (paused bool) {
 	}
 	plugin.Sleep(ctx, wait)
 	return true
+}
+
+// watchedSpool reports each read, which shows that EMS is still taking the file.
+type watchedSpool struct {
+	spool
+	reading func()
+}
+
+func (w watchedSpool) ReadAt(p []byte, at int64) (int, error) {
+	w.reading()
+	return w.spool.ReadAt(p, at)
 }

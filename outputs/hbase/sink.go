@@ -114,7 +114,7 @@ func (s *sink) writeTable(ctx context.Context, changes *tableChanges, arrival in
 // attempt succeeds or never can.
 func (s *sink) persist(ctx context.Context, table hbase.Table, family string, attempt func() error) error {
 	return s.retrier.Do(ctx, func() error {
-		err := attempt()
+		err := plugin.Await(ctx, func(func()) error { return attempt() })
 		if errors.Is(err, hbase.ErrNoTable) {
 			if !s.createMissing && table != s.clockTable {
 				return fault.Fatal(fmt.Errorf("table %s does not exist; create it, send its DDL first, or set create_missing_tables", table))

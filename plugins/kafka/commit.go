@@ -13,11 +13,17 @@ import (
 	"github.com/nekton/nekton/internal/fault"
 )
 
-const commitTimeout = 3 * time.Second
+const (
+	commitTimeout = 3 * time.Second
+	// commitPatience lets commits fail through a rebalance without the pipeline waiting.
+	commitPatience = 10 * time.Second
+)
 
 func (c *consumer) commitRegularly(ctx context.Context) {
 	ticker := time.NewTicker(c.conf.commitPeriod)
 	defer ticker.Stop()
+	commits := c.reporter.Another()
+	defer commits.Clear()
 	for {
 		select {
 		case <-ticker.C:
@@ -28,10 +34,14 @@ func (c *consumer) commitRegularly(ctx context.Context) {
 		// Not cut short at shutdown, or it could land after the final commit.
 		err := c.commit(context.WithoutCancel(ctx), c.partitions())
 		c.commitMu.Unlock()
-		if fault.KindOf(err) == fault.KindFatal {
+		switch {
+		case err == nil:
+			commits.Clear()
+		case fault.KindOf(err) == fault.KindFatal:
 			c.stop(err)
-		} else if err != nil {
+		default:
 			c.trouble.Report(ctx, err)
+			commits.WaitAfter(commitPatience+c.conf.commitPeriod, err)
 		}
 	}
 }

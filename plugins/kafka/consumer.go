@@ -16,6 +16,7 @@ import (
 	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/plugin/status"
 )
 
 const (
@@ -53,7 +54,8 @@ func (tp topicPartition) String() string {
 //   - commitRegularly commits what the workers have finished.
 //   - franz-go's group goroutine calls onAssigned, onRevoked and onLost, which
 //     start and end workers. It cannot run while poll holds fetched records.
-//   - input.watch asks the cluster about brokers, topics and lag.
+//   - input.watch asks the cluster about brokers, topics and lag. If the pipeline
+//     fails, it closes the consumer.
 //
 // # The batch protocol
 //
@@ -82,7 +84,7 @@ type consumer struct {
 	trouble   *plugin.Retrier
 	lag       *service.MetricGauge
 	read      *service.MetricCounter
-	stop      func(error)
+	reporter  *status.Reporter
 
 	mu    sync.Mutex
 	owned map[topicPartition]*partition
@@ -99,10 +101,10 @@ type consumer struct {
 	closeOnce sync.Once
 }
 
-func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *attempt, stop func(error)) (*consumer, error) {
+func startConsumer(conf *inputConfig, res *service.Resources, reporter *status.Reporter, handover chan<- *attempt) (*consumer, error) {
 	c := &consumer{
-		conf: conf, log: res.Logger(), stop: stop,
-		deliverer: newDeliverer(conf, res, handover),
+		conf: conf, log: res.Logger(), reporter: reporter,
+		deliverer: newDeliverer(conf, res, reporter.Status(), handover),
 		budget:    &budget{limit: conf.budget, freed: make(chan struct{}, 1), gauge: res.Metrics().NewGauge("nekton_buffered_bytes")},
 		sizer:     &fetchSizer{size: smallestFetch},
 		trouble:   plugin.NewRetrier(res, plugin.Forever),
@@ -137,6 +139,9 @@ func startConsumer(conf *inputConfig, res *service.Resources, handover chan<- *a
 	c.loops.Go(func() { c.commitRegularly(ctx) })
 	return c, nil
 }
+
+// stop fails the pipeline, upon which the input closes the consumer. It does not block.
+func (c *consumer) stop(cause error) { c.reporter.Set(status.Failed, cause) }
 
 func (c *consumer) poll(ctx context.Context) {
 	for c.waitForRoom(ctx) {

@@ -11,10 +11,24 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/record"
 )
 
 var redelivery = plugin.Backoff{First: 10 * time.Millisecond, Max: plugin.Forever.Max}
+
+// answerPatience is how long a batch may be in the pipeline before that counts as
+// waiting. Our own outputs say so sooner, and with the cause.
+const answerPatience = time.Minute
+
+var errSlow = errors.New("the batch has been there for over a minute")
+
+// What can hold a batch up, beside our own processors and outputs.
+var (
+	theOutput      = status.Component{Name: "the output", Path: "output"}
+	thePipeline    = status.Component{Name: "a processor or the output", Path: "pipeline"}
+	theDeadLetters = status.Component{Name: "the dead letter topic", Path: "input.kafka.dead_letter_topic"}
+)
 
 // lease is the right to deliver a partition's records.
 type lease struct {
@@ -29,15 +43,12 @@ type deliverer struct {
 	group       string
 	onError     fault.Policy
 	handover    chan<- *attempt
+	status      *status.Status
 	deadLetters deadLetterWriter // nil without a topic
 	retrier     *plugin.Retrier
 	log         *service.Logger
 
 	skipped, deadLettered *service.MetricCounter
-
-	// failingSince holds, for each partition whose batch is being sent again, the
-	// time of its first failure.
-	failingSince sync.Map
 
 	abandoned chan struct{}
 	abandon   func()
@@ -54,9 +65,9 @@ type badRecord struct {
 	err error
 }
 
-func newDeliverer(conf *inputConfig, res *service.Resources, handover chan<- *attempt) *deliverer {
+func newDeliverer(conf *inputConfig, res *service.Resources, pipeline *status.Status, handover chan<- *attempt) *deliverer {
 	d := &deliverer{
-		group: conf.group, onError: conf.onError, handover: handover, log: res.Logger(),
+		group: conf.group, onError: conf.onError, handover: handover, status: pipeline, log: res.Logger(),
 		retrier:      plugin.NewRetrier(res, redelivery),
 		skipped:      res.Metrics().NewCounter("nekton_records_skipped"),
 		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
@@ -74,7 +85,8 @@ func newDeliverer(conf *inputConfig, res *service.Resources, handover chan<- *at
 // and a transient one if the lease ends first.
 func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) error {
 	size, failures := len(batch), 0
-	defer d.failingSince.Delete(l.topicPartition)
+	stuck := d.status.Reporter(theOutput)
+	defer stuck.Clear()
 	for len(batch) > 0 {
 		entries := batch[:min(size, len(batch))]
 		results, err := d.send(l, entries)
@@ -89,7 +101,7 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 		if done > 0 {
 			advance(&entries[done-1])
 			failures = 0
-			d.failingSince.Delete(l.topicPartition)
+			stuck.Clear()
 		}
 		if err != nil {
 			return err
@@ -105,23 +117,11 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 		// through an output that fails a whole batch whenever one request fails.
 		size = max(1, (len(entries)-done)/2)
 		if cause := results[finished].err; fault.KindOf(cause) == fault.KindTransient {
-			if failures++; failures == 1 {
-				d.failingSince.Store(l.topicPartition, time.Now())
-			}
-			d.retrier.Pause(l.active, failures, at(l, entries[finished].offset, cause))
+			failures++
+			d.retrier.Pause(plugin.ReportingTo(l.active, stuck), failures, at(l, entries[finished].offset, cause))
 		}
 	}
 	return nil
-}
-
-// stuck reports whether a partition's batch has kept failing for a while.
-func (d *deliverer) stuck() bool {
-	for _, since := range d.failingSince.Range {
-		if time.Since(since.(time.Time)) >= plugin.UnreadyAfter {
-			return true
-		}
-	}
-	return false
 }
 
 // send makes one attempt. Its results are nil if all went well.
@@ -130,7 +130,10 @@ func (d *deliverer) send(l lease, entries []entry) ([]result, error) {
 		return nil, plugin.ErrAbandoned
 	}
 	a := &attempt{delivery: record.NewDelivery(l.owned, l.topic, l.partition, d.onError), entries: entries, answer: make(chan error, 1)}
-	a.delivery.Group = d.group
+	a.delivery.Group, a.delivery.Status = d.group, d.status
+	slow := d.status.Reporter(thePipeline)
+	defer slow.Clear()
+	slow.WaitAfter(answerPatience, at(l, entries[0].offset, errSlow))
 	answer := d.await(l, a)
 	cutShort := a.delivery.End()
 	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {
@@ -194,7 +197,9 @@ func (d *deliverer) applyOnError(l lease, entries []entry, results []result) (fi
 	}
 
 	if len(letters) > 0 {
-		if err := d.deadLetters.write(l.owned, l.topicPartition, letters); err != nil {
+		stuck := d.status.Reporter(theDeadLetters)
+		defer stuck.Clear()
+		if err := d.deadLetters.write(plugin.ReportingTo(l.owned, stuck), l.topicPartition, letters); err != nil {
 			return 0, err
 		}
 	}

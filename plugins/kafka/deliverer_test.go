@@ -13,6 +13,7 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/plugin/status"
 )
 
 // world is a pipeline, a sink and a dead letter topic that misbehave at random.
@@ -95,7 +96,7 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 		onError := rapid.SampledFrom([]fault.Policy{fault.Stop, fault.Skip, fault.DeadLetter}).Draw(t, "on_error")
 
 		handover, res := make(chan *attempt), service.MockResources()
-		c := newDeliverer(&inputConfig{onError: onError}, res, handover)
+		c := newDeliverer(&inputConfig{onError: onError}, res, status.New(), handover)
 		c.deadLetters, c.retrier = w, plugin.NewRetrier(res, plugin.Backoff{})
 		result, progress := make(chan error), make(chan int64)
 		go func() {

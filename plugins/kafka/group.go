@@ -9,8 +9,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/nekton/nekton/internal/client/kafka"
 )
 
 func (c *consumer) onAssigned(_ context.Context, _ *kgo.Client, assigned map[string][]int32) {
@@ -139,35 +137,6 @@ func (c *consumer) onStartOffsets(ctx context.Context, offsets map[string]map[in
 		}
 	}
 	return offsets, nil
-}
-
-func (c *consumer) endOffsets(ctx context.Context, client *kafka.Client, topics []string) (kadm.ListedOffsets, error) {
-	ctx, cancel := context.WithTimeout(ctx, kafka.RequestTimeout)
-	defer cancel()
-	admin := kadm.NewClient(client.Client)
-	list := admin.ListEndOffsets
-	if c.conf.readCommitted {
-		list = admin.ListCommittedOffsets
-	}
-	ends, err := list(ctx, topics...)
-	if err == nil {
-		err = ends.Error()
-	}
-	return ends, err
-}
-
-// observe keeps the lag true for partitions that are not being fetched.
-func (c *consumer) observe(ctx context.Context, admin *kafka.Client, survey kafka.Survey) {
-	c.sizer.brokers.Store(int64(survey.Brokers))
-	if len(survey.Topics) == 0 {
-		return
-	}
-	ends, _ := c.endOffsets(ctx, admin, survey.Topics) // whatever failed is tried again next time
-	for _, p := range c.partitions() {
-		if end, ok := ends.Lookup(p.topic, p.partition); ok && end.Err == nil {
-			p.sawEnd(end.Offset)
-		}
-	}
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -11,110 +10,49 @@ import (
 	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/plugin/status"
 )
 
-const (
-	// surveyPeriod is how often the brokers, the topics and the lag are checked.
-	surveyPeriod = 5 * time.Second
-	// reconnectWait paces the attempts to connect, each of which Benthos logs.
-	reconnectWait = 2 * time.Second
-	// stuckPoll is how soon /ready notices that an output is back.
-	stuckPoll = 100 * time.Millisecond
-)
+// surveyPeriod is how often the brokers, the topics and the lag are checked.
+const surveyPeriod = 5 * time.Second
 
 func init() {
-	plugin.RegisterInput("kafka", inputSpec(), func(c plugin.Config) []string { return readInputConfig(c).warnings() }, newInput)
+	lint := func(c plugin.Config) []string { return readInputConfig(c).warnings() }
+	plugin.RegisterInput("kafka", inputSpec(), lint, readInputConfig, newInput)
 }
 
-// input connects a consumer to Benthos, and watches the cluster's health.
+// input starts a consumer, hands its attempts to Benthos, and watches the cluster.
 type input struct {
-	conf  *inputConfig
-	res   *service.Resources
-	admin *kafka.Client
+	conf     *inputConfig
+	res      *service.Resources
+	reporter *status.Reporter
+	admin    *kafka.Client
 
 	consumer    *consumer // nil until the first Connect succeeds
 	handover    chan *attempt
-	held        *attempt // taken by Connect for the next ReadBatch
 	unreachable chan struct{}
 
-	outages  *plugin.Outages
-	sinkDown chan struct{}
-	announce bool // ReadBatch has taken a signal from sinkDown for Connect
-
-	stopOnce sync.Once
-	stopped  chan struct{}
-	cause    atomic.Pointer[error]
-
-	running context.Context
-	close   context.CancelFunc
-	watcher sync.WaitGroup
+	// open ends with Close. working ends before that if the pipeline fails.
+	open, working context.Context
+	close         func()
+	watcher       sync.WaitGroup
 }
 
-func newInput(c plugin.Config, res *service.Resources) (plugin.Source, error) {
-	conf := readInputConfig(c)
-	if err := c.Err(); err != nil {
-		return nil, err
-	}
+func newInput(conf *inputConfig, res *service.Resources, reporter *status.Reporter) (plugin.Source, error) {
 	admin, err := conf.cluster.NewClient()
 	if err != nil {
 		return nil, err
 	}
 	in := &input{
-		conf: conf, res: res, admin: admin,
-		handover: make(chan *attempt), unreachable: make(chan struct{}, 1), stopped: make(chan struct{}),
-		outages: plugin.OutagesOf(res), sinkDown: make(chan struct{}, 1),
+		conf: conf, res: res, reporter: reporter, admin: admin,
+		handover: make(chan *attempt), unreachable: make(chan struct{}, 1),
 	}
-	in.running, in.close = context.WithCancel(context.Background())
+	in.open, in.close = context.WithCancel(context.Background())
+	in.working, _ = reporter.Status().Until(in.open, func(r status.Report) bool { return r.State == status.Failed })
 	return in, nil
 }
 
 func (in *input) Connect(ctx context.Context) error {
-	if in.cause.Load() == nil {
-		if answered, answer := in.holdWhileStuck(ctx); answered {
-			return answer
-		}
-		err := in.connect(ctx)
-		switch {
-		case err == nil:
-			return nil
-		case fault.KindOf(err) != fault.KindFatal:
-			return service.NewErrBackOff(err, reconnectWait)
-		}
-		in.stop(err)
-	}
-	// Staying disconnected, rather than ending, is what makes /ready fail.
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Second): // a program that exits on a stop need not hear it twice
-	}
-	return service.NewErrBackOff(*in.cause.Load(), plugin.StoppedReminder)
-}
-
-// holdWhileStuck stays disconnected while a Benthos output keeps failing, since
-// most of those never fail /ready themselves, and while an idle output's sink is
-// down. It connects for a moment whenever there is an attempt to hand over.
-func (in *input) holdWhileStuck(ctx context.Context) (answered bool, answer error) {
-	for in.stuck() && ctx.Err() == nil && in.cause.Load() == nil {
-		if cause := in.outages.Cause(); cause != nil && in.announce {
-			in.announce = false
-			return true, service.NewErrBackOff(cause, time.Millisecond) // for /ready and the log
-		}
-		select {
-		case in.held = <-in.handover:
-			return true, nil
-		case <-in.sinkDown:
-			in.announce = true
-		case <-time.After(stuckPoll):
-		}
-	}
-	return false, nil
-}
-
-func (in *input) stuck() bool {
-	return in.consumer != nil && (in.consumer.deliverer.stuck() || in.outages.Cause() != nil)
-}
-
-func (in *input) connect(ctx context.Context) error {
 	if err := in.admin.Reach(ctx); err != nil {
 		return err
 	}
@@ -125,75 +63,71 @@ func (in *input) connect(ctx context.Context) error {
 	if len(survey.Topics) == 0 {
 		return survey.Missing
 	}
-	if in.consumer, err = startConsumer(in.conf, in.res, in.handover, in.stop); err != nil {
+	if in.consumer, err = startConsumer(in.conf, in.res, in.reporter, in.handover); err != nil {
 		return err
 	}
-	in.watcher.Go(in.watch)
+	in.watcher.Go(func() {
+		in.watch()
+		if in.open.Err() == nil {
+			in.reportLagAfterFailure()
+		}
+	})
 	return nil
 }
 
-// watch says what franz-go would wait for in silence, and winds the consumer
-// down after a stop.
+// watch reports what franz-go would wait for in silence.
 func (in *input) watch() {
-	defer in.outages.Listen(in.sinkDown)()
-	missing := plugin.NewRetrier(in.res, plugin.Forever)
-	for {
-		survey, err := in.admin.Survey(in.running, in.conf.subscription)
+	missing, cluster := plugin.NewRetrier(in.res, plugin.Forever), in.reporter.Another()
+	defer cluster.Clear()
+	for ctx := in.working; ctx.Err() == nil; plugin.Sleep(ctx, surveyPeriod) {
+		survey, err := in.admin.Survey(ctx, in.conf.subscription)
 		switch {
+		case ctx.Err() != nil:
 		case fault.KindOf(err) == fault.KindFatal:
-			in.stop(err)
+			in.consumer.stop(err)
 		case err != nil:
 			signal(in.unreachable)
+			cluster.Set(status.Waiting, err)
+		case len(survey.Topics) == 0:
+			missing.Report(plugin.ReportingTo(ctx, cluster), survey.Missing)
 		default:
-			if survey.Missing != nil {
-				missing.Report(in.running, survey.Missing)
+			if cluster.Clear(); survey.Missing != nil {
+				missing.Report(ctx, survey.Missing)
 			}
-			in.consumer.observe(in.running, in.admin, survey)
-		}
-		select {
-		case <-time.After(surveyPeriod):
-		case <-in.stopped:
-			in.consumer.close(in.conf.revokeTimeout)
-			return
-		case <-in.running.Done():
-			return
+			in.consumer.observe(ctx, in.admin, survey)
 		}
 	}
 }
 
-// stop ends the input for good. It does not block.
-func (in *input) stop(cause error) {
-	in.stopOnce.Do(func() {
-		in.cause.Store(&cause)
-		close(in.stopped)
-		plugin.ReportFatal(in.res.Logger(), cause)
-	})
+// reportLagAfterFailure leaves the group, and then follows the group's lag in the
+// partitions that it gave up, since nobody may be reading them now.
+func (in *input) reportLagAfterFailure() {
+	partitions := in.consumer.partitions()
+	for _, p := range partitions {
+		p.keepLag(true)
+		defer p.keepLag(false)
+	}
+	in.consumer.close(in.conf.revokeTimeout)
+	for ctx := in.open; ctx.Err() == nil; plugin.Sleep(ctx, surveyPeriod) {
+		in.consumer.observeFromOutside(ctx, in.admin, partitions)
+	}
 }
 
 func (in *input) Read(ctx context.Context) (plugin.Attempt, error) {
-	if a := in.held; a != nil {
-		in.held = nil
-		return a, nil
+	if in.working.Err() == nil {
+		select {
+		case a := <-in.handover:
+			return a, nil
+		case <-in.unreachable:
+			return nil, plugin.ErrDisconnected
+		case <-in.working.Done():
+		case <-ctx.Done():
+		}
 	}
-	if in.cause.Load() != nil || in.stuck() {
-		return nil, service.ErrNotConnected
-	}
-	select {
-	case a := <-in.handover:
-		return a, nil
-	case <-in.unreachable:
-		return nil, service.ErrNotConnected
-	case <-in.sinkDown:
-		in.announce = true
-		return nil, service.ErrNotConnected
-	case <-in.stopped:
-		return nil, service.ErrNotConnected
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	<-ctx.Done()
+	return nil, ctx.Err()
 }
 
-// Close comes when Benthos has every answer, or has given up on them.
 func (in *input) Close(context.Context) error {
 	in.close()
 	if in.consumer != nil {

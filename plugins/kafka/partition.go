@@ -40,6 +40,7 @@ type partition struct {
 	fetchedTo kgo.EpochOffset // just past it and any transaction markers that follow it
 	end       int64
 	discarded bool
+	keepsLag  bool
 }
 
 func startPartition(c *consumer, tp topicPartition, previous *partition) *partition {
@@ -201,19 +202,4 @@ func (p *partition) markCommitted(offset int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.committed = offset
-}
-
-func (p *partition) sawEnd(end int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.end = end
-	p.reportLag()
-}
-
-func (p *partition) reportLag() {
-	var lag int64
-	if !p.discarded && p.next.Offset != unknownOffset {
-		lag = max(p.end-p.next.Offset, 0)
-	}
-	p.consumer.lag.Set(lag, p.topic, p.label)
 }
