@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +18,8 @@ import (
 
 // longestRetryAfter bounds the wait that a server can ask for.
 const longestRetryAfter = time.Minute
+
+var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.client_certs", Address: "url"}
 
 // errUnattributed refuses a spec whose request failed because of one that Ably
 // did not name.
@@ -100,18 +101,13 @@ func requestRefusal(response *ably.HTTPPaginatedResponse, specs int) ([]error, e
 	case r.concernsOneSpec():
 		return []error{r.typed()}, nil
 	case r.kind() == fault.KindTransient, fromCDN: // which reports its own outages as 4xx too
-		seconds, _ := strconv.ParseInt(response.Headers().Get("Retry-After"), 10, 32)
-		return nil, &fault.TransientError{Err: r, RetryAfter: min(time.Duration(seconds)*time.Second, longestRetryAfter)}
+		return nil, &fault.TransientError{Err: r, RetryAfter: fault.RetryAfter(response.Headers(), longestRetryAfter)}
 	}
 	return nil, r.typed()
 }
 
 func transportError(err error) error {
-	err = fmt.Errorf("cannot reach Ably: %w", err)
-	if fault.LastingTLS(err) || fault.KindOf(err) == fault.KindFatal {
-		return fault.Fatal(err)
-	}
-	return fault.Transient(err)
+	return fault.Connection(fmt.Errorf("cannot reach Ably: %w", err), tlsFields)
 }
 
 func (c *client) close() { c.http.CloseIdleConnections() }

@@ -2,7 +2,6 @@ package ably
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -15,6 +14,7 @@ import (
 	"github.com/ably/ably-go/ably"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/client/http/tunnel"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
@@ -156,36 +156,25 @@ func (e endpoint) hostOptions() []ably.ClientOption {
 }
 
 func (e endpoint) httpClient() *http.Client {
-	transport := &http.Transport{
-		DialContext:         e.dial,
-		TLSClientConfig:     e.tls,
-		TLSHandshakeTimeout: e.connectTimeout,
-		MaxIdleConnsPerHost: idleConnections,
-		IdleConnTimeout:     idleTimeout,
-	}
-	return &http.Client{
-		Transport: transport,
-		Timeout:   e.requestTimeout,
+	return httpclient.New(httpclient.Options{
+		TLS:            e.tls,
+		Route:          e.route,
+		WrapDialError:  tryFallback,
+		ConnectTimeout: e.connectTimeout,
+		RequestTimeout: e.requestTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxIdle:        idleConnections,
+		LargeRequests:  true,
 		// A redirect would take the key and the records somewhere unchecked.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	})
 }
 
-func (e endpoint) dial(ctx context.Context, _, address string) (net.Conn, error) {
-	proxy, err := e.route(address)
-	if err != nil {
-		return nil, fault.Fatal(err)
+func tryFallback(err error) error {
+	if fault.KindOf(err) == fault.KindFatal {
+		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, e.connectTimeout)
-	defer cancel()
-	conn, err := proxy.Dial(ctx, address)
-	switch {
-	case err == nil:
-		return conn, nil
-	case errors.Is(err, tunnel.ErrCredentials):
-		return nil, fault.Fatal(err)
-	}
-	return nil, unreachable{err}
+	return unreachable{err}
 }
 
 // unreachable passes a failure to connect off as a timeout, since ably-go tries

@@ -59,7 +59,7 @@ func (r refusal) kind() fault.Kind {
 	status := cmp.Or(r.Status, r.Code/100)
 	switch {
 	case 40140 <= r.Code && r.Code <= 40145, // token errors, which ably-go mends
-		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
+		fault.KindOfStatus(status) == fault.KindTransient:
 		return fault.KindTransient
 	case r.Code == codeInvalidCredential, r.Code == codeClientID, r.Code == codeOldBatchResponse:
 		return fault.KindFatal

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/rules/ruleset"
@@ -22,6 +22,8 @@ import (
 const maxRedirects = 10
 
 var errSilent = errors.New("the server stayed silent for longer than idle_timeout")
+
+var tlsFields = fault.TLSFields{Roots: "tls.enabled and tls.root_cas_file", ClientCerts: "tls.enabled and tls.client_certs", Address: "url"}
 
 // A server is an origin at a URL, with an HTTP cache of one entry.
 type server struct {
@@ -52,18 +54,13 @@ func newServer(c plugin.Config) *server {
 		}
 		s.headers.Set(name, value)
 	}
-	connectTimeout := c.Duration("connect_timeout", time.Millisecond)
-	s.client = &http.Client{
-		Timeout:       c.Duration("timeout", time.Millisecond),
-		CheckRedirect: s.checkRedirect,
-		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-			TLSClientConfig:     c.TLS("tls"),
-			TLSHandshakeTimeout: connectTimeout,
-			IdleConnTimeout:     30 * time.Second,
-		},
-	}
+	s.client = httpclient.New(httpclient.Options{
+		ConnectTimeout: c.Duration("connect_timeout", time.Millisecond),
+		RequestTimeout: c.Duration("timeout", time.Millisecond),
+		TLS:            c.TLS("tls"),
+		IdleTimeout:    30 * time.Second,
+		CheckRedirect:  s.checkRedirect,
+	})
 	return s
 }
 
@@ -105,7 +102,7 @@ func (s *server) fetch(ctx context.Context) ([]byte, lifetime, error) {
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
-		return nil, lifetime{}, withoutURL(err)
+		return nil, lifetime{}, fault.Connection(withoutURL(err), tlsFields)
 	}
 	defer response.Body.Close()
 
@@ -113,7 +110,7 @@ func (s *server) fetch(ctx context.Context) ([]byte, lifetime, error) {
 	case status == http.StatusNotModified && etag != "":
 		s.cachedHeader.Del("Age")
 		maps.Copy(s.cachedHeader, response.Header)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case fault.KindOfStatus(status) == fault.KindFatal:
 		return nil, lifetime{}, fault.Fatal(fmt.Errorf("the server answered %d %s; check the credentials", status, http.StatusText(status)))
 	case status/100 != 2:
 		return nil, lifetime{}, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))

@@ -17,6 +17,7 @@ import (
 	"time"
 	"unicode"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/client/http/tunnel"
 	"github.com/nekton/nekton/internal/fault"
 )
@@ -27,6 +28,8 @@ const (
 	maxQuotedBytes = 1000
 	maxRetryAfter  = time.Hour
 )
+
+var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.client_certs", Address: "endpoint"}
 
 // Config says where files go and how they get there.
 type Config struct {
@@ -51,22 +54,35 @@ type Config struct {
 
 // Client is safe for concurrent use.
 type Client struct {
-	config Config
-	url    string
-	http   *http.Client
+	config  Config
+	url     string
+	options httpclient.Options
+	http    *http.Client
 }
 
 // New returns a client. It opens no connection.
 func New(config Config) *Client {
-	transport := &http.Transport{
-		TLSClientConfig:     config.TLS,
-		TLSHandshakeTimeout: config.Timeout,
-		MaxIdleConnsPerHost: config.MaxIdle,
-		IdleConnTimeout:     config.KeepAlive,
-		DisableKeepAlives:   config.ExplicitClose || config.MaxIdle == 0,
-		DialContext:         config.dial,
+	options := httpclient.Options{
+		TLS:               config.TLS,
+		Route:             func(string) (*tunnel.Proxy, error) { return config.Proxy, nil },
+		ConnectTimeout:    config.Timeout,
+		IdleTimeout:       config.KeepAlive,
+		MaxIdle:           config.MaxIdle,
+		DisableKeepAlives: config.ExplicitClose || config.MaxIdle == 0,
+		CheckRedirect:     sameRequestOnly,
+		LargeRequests:     true,
 	}
-	return &Client{config: config, url: uploadURL(config), http: &http.Client{Transport: transport, CheckRedirect: sameRequestOnly}}
+	return &Client{config: config, url: uploadURL(config), options: options, http: httpclient.New(options)}
+}
+
+// Reach connects as an upload would, proxy and TLS included, and sends no request.
+func (c *Client) Reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	defer cancel()
+	if err := c.options.Reach(ctx, c.config.Endpoint); err != nil {
+		return c.unanswered(err)
+	}
+	return nil
 }
 
 // Close drops the idle connections.
@@ -107,7 +123,7 @@ func sameRequestOnly(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// Upload makes one attempt. Its error is fatal if credentials or certificates
+// Upload makes one attempt. Its error is fatal if credentials or TLS
 // are at fault, and otherwise transient. The name must need no quoting.
 func (c *Client) Upload(ctx context.Context, name string, file *io.SectionReader) error {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
@@ -155,14 +171,9 @@ func (c *Client) unanswered(err error) error {
 		err = wrapper.Err // without the long URL
 	}
 	host := c.config.Endpoint.Host
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return fault.Fatal(fmt.Errorf("cannot trust %s; a private CA goes in tls.root_cas_file: %w", host, err))
-	}
-	switch {
-	case errors.Is(err, tunnel.ErrCredentials):
-		return fault.Fatal(err)
-	case fault.LastingTLS(err):
-		return fault.Fatal(fmt.Errorf("no TLS connection to %s; check endpoint and tls.client_certs: %w", host, err))
+	switch typed := fault.Connection(err, tlsFields); {
+	case fault.KindOf(typed) == fault.KindFatal:
+		return fault.Fatal(fmt.Errorf("no connection to %s: %w", host, typed))
 	case errors.Is(err, context.DeadlineExceeded):
 		return fault.Transient(fmt.Errorf("no answer from %s within the timeout of %s", host, c.config.Timeout))
 	default:
@@ -177,12 +188,13 @@ func (c *Client) refused(response *http.Response, answer string) error {
 		text += ": " + answer
 	}
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case fault.KindOfStatus(status) == fault.KindFatal:
 		return fault.Fatal(fmt.Errorf("%s; check authorization, and that the key may push to this data pool", text))
 	case status/100 == 3:
 		text += "; only a 307 or 308 to the same server is followed, so check endpoint"
 	}
-	return &fault.TransientError{Err: errors.New(text), RetryAfter: retryAfter(response.Header.Get("Retry-After"))}
+	// error_policy decides what follows any other status.
+	return &fault.TransientError{Err: errors.New(text), RetryAfter: fault.RetryAfter(response.Header, maxRetryAfter)}
 }
 
 // redact makes a server's words fit for a log: one short line, without the key.
@@ -194,14 +206,4 @@ func (c *Client) redact(text string) string {
 	text = strings.ReplaceAll(text, key, "[key]")
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	return strings.ToValidUTF8(text[:min(len(text), maxQuotedBytes)], "")
-}
-
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return min(max(time.Until(date), 0), maxRetryAfter)
-	}
-	return 0
 }

@@ -4,7 +4,6 @@ package kafka
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -74,7 +73,7 @@ func Read(c plugin.Config) Cluster {
 		if c.Bool("tls_skip_host_check") {
 			skipHostCheck(config)
 		}
-		options = append(options, kgo.DialTLSConfig(config))
+		options = append(options, kgo.Dialer(tlsDialer(config)))
 	}
 	if mechanism := readSASL(c.In("sasl")); mechanism != nil {
 		options = append(options, kgo.SASL(mechanism))
@@ -121,14 +120,11 @@ func (c *Client) Explain(err error) error {
 	return Classify(fmt.Errorf("cannot reach Kafka through %s: %w", strings.Join(c.seeds, ", "), err))
 }
 
-// Classify marks refused credentials, certificates and permissions as fatal, and
-// all else as transient.
+// Classify marks refused credentials, TLS handshakes and permissions as fatal,
+// and all else as transient.
 func Classify(err error) error {
-	if kind := fault.KindOf(err); kind == fault.KindFatal {
+	if fault.KindOf(err) == fault.KindFatal {
 		return fault.Fatal(err)
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fault.Fatal(fmt.Errorf("%w; check tls.root_cas_file and the broker's host name", err))
 	}
 	kafkaErr, _ := errors.AsType[*kerr.Error](err)
 	switch kafkaErr {
@@ -139,7 +135,7 @@ func Classify(err error) error {
 		kerr.UnsupportedCompressionType, kerr.UnsupportedForMessageFormat:
 		return fault.Fatal(err)
 	}
-	return fault.Transient(err)
+	return fault.Connection(err, tlsFields)
 }
 
 type connectWatch struct{ last atomic.Pointer[error] }

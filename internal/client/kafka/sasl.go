@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 )
@@ -26,7 +27,8 @@ const (
 	saslScram512 = "SCRAM-SHA-512"
 	saslOAuth    = "OAUTHBEARER"
 
-	tokenTimeout = 10 * time.Second
+	tokenTimeout     = 10 * time.Second
+	tokenIdleTimeout = 90 * time.Second
 )
 
 var mechanisms = []string{saslNone, saslPlain, saslScram256, saslScram512, saslOAuth}
@@ -76,7 +78,8 @@ func readOAuth(c plugin.Config) sasl.Mechanism {
 	grant := clientcredentials.Config{
 		TokenURL: c.NonBlank("token_url"), ClientID: c.NonBlank("username"), ClientSecret: password(c), Scopes: c.Names("scopes"),
 	}
-	tokens := grant.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: tokenTimeout}))
+	client := httpclient.New(httpclient.Options{HTTP2: true, ConnectTimeout: tokenTimeout, RequestTimeout: tokenTimeout, IdleTimeout: tokenIdleTimeout})
+	tokens := grant.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, client))
 	return oauth.Oauth(func(context.Context) (oauth.Auth, error) {
 		token, err := tokens.Token()
 		if err != nil {
@@ -90,11 +93,12 @@ func readOAuth(c plugin.Config) sasl.Mechanism {
 func tokenError(err error) error {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
-		return fmt.Errorf("sasl.token_url: %w", err)
+		// The tls fields are for the brokers alone.
+		return fault.Connection(fmt.Errorf("sasl.token_url: %w", err), fault.TLSFields{Roots: "the system's root certificates", Address: "sasl.token_url"})
 	}
 	err = fmt.Errorf("sasl.token_url answered %s", refusal.Response.Status)
-	switch refusal.Response.StatusCode {
-	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
+	// OAuth refuses a client or a scope with 400.
+	if status := refusal.Response.StatusCode; status == http.StatusBadRequest || fault.KindOfStatus(status) == fault.KindFatal {
 		return fault.Fatal(fmt.Errorf("%w; check the username and password", err))
 	}
 	return err

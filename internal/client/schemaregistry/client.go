@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -24,6 +24,8 @@ const (
 	cacheSize        = 1024
 	maxResponseBytes = 16 << 20
 )
+
+var tlsFields = fault.TLSFields{Roots: "registry.tls.root_cas_file", ClientCerts: "registry.tls.client_certs", Address: "registry.url"}
 
 // Settings says how to reach a registry.
 type Settings struct {
@@ -36,8 +38,8 @@ type Settings struct {
 
 // Client is a connection to a registry, safe for concurrent use.
 type Client struct {
-	api       *sr.Client
-	transport *http.Transport
+	api  *sr.Client
+	http *http.Client
 	// turn lets one caller at a time fill a cache, so that nothing is fetched twice.
 	turn chan struct{}
 }
@@ -60,11 +62,14 @@ func NewClient(s Settings) (*Client, error) {
 		u.User = nil
 		urls[i] = u.String()
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.TLS, IdleConnTimeout: time.Minute}
-	options := []sr.ClientOpt{
-		sr.URLs(urls...), sr.UserAgent("nekton"),
-		sr.HTTPClient(&http.Client{Transport: bounded{transport}, Timeout: s.Timeout}),
-	}
+	client := httpclient.New(httpclient.Options{
+		TLS:              s.TLS,
+		HTTP2:            s.TLS == nil, // as net/http chooses
+		RequestTimeout:   s.Timeout,
+		IdleTimeout:      time.Minute,
+		MaxResponseBytes: maxResponseBytes,
+	})
+	options := []sr.ClientOpt{sr.URLs(urls...), sr.UserAgent("nekton"), sr.HTTPClient(client)}
 	switch basic := s.Username != "" || s.Password != ""; {
 	case basic && s.BearerToken != "":
 		return nil, errors.New("give either a username and password or a bearer_token, not both")
@@ -76,22 +81,11 @@ func NewClient(s Settings) (*Client, error) {
 		options = append(options, sr.BearerToken(s.BearerToken))
 	}
 	api, err := sr.NewClient(options...)
-	return &Client{api: api, transport: transport, turn: make(chan struct{}, 1)}, err
+	return &Client{api: api, http: client, turn: make(chan struct{}, 1)}, err
 }
 
 // Close drops idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
-
-// bounded cuts off a response that no registry would send.
-type bounded struct{ http.RoundTripper }
-
-func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := b.RoundTripper.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
-	}
-	return response, err
-}
+func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // once returns what cached finds, or else what fetch does, which should store it there.
 func once[V any](ctx context.Context, c *Client, cached func() (V, bool), fetch func() (V, error)) (V, error) {
@@ -119,35 +113,20 @@ const subjectNotFound, versionNotFound, schemaNotFound = 40401, 40402, 40403
 func classify(what string, err error) error {
 	response, answered := errors.AsType[*sr.ResponseError](err)
 	if !answered {
-		if isCertificateFault(err) {
-			return fault.Fatal(fmt.Errorf("%s: %w; check registry.tls", what, err))
-		}
-		if errors.Is(err, http.ErrSchemeMismatch) {
-			return fault.Fatal(fmt.Errorf("%s: %w; check registry.url", what, err))
-		}
-		return fault.Transient(fmt.Errorf("%s: %w", what, err))
+		return fault.Connection(fmt.Errorf("%s: %w", what, err), tlsFields)
 	}
 	switch status := response.StatusCode; {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case fault.KindOfStatus(status) == fault.KindFatal:
 		return fault.Fatal(fmt.Errorf("%s: the registry refused the credentials (HTTP %d)", what, status))
-	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
+	case fault.KindOfStatus(status) == fault.KindTransient:
 		return fault.Transient(fmt.Errorf("%s: the registry answered HTTP %d", what, status))
-	case response.ErrorCode == subjectNotFound, response.ErrorCode == versionNotFound, response.ErrorCode == schemaNotFound:
+	case isNotFound(err):
 		return fault.Bad(fmt.Errorf("%s: it is not in the registry", what))
 	case status == http.StatusConflict, response.ErrorCode == sr.ErrInvalidSchema.Code:
 		return fault.Bad(fmt.Errorf("%s: the registry refused the schema: %.500s", what, response.Message))
 	default:
 		return fault.Fatal(fmt.Errorf("%s: unexpected HTTP %d (error code %d) from %s; check registry.url", what, status, response.ErrorCode, response.URL))
 	}
-}
-
-// isCertificateFault reports whether either side refused the other's certificate.
-func isCertificateFault(err error) bool {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return true
-	}
-	alert, ok := errors.AsType[*net.OpError](err) // the library has no type for an alert that it receives
-	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }
 
 // maxReferences bounds the schemas that one may pull in.

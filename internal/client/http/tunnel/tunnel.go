@@ -14,10 +14,12 @@ import (
 	"strings"
 
 	"golang.org/x/net/proxy"
+
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // ErrCredentials is a refusal that trying again will not mend.
-var ErrCredentials = errors.New("the proxy refused the connection; check proxy.username and proxy.password")
+var ErrCredentials = fault.Fatal(errors.New("the proxy refused the connection; check proxy.username and proxy.password"))
 
 // Protocol is how a proxy is spoken to, named as in its URL.
 type Protocol string
