@@ -3,6 +3,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,12 +13,13 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/textfile"
 )
 
 // File is a pipeline or a resource file.
 type File struct {
 	Path string
-	Text string // as written
+	Text string // as written and not decoded, so that Benthos lints what it would run
 	// Components are the outermost ones, in the order of the file's sections.
 	Components []*Component
 
@@ -50,7 +52,10 @@ func Load(path string, overrides []string) (*File, error) {
 func Parse(path, text string, overrides []string) (*File, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(substitute(text)), &document); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		// The YAML parser gives no position for a bad encoding. It still goes first,
+		// because whatever it accepts Benthos can run, and so must be checked.
+		_, notText := textfile.Decode([]byte(text))
+		return nil, fmt.Errorf("%s: %w", path, cmp.Or(notText, err))
 	}
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	if len(document.Content) > 0 {

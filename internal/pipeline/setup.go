@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/textfile"
 )
 
 // Setup is a pipeline with its resource files.
@@ -43,6 +45,8 @@ func Open(path string, options Options) (*Setup, error) {
 	})
 }
 
+// eachFile refuses a file that is not text, but passes the others on undecoded.
+// "nekton run" gives Benthos those same bytes, and the two must agree.
 func eachFile(flag string, patterns []string, use func(path, text string) error) error {
 	for _, pattern := range patterns {
 		paths := Expand([]string{pattern})
@@ -51,6 +55,9 @@ func eachFile(flag string, patterns []string, use func(path, text string) error)
 		}
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
+			if err == nil {
+				_, err = textfile.Decode(text)
+			}
 			if err == nil {
 				err = use(path, string(text))
 			}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/nekton/nekton/tests/internal/harness"
 )
@@ -65,4 +67,24 @@ document 4
 			assert.Contains(t, process.Stderr.String(), c.stderr)
 		})
 	}
+}
+
+func TestCommandReadsMarkedFilesAndRefusesOtherEncodings(t *testing.T) {
+	t.Parallel()
+	utf16File := func(name, text string) string {
+		encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		require.NoError(t, err)
+		return harness.WriteFile(t, name, encoded)
+	}
+	rules := utf16File("rules.json", `[{"query":"*:*","template":"é {{a}}"}]`)
+	p := harness.Run(t, nil, "rules", rules, utf16File("documents.json", `{"a":"ü"}`))
+	assert.Zero(t, p.Wait())
+	assert.Contains(t, p.Output(), `emits "é ü"`)
+
+	cmd := harness.Command(t, nil, "rules", rules)
+	cmd.Stdin = strings.NewReader("{\"a\":1}\n{\"a\":\"\xfc\"}")
+	out, err := cmd.CombinedOutput()
+	assert.Error(t, err)
+	assert.Contains(t, string(out), `emits "é 1"`)
+	assert.Contains(t, string(out), "standard input: line 2, column 7: this is not UTF-8 text")
 }

@@ -4,16 +4,12 @@
 package configfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
+	"github.com/nekton/nekton/internal/textfile"
 )
 
 // MaxBytes is the size of the largest file that Read takes.
@@ -48,24 +44,25 @@ var (
 // Read tells the format from the content. Name chooses among several
 // connectors in one file.
 func Read(data []byte, name string) (File, error) {
+	if len(data) > MaxBytes {
+		return File{}, fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
+	}
 	text, err := decode(data)
 	if err != nil {
 		return File{}, err
 	}
 	var file File
-	switch trimmed := strings.TrimSpace(text); {
-	case strings.HasPrefix(trimmed, "{"), strings.HasPrefix(trimmed, "["):
+	switch formatOf(text) {
+	case jsonFormat:
 		file, err = readTree(text, name, parseJSON)
-	case yamlStart.MatchString(text):
+	case yamlFormat:
 		file, err = readTree(text, name, parseYAML)
-	case jsonMember.MatchString(text): // with something before it, which the parser will point at
-		file, err = readTree(text, name, parseJSON)
-	case transformKey.MatchString(text) && !connectorKey.MatchString(text):
+	case transformEnvironment:
 		file.KafkaTransform = true
 		file.Entries, err = readEnvironment(text)
-	case workerVariable.MatchString(text) && !connectorKey.MatchString(text):
+	case workerEnvironment:
 		file.Entries, err = readWorkerEnvironment(text)
-	default:
+	case propertiesFormat:
 		file.Entries, err = readProperties(text)
 	}
 	switch {
@@ -79,27 +76,44 @@ func Read(data []byte, name string) (File, error) {
 	return file, nil
 }
 
-// decode returns UTF-8 text whose lines end in "\n".
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// decode returns UTF-8 text whose lines end in "\n". As in Java, a .properties
+// file that is not UTF-8 is Latin-1. No other format may be.
 func decode(data []byte) (string, error) {
-	if len(data) > MaxBytes {
-		return "", fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
+	decoded, notUTF8 := textfile.Decode(data)
+	if notUTF8 == nil {
+		return lineEnds.Replace(string(decoded)), nil
 	}
-	data, err := encodingOf(data).NewDecoder().Bytes(data)
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("the file is not text in UTF-8, UTF-16 or Latin-1")
+	decoded, err := textfile.DecodeLatin1(data)
+	if text := lineEnds.Replace(string(decoded)); err == nil && formatOf(text) == propertiesFormat {
+		return text, nil
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(data), "\uFEFF")), nil
+	return "", notUTF8
 }
 
-// encodingOf counts on a file's first character being ASCII if it has no mark.
-func encodingOf(data []byte) encoding.Encoding {
-	switch long := len(data) > 1; {
-	case long && (data[0] == 0xFF && data[1] == 0xFE || data[1] == 0):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case long && (data[0] == 0xFE && data[1] == 0xFF || data[0] == 0):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case utf8.Valid(data):
-		return encoding.Nop
+type format int
+
+const (
+	propertiesFormat format = iota
+	jsonFormat
+	yamlFormat
+	transformEnvironment
+	workerEnvironment
+)
+
+func formatOf(text string) format {
+	switch trimmed := strings.TrimSpace(text); {
+	case strings.HasPrefix(trimmed, "{"), strings.HasPrefix(trimmed, "["):
+		return jsonFormat
+	case yamlStart.MatchString(text):
+		return yamlFormat
+	case jsonMember.MatchString(text): // JSON after stray text, whose position the parser will report
+		return jsonFormat
+	case transformKey.MatchString(text) && !connectorKey.MatchString(text):
+		return transformEnvironment
+	case workerVariable.MatchString(text) && !connectorKey.MatchString(text):
+		return workerEnvironment
 	}
-	return charmap.Windows1252
+	return propertiesFormat
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"gopkg.in/yaml.v3"
 	"pgregory.net/rapid"
+
+	"github.com/nekton/nekton/internal/textfile"
 )
 
 type settings = map[string]string
@@ -54,12 +56,37 @@ func TestEveryFormInEveryEncoding(t *testing.T) {
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")
 		for encoding, saved := range map[string]string{
 			"UTF-8": text, "BOM": "\uFEFF" + text, "CRLF": crlf, "CR": strings.ReplaceAll(text, "\n", "\r"),
-			"Latin-1":  strings.NewReplacer("é", "\xe9", "\u00a0", "\xa0").Replace(text),
 			"UTF-16LE": asUTF16("\uFEFF"+crlf, binary.LittleEndian), "UTF-16BE": asUTF16("\uFEFF"+text, binary.BigEndian),
-			"UTF-16LE without a mark": asUTF16(text, binary.LittleEndian), "UTF-16BE without a mark": asUTF16(text, binary.BigEndian),
 		} {
 			assert.Equal(t, settings{"name": "é", "connector.class": "C", "tasks.max": "2", "topics": "a,b"}, read(t, saved, ""), "%s, %s", form, encoding)
 		}
+	}
+}
+
+func TestOnlyPropertiesMayBeLatin1(t *testing.T) {
+	for form, text := range connectorForms {
+		saved := strings.NewReplacer("é", "\xe9", "\u00a0", "\xa0").Replace(text)
+		if form == "properties" || form == "stray" {
+			assert.Equal(t, read(t, text, ""), read(t, saved, ""), form)
+			continue
+		}
+		_, err := Read([]byte(saved), "")
+		assert.ErrorAs(t, err, new(textfile.Error), form)
+	}
+	assert.Equal(t, settings{"a": "\u0080"}, read(t, "a=\x80", ""), "Windows-1252 would give a euro sign")
+}
+
+func TestOtherEncodingsAreRefusedWithThePosition(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\r\n\"a.b\": \"é\xe9\"}":               "line 2, column 10",
+		"rules.type=local\nrules.local=\xe9":     "line 2, column 13",
+		"CONNECT_BOOTSTRAP_SERVERS=b\nA=\xe9":    "line 2, column 3",
+		"\uFEFFa=\xe9":                           "line 1, column 3",
+		asUTF16("a=b", binary.LittleEndian):      "line 1, column 2",
+		asUTF16(`{"a.b":"é"}`, binary.BigEndian): "line 1, column 1",
+	} {
+		_, err := Read([]byte(text), "")
+		assert.ErrorContains(t, err, want+": this is not UTF-8 text")
 	}
 }
 
@@ -90,7 +117,7 @@ func TestFaultsAreNamedAndNotQuoted(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                       "holds no settings",
 		"# hunter2":                              "holds no settings",
-		"PK\x03\x04\x00\x00hunter2":              "not text",
+		"PK\x03\x04\x00\x00hunter2":              "line 1, column 5: this is not UTF-8 text",
 		"{\n\"a.b\": \"hunter2\",\n}":            "this is not valid JSON",
 		"{\n\"a.b\": hunter2}":                   "line 2, column 8",
 		`{"a.b": "hunter2"`:                      "not valid JSON",
@@ -148,7 +175,7 @@ func TestAnySettingsSurviveEachFormat(t *testing.T) {
 		asJSON, err := json.Marshal(want)
 		require.NoError(t, err)
 		assert.Equal(t, want, read(t, string(asJSON), ""))
-		assert.Equal(t, want, read(t, asUTF16(string(asJSON), binary.LittleEndian), ""))
+		assert.Equal(t, want, read(t, asUTF16("\uFEFF"+string(asJSON), binary.LittleEndian), ""))
 
 		config := yaml.Node{Kind: yaml.MappingNode}
 		properties := ""

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -32,12 +31,16 @@ func Decode(doc []byte) ([]byte, error) {
 	if len(doc) > jsondoc.MaxBytes {
 		return nil, fmt.Errorf("the XML has %d bytes; the limit is %d MiB", len(doc), jsondoc.MaxBytes>>20)
 	}
-	d := newDecoder(doc)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), doc)
+	if err != nil {
+		return nil, fmt.Errorf("invalid XML: %w", err)
+	}
+	d := newDecoder(text, !bytes.Equal(text, doc))
 	root, err := readDocument(d)
 	if err == nil {
 		return root.appendObject(make([]byte, 0, len(doc))), nil
 	}
-	if first := bytes.TrimSpace(jsondoc.TrimBOM(doc)); bytes.HasPrefix(first, []byte("{")) {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return nil, errors.New("expected XML; this looks like plain JSON, which needs no decoding")
 	}
 	line, column := d.InputPos()
@@ -68,20 +71,18 @@ func cause(err error) fault {
 
 var version11 = regexp.MustCompile(`^\s*<\?xml\s+version=["']1\.(1)`)
 
-func newDecoder(doc []byte) *xml.Decoder {
-	doc = jsondoc.TrimBOM(doc)
-	if found := version11.FindSubmatchIndex(doc); found != nil {
-		doc = slices.Clone(doc)
-		doc[found[2]] = '0' // the library reads only 1.0, which differs in control characters
+// newDecoder reads text in the encoding that it declares, unless it had a byte
+// order mark, which takes precedence (RFC 7303). It may change text.
+func newDecoder(text []byte, hadMark bool) *xml.Decoder {
+	if found := version11.FindSubmatchIndex(text); found != nil {
+		text[found[2]] = '0' // the library reads only 1.0, which differs in control characters
 	}
-	var source io.Reader = bytes.NewReader(doc)
-	if bytes.HasPrefix(doc, []byte("\xff\xfe")) || bytes.HasPrefix(doc, []byte("\xfe\xff")) {
-		source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	}
-	d := xml.NewDecoder(source)
+	d := xml.NewDecoder(bytes.NewReader(text))
 	d.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil // the declaration was readable, so the text is UTF-8 by now
+		// A declaration of UTF-16 that could be read as UTF-8 is left over from
+		// before the document was transcoded.
+		if hadMark || strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return input, nil
 		}
 		encoding, err := htmlindex.Get(label)
 		if err != nil {

@@ -8,17 +8,20 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/nekton/nekton/internal/jsondoc"
 )
 
 var documents = map[string]string{
-	`<r><a id="1"><b>x</b><b>y</b></a></r>`:                     `{"a":{"id":"1","b":["x","y"]}}`,
-	"\ufeff<r>\r\n <a>1</a> <b/> <a> 2 </a>\r\n</r>\r\n":        `{"a":["1"," 2 "],"b":""}`,
-	`<r><p unit="kg"> 5 </p></r>`:                               `{"p":{"unit":"kg","#text":"5"}}`,
-	`<r a="1"><a>2</a></r>`:                                     `{"a":["1","2"]}`,
-	`<r/>`:                                                      `{}`,
+	`<r><a id="1"><b>x</b><b>y</b></a></r>`:              `{"a":{"id":"1","b":["x","y"]}}`,
+	"\ufeff<r>\r\n <a>1</a> <b/> <a> 2 </a>\r\n</r>\r\n": `{"a":["1"," 2 "],"b":""}`,
+	`<r><p unit="kg"> 5 </p></r>`:                        `{"p":{"unit":"kg","#text":"5"}}`,
+	`<r a="1"><a>2</a></r>`:                              `{"a":["1","2"]}`,
+	`<?xml version="1.0" encoding="utf-16"?><r a="é"/>`:  `{"a":"é"}`,
+	`<r/>`: `{}`,
 	`<!DOCTYPE r SYSTEM "r.dtd"><!-- c --><r>x<?pi?></r>`:       `{"#text":"x"}`,
 	`<r><a>&lt;&#233;<![CDATA[&"]]></a></r>`:                    `{"a":"<é&\""}`,
 	`<n:r xmlns="d" xmlns:n="u"><n:a n:k="v"/></n:r>`:           `{"a":{"k":"v"}}`,
@@ -35,8 +38,23 @@ func TestDecode(t *testing.T) {
 	}
 }
 
+func TestAMarkOverridesTheDeclaration(t *testing.T) {
+	for _, e := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+		for _, declared := range []string{"UTF-8", "UTF-16", "ISO-8859-1"} {
+			doc, err := e.NewEncoder().Bytes([]byte(`<?xml version="1.1" encoding="` + declared + `"?><r a="é😀"/>`))
+			require.NoError(t, err)
+			got, err := Decode(doc)
+			require.NoError(t, err)
+			assert.Equal(t, `{"a":"é😀"}`, string(got), "%v declared as %s", e, declared)
+		}
+	}
+}
+
 func TestVersion11(t *testing.T) {
-	doc, err := Decode([]byte(`<?xml version='1.1'?><r a="1.1"/>`))
+	const text = `<?xml version='1.1'?><r a="1.1"/>`
+	payload := []byte(text)
+	doc, err := Decode(payload)
+	assert.Equal(t, text, string(payload), "a payload is read-only")
 	require.NoError(t, err)
 	assert.Equal(t, `{"a":"1.1"}`, string(doc))
 }
@@ -44,7 +62,7 @@ func TestVersion11(t *testing.T) {
 func TestRefuses(t *testing.T) {
 	for doc, want := range map[string]string{
 		`<!DOCTYPE r [<!ENTITY secret "aaaa"><!ENTITY b "&secret;&secret;">]><r>&b;</r>`: "never expanded",
-		`<!DOCTYPE r [<!ENTITY secret SYSTEM "xmljson.go">]><r>&secret;</r>`:             "never expanded",
+		`<!DOCTYPE r [<!ENTITY secret SYSTEM "xml.go">]><r>&secret;</r>`:                 "never expanded",
 		"<r>\n<secret></r>":          "line 2, column 13: an end tag does not match",
 		`<r>secret`:                  "ends too early",
 		`<r/><secret/>`:              "second root",

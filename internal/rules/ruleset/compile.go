@@ -13,6 +13,7 @@ import (
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/rules/lucene"
 	"github.com/nekton/nekton/internal/rules/template"
+	"github.com/nekton/nekton/internal/textfile"
 )
 
 const maxReportedErrors = 10
@@ -44,7 +45,11 @@ func ReadFile(path string) ([]byte, error) {
 
 // Compile reads a rule file. Its error names each bad rule, up to ten.
 func (d Dialect) Compile(file []byte) (*Set, error) {
-	sources, err := split(jsondoc.TrimBOM(file))
+	text, err := textfile.Decode(file)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := split(text)
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +102,6 @@ func split(file []byte) (rules []jsontext.Value, err error) {
 
 // locate gives the line of a JSON error, which people who edit a file need more than its offset.
 func locate(file []byte, err error) error {
-	if bytes.HasPrefix(file, []byte("\xff\xfe")) || bytes.HasPrefix(file, []byte("\xfe\xff")) {
-		return errors.New("the rules are in UTF-16; save them as UTF-8")
-	}
 	cause := jsontext.NewDecoder(bytes.NewReader(file), jsontext.AllowDuplicateNames(true)).SkipValue()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](cause); ok {
 		line := 1 + bytes.Count(file[:syntax.ByteOffset], []byte("\n"))

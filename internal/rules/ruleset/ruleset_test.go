@@ -65,7 +65,8 @@ func TestBadFiles(t *testing.T) {
 	for file, want := range map[string]string{
 		``:                           "found nothing",
 		"[\n{\"query\": \"a\\-b\"}]": "not valid JSON: line 2",
-		"\xff\xfe[\x00]\x00":         "UTF-16",
+		"[\x00]\x00":                 "line 1, column 2: this is not UTF-8",
+		"[\n\"\xe9\"]":               "line 2, column 2: this is not UTF-8",
 		`[] []`:                      "more follows",
 		`{"query":"a","template":1}`: "must be a JSON array",
 		`[7]`:                        "rule 0: expected an object, found a number",

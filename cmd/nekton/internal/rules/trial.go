@@ -9,12 +9,11 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/rules/lucene"
 	"github.com/nekton/nekton/internal/rules/ruleset"
+	"github.com/nekton/nekton/internal/textfile"
 )
 
 // A trial prints what a rule set makes of documents.
@@ -39,12 +38,14 @@ func (t *trial) focus(nameOrIndex string) error {
 func (t *trial) shows(rule *ruleset.Rule) bool { return t.only == nil || t.only == rule }
 
 func (t *trial) tryAll(source io.Reader) error {
-	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	decoder := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true))
+	decoder := jsontext.NewDecoder(textfile.NewReader(source), jsontext.AllowDuplicateNames(true))
 	for {
 		document, err := decoder.ReadValue()
 		if errors.Is(err, io.EOF) {
 			return nil
+		}
+		if notText, ok := errors.AsType[textfile.Error](err); ok {
+			return notText
 		}
 		t.documents++
 		if err != nil {
