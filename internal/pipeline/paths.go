@@ -1,32 +1,68 @@
 package pipeline
 
 import (
-	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Expand lists the YAML files that command-line arguments name: files, folders,
-// "folder/...", and patterns with "*" or "**". Benthos reports any that are missing.
-func Expand(args []string) (paths []string) {
+// Expand lists, once each, the files that Benthos will read for these arguments:
+// files, folders, "folder/...", and patterns with "*" or "**". A file that it missed
+// would run unchecked. It leaves Benthos to report what is missing or unreadable.
+func Expand(args []string) []string {
+	var paths []string
 	for _, arg := range args {
-		root, namePattern, recursive := strings.Cut(strings.TrimSuffix(arg, "..."), "**")
-		matches, _ := filepath.Glob(filepath.Clean(root))
-		for _, match := range matches {
-			_ = filepath.WalkDir(match, func(path string, entry fs.DirEntry, err error) error {
-				if err != nil || entry.IsDir() {
-					return nil //nolint:nilerr // Benthos reports what cannot be read
-				}
-				wanted := path == match || filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml"
-				if recursive && namePattern != "" {
-					wanted, _ = filepath.Match(filepath.Base("*"+namePattern), entry.Name())
-				}
-				if wanted && filepath.Ext(path) != ".md" {
-					paths = append(paths, path)
-				}
-				return nil
-			})
+		switch {
+		case arg == "..." || strings.HasSuffix(arg, "/..."):
+			paths = append(paths, below(filepath.Dir(arg), "**/*{yaml,yml}")...)
+		case strings.Contains(arg, "**"):
+			paths = append(paths, recursiveGlob(arg)...)
+		default:
+			matches, _ := filepath.Glob(arg)
+			for _, match := range matches {
+				paths = append(paths, below(match, "**/*.{yaml,yml}")...)
+			}
 		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		repeated := seen[filepath.Clean(path)]
+		seen[filepath.Clean(path)] = true
+		info, err := os.Stat(path)
+		// In Markdown, lint looks only at the snippets.
+		return repeated || err != nil || info.IsDir() || filepath.Ext(path) == ".md"
+	})
+}
+
+// recursiveGlob takes a pattern piece by piece, because Benthos's "**" is not a
+// shell's. It stands for every path at or below the text before it, the text after
+// it may lead through a symbolic link, and a folder that matches is taken whole.
+func recursiveGlob(pattern string) []string {
+	paths := []string{""}
+	for piece := range strings.SplitSeq(pattern, "**") {
+		var next []string
+		for _, path := range paths {
+			matches, _ := filepath.Glob(path + piece)
+			for _, match := range matches {
+				next = append(next, below(match, "**/*")...)
+			}
+		}
+		slices.Sort(next)
+		paths = slices.Compact(next)
+	}
+	return paths
+}
+
+// below returns root and, if that is a folder, what matches inside it. Like
+// Benthos, it does not descend through the symbolic links that it meets.
+func below(root, pattern string) []string {
+	paths := []string{root}
+	names, _ := doublestar.Glob(os.DirFS(root), pattern, doublestar.WithNoFollow())
+	for _, name := range names {
+		paths = append(paths, filepath.Join(root, name))
 	}
 	return paths
 }
