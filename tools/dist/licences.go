@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -9,8 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/google/licensecheck"
 )
 
 // mpl is allowed only for code as its authors published it, whose source anyone can get.
@@ -18,11 +18,31 @@ const mpl = "MPL-2.0"
 
 var allowed = []string{"0BSD", "Apache-2.0", "BSD-2-Clause", "BSD-2-Clause-Views", "BSD-3-Clause", "ISC", "MIT", "MIT-0", mpl, "Unlicense", "Zlib"}
 
-// An allowed licence must not carry other terms in with it. So most of its file
-// must be known text, and the rest, usually credits, must not read like a condition.
-const leastRecognised = 80 // per cent
+const tablePath = "tools/dist/licences.tsv"
 
-var condition = regexp.MustCompile(`(?i)commercial|\b(must|shall|may not|only|except|unless)\b|prohibit|forbid|restrict|permi(t|ssion)`)
+// licenceTable identifies licence files by their hash, so that any change to one,
+// such as an added condition, has to be read before it is shipped.
+//
+//go:embed licences.tsv
+var licenceTable string
+
+var tableRow = regexp.MustCompile(`^([0-9a-f]{64})\t([^\t]+)\t[^\t]+$`)
+
+// parseLicenceTable returns the SPDX ids for each SHA-256.
+func parseLicenceTable(table string) (map[string][]string, error) {
+	known := map[string][]string{}
+	for i, line := range strings.Split(table, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		row := tableRow.FindStringSubmatch(line)
+		if row == nil {
+			return nil, fmt.Errorf("%s:%d: expected a SHA-256, an SPDX id and a file's name, separated by tabs", tablePath, i+1)
+		}
+		known[row[1]] = append(known[row[1]], strings.Split(row[2], " AND ")...)
+	}
+	return known, nil
+}
 
 var (
 	licenceName = regexp.MustCompile(`(?i)licen[cs]e|^copying`)
@@ -33,6 +53,10 @@ var (
 // thirdPartyNotice returns a list of the modules and then their licences and
 // notices, or an error that names every module whose terms are not allowed.
 func thirdPartyNotice(modules []*module) ([]byte, error) {
+	known, err := parseLicenceTable(licenceTable)
+	if err != nil {
+		return nil, err
+	}
 	var index, texts bytes.Buffer
 	index.WriteString("nekton contains these Go modules. \"go mod download MODULE@VERSION\" gets the source of one.\n\n")
 	var refusals []error
@@ -41,7 +65,7 @@ func thirdPartyNotice(modules []*module) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		licences, err := m.judge(files)
+		licences, err := m.licences(files, known)
 		if err != nil {
 			refusals = append(refusals, fmt.Errorf("%s: %w", m.Path, err))
 		}
@@ -83,34 +107,32 @@ func (m *module) legalFiles() (files []file, err error) {
 	return files, nil
 }
 
-// judge returns the licences that the files hold.
-func (m *module) judge(files []file) (licences []string, err error) {
+// licences returns the SPDX ids of the module's files, if all are known and allowed.
+func (m *module) licences(files []file, known map[string][]string) ([]string, error) {
+	var ids []string
+	var refusals []error
 	for _, f := range files {
 		if !licenceName.MatchString(filepath.Base(f.name)) {
 			continue
 		}
-		found := licensecheck.Scan(f.data)
-		unknown := slices.Clone(f.data)
-		for _, match := range found.Match {
-			clear(unknown[match.Start:match.End])
+		hash := fmt.Sprintf("%x", sha256.Sum256(f.data))
+		if known[hash] == nil {
+			refusals = append(refusals, fmt.Errorf("%s is not a known licence file. Read all of %s. If it adds no terms to its licence, add this line to %s, with the licence's id for SPDX-ID:\n%s\tSPDX-ID\t%s/%s",
+				f.name, filepath.Join(m.Dir, f.name), tablePath, hash, m.Path, f.name))
+		}
+		for _, id := range known[hash] {
 			switch {
-			case !slices.Contains(allowed, match.ID):
-				return nil, fmt.Errorf("%s is %s, which is not one of %s", f.name, match.ID, strings.Join(allowed, ", "))
-			case match.ID == mpl && m.Replace != nil:
-				return nil, fmt.Errorf("%s is allowed only unmodified, and go.mod replaces this module", mpl)
+			case !slices.Contains(allowed, id):
+				refusals = append(refusals, fmt.Errorf("%s is %s, which is not one of %s", f.name, id, strings.Join(allowed, ", ")))
+			case id == mpl && m.Replace != nil:
+				refusals = append(refusals, fmt.Errorf("%s is allowed only unmodified, and go.mod replaces this module", mpl))
 			}
-			licences = append(licences, match.ID)
-		}
-		if found.Percent < leastRecognised {
-			return nil, fmt.Errorf("only %.0f%% of %s is a known licence", found.Percent, f.name)
-		}
-		if word := condition.Find(unknown); word != nil {
-			return nil, fmt.Errorf("%s has terms beside its licence; read the part with %q", f.name, word)
+			ids = append(ids, id)
 		}
 	}
-	if len(licences) == 0 {
+	if len(ids) == 0 && len(refusals) == 0 {
 		return nil, errors.New("it has no licence file")
 	}
-	slices.Sort(licences)
-	return slices.Compact(licences), nil
+	slices.Sort(ids)
+	return slices.Compact(ids), errors.Join(refusals...)
 }

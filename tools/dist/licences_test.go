@@ -1,6 +1,8 @@
 package main
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,12 +12,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const (
-	gplNotice = `This program is free software: you can redistribute it and/or modify it under the terms of the GNU General Public License as published by the Free Software Foundation, either version 3 of the License, or (at your option) any later version.
-This program is distributed in the hope that it will be useful, but WITHOUT ANY WARRANTY; without even the implied warranty of MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE. See the GNU General Public License for more details.
-You should have received a copy of the GNU General Public License along with this program. If not, see <https://www.gnu.org/licenses/>.`
-	mplNotice = `This Source Code Form is subject to the terms of the Mozilla Public License, v. 2.0. If a copy of the MPL was not distributed with this file, You can obtain one at http://mozilla.org/MPL/2.0/.`
-)
+const mit, gplNotice, mplNotice, dual = "The MIT licence.", "The GNU GPL.", "The MPL.", "Part MIT, part GPL."
+
+// identify adds these texts to the table for the length of a test.
+func identify(t *testing.T, ids map[string]string) {
+	original := licenceTable
+	t.Cleanup(func() { licenceTable = original })
+	for text, id := range ids {
+		licenceTable += fmt.Sprintf("%x\t%s\tsample\n", sha256.Sum256([]byte(text)), id)
+	}
+}
 
 // project makes a module whose binary links the package "sub" of one library
 // with these files, and moves into it.
@@ -36,21 +42,15 @@ func project(t *testing.T, library map[string]string) {
 	}
 }
 
-func mit(t *testing.T) string {
-	text, err := os.ReadFile("../../LICENSE")
-	require.NoError(t, err)
-	return string(text)
-}
-
 func TestOtherTermsFailTheBuild(t *testing.T) {
-	mit := mit(t)
+	identify(t, map[string]string{mit: "MIT", gplNotice: "GPL-3.0-only", mplNotice: mpl, dual: "MIT AND GPL-3.0-only"})
 	for want, library := range map[string]map[string]string{
 		"COPYING is GPL-3.0":           {"COPYING": gplNotice},
 		"sub/LICENSE.txt is GPL-3.0":   {"LICENSE": mit, "sub/LICENSE.txt": gplNotice},
-		"LICENSE is GPL-3.0":           {"LICENSE": mit + "\n" + gplNotice},
+		"LICENSE is GPL-3.0":           {"LICENSE": dual},
 		"it has no licence file":       {"NOTICE": "Made by us.", "license.go": "package lib"},
-		"only 0% of LICENSE":           {"LICENSE": "All rights reserved."},
-		"LICENSE has terms beside":     {"LICENSE": mit + "\nNot for commercial use."},
+		"COPYING is not a known":       {"LICENSE": mit, "COPYING": "All rights reserved."},
+		"LICENSE is not a known":       {"LICENSE": mit + "\nNot for commercial use."},
 		"MPL-2.0 is allowed only unmo": {"LICENSE": mplNotice},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -62,14 +62,44 @@ func TestOtherTermsFailTheBuild(t *testing.T) {
 }
 
 func TestTheNoticeHasWhatIsLinked(t *testing.T) {
-	mit := mit(t)
-	project(t, map[string]string{"LICENCE.md": strings.ReplaceAll(mit, "\n", "\r\n"), "NOTICE": "Made by us.", "unlinked/COPYING": gplNotice})
+	identify(t, map[string]string{mit: "MIT"})
+	project(t, map[string]string{"LICENCE.md": mit, "NOTICE": "Made by us.", "unlinked/COPYING": gplNotice})
 	modules, err := linkedModules(platform{"darwin", "arm64"})
 	require.NoError(t, err)
 	notice, err := thirdPartyNotice(modules)
 	require.NoError(t, err)
-	for _, want := range []string{"example.com/lib@v0.0.0  MIT\n", "Permission is hereby granted", "Made by us.", "The Go Authors"} {
+	for _, want := range []string{"example.com/lib@v0.0.0  MIT\n", mit, "Made by us.", "The Go Authors"} {
 		assert.Contains(t, string(notice), want)
 	}
 	assert.NotContains(t, string(notice), "GNU")
+}
+
+func TestAnUnknownFileComesWithTheLineToAdd(t *testing.T) {
+	identify(t, nil)
+	project(t, map[string]string{"LICENSE": mit})
+	modules, err := linkedModules(platform{"linux", "amd64"})
+	require.NoError(t, err)
+	_, err = thirdPartyNotice(modules)
+	require.ErrorContains(t, err, tablePath)
+
+	_, line, _ := strings.Cut(err.Error(), "\n")
+	licenceTable += strings.Replace(line, "SPDX-ID", "MIT", 1)
+	_, err = thirdPartyNotice(modules)
+	assert.NoError(t, err)
+
+	licenceTable = "# note\n" + strings.ReplaceAll(line, "\t", " ")
+	_, err = thirdPartyNotice(modules)
+	assert.ErrorContains(t, err, tablePath+":2: expected")
+}
+
+// A new or changed dependency fails here, and not only when a release is made.
+func TestEveryLinkedLicenceIsKnown(t *testing.T) {
+	t.Chdir("../..")
+	for _, p := range []platform{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}} {
+		modules, err := linkedModules(p)
+		require.NoError(t, err)
+		notice, err := thirdPartyNotice(modules)
+		require.NoError(t, err, p)
+		assert.Regexp(t, `(?m)^github.com/redpanda-data/benthos/v4@\S+  MIT$`, string(notice))
+	}
 }
