@@ -30,6 +30,7 @@ var (
 
 func main() {
 	tuneCollector()
+	installHelp()
 	ctx, cancel := context.WithCancel(context.Background())
 	exit := &fatalExit{stopDraining: cancel}
 	options := []service.CLIOptFunc{
