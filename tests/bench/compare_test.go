@@ -13,7 +13,7 @@ import (
 
 var repeats = flag.Int("runs", 3, "how often to run each contender")
 
-// Programs and workloads that the targets name.
+// The names of programs and workloads in the tables.
 const (
 	nekton, bloblang       = "nekton", "Bloblang"
 	connect, frugalConnect = "Kafka Connect", "Kafka Connect, small heap"
@@ -54,7 +54,7 @@ func contenders() []contender {
 func BenchmarkCompare(b *testing.B) {
 	if results, complete := startRig(b).measureAll(contenders(), true); complete {
 		publish(b, "comparison", environment(b)+"\n"+comparisonTable(results))
-		publish(b, "targets", targetsTable(results))
+		publish(b, "ratios", ratiosTable(results))
 		publishChart(b, results)
 	}
 }

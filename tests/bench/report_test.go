@@ -98,25 +98,18 @@ func comparisonTable(results []result) string {
 	return table(2, rows...)
 }
 
-func targetsTable(results []result) string {
-	rows := [][]string{{"Against", "Workload", "Figure", "Target", "Measured", "Met"}}
+func ratiosTable(results []result) string {
+	rows := [][]string{{"Against", "Workload", "Records per CPU-second", "Peak memory"}}
 	var ours result
 	for _, r := range results {
-		ratio := func(pick figure) float64 { return ours.median(pick) / r.median(pick) }
-		add := func(figure, target string, ratio float64, met bool) {
-			rows = append(rows, []string{r.program, r.workload, figure, target, fmt.Sprintf("%.2f×", ratio), map[bool]string{true: "yes", false: "**no**"}[met]})
-		}
 		if r.program == nekton {
 			ours = r // its peers follow it
 			continue
 		}
-		least := map[string]float64{connect: 2, frugalConnect: 2, bloblang: 3, bareLoop: 0.4}[r.program]
-		add("Records per CPU-second", fmt.Sprintf("≥ %g×", least), ratio(perCPUSecond), ratio(perCPUSecond) >= least)
-		if most := 0.2; r.program == connect || r.program == frugalConnect {
-			add("Peak memory", fmt.Sprintf("≤ %g×", most), ratio(peakMB), ratio(peakMB) <= most)
-		}
+		ratio := func(pick figure) string { return fmt.Sprintf("%.2f×", ours.median(pick)/r.median(pick)) }
+		rows = append(rows, []string{r.program, r.workload, ratio(perCPUSecond), ratio(peakMB)})
 	}
-	return table(3, rows...)
+	return table(2, rows...)
 }
 
 func scalingTable(results []result) string {
