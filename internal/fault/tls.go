@@ -54,7 +54,7 @@ func tlsRefusal(err error, fields TLSFields) (cause, field string) {
 	switch {
 	case err == nil:
 	case untrusted:
-		return "the server's certificate is not trusted for this host name", fields.Roots
+		return "nekton cannot trust the server's certificate for this host name", fields.Roots
 	case header.Conn != nil, errors.Is(err, http.ErrSchemeMismatch), errors.Is(err, ErrPlaintext):
 		return "the server does not speak TLS", fields.Address
 	case strings.Contains(alert, "certificate"), strings.Contains(alert, "access denied"):

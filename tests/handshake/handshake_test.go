@@ -78,7 +78,7 @@ func TestARefusedHandshakeStopsEveryClient(t *testing.T) {
 		server        *tls.Config
 		client, cause string
 	}{
-		"untrusted":               {&tls.Config{Certificates: own}, "root_cas_file: " + stranger.File, "certificate is not trusted"},
+		"untrusted":               {&tls.Config{Certificates: own}, "root_cas_file: " + stranger.File, "cannot trust"},
 		"old version":             {&tls.Config{Certificates: own, MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11}, trust, "must offer TLS 1.2"},
 		"no certificate, TLS 1.2": {mutual(tls.VersionTLS12), trust, "wants a client certificate"},
 		"no certificate, TLS 1.3": {mutual(tls.VersionTLS13), trust, "wants a client certificate"},
