@@ -29,7 +29,7 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 	const ablysLimit = 64 << 10
 	limit, known := size.integer()
 	buffer := config.get("batchExecutionMaxBufferSize")
-	if buffer.is("0") { // no buffering, where the input would read no limit
+	if buffer.is("0") { // 0 turns the connector's buffer off, but would mean no limit to the kafka input
 		buffer = buffer.with("1")
 	}
 
@@ -84,8 +84,8 @@ func ablyMappingPolicy(config scope, policy errorPolicy) (onFailure node, report
 
 var fieldPath = regexp.MustCompile(`#\{(key|value)\.([^}]+)\}`)
 
-// ablyTemplate puts in brackets the field names that the connector took as they
-// are, but that nekton's richer syntax would not.
+// ablyTemplate rewrites field names with spaces or punctuation as ['a name']. The
+// connector took them literally, but nekton's templates would read them as syntax.
 func ablyTemplate(s setting) setting {
 	return s.with(fieldPath.ReplaceAllStringFunc(s.value, func(substitution string) string {
 		if _, err := template.Parse(substitution, template.Structured{Key: true, Value: true}); err == nil || strings.ContainsAny(substitution, "|'[") {
@@ -126,7 +126,7 @@ func ablyEndpoint(client scope) []node {
 		environment = environment.ignoreIf(host.present(), "overridden by "+host.key)
 	}
 	if secure.isFalse() {
-		url.key = secure.key // which is the cause if plain HTTP is refused
+		url.key = secure.key // so that a refusal of plain HTTP names the key that turned TLS off
 	}
 	return []node{
 		field("url", url.own(onlyIf(url.present(), yamlout.Text(url.with(scheme+url.value+suffix).partsNamed("ABLY_HOST")...)))),

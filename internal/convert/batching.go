@@ -10,15 +10,15 @@ const (
 	// The input's default max_buffered_bytes, and what a record counts beside its bytes.
 	defaultBudget  = 64 << 20
 	recordOverhead = 128
-	// largestBudget is the most that a conversion asks for. Limits beyond it
-	// are a way of saying that there is none.
+	// largestBudget caps the max_buffered_bytes that a conversion writes. A connector's
+	// limit that would need more is taken to mean no limit.
 	largestBudget = 512 << 20
 )
 
 // batchLimits are a connector's thresholds for sending what it has gathered.
 type batchLimits struct{ count, period, fileBytes setting }
 
-// fields returns the input's batching, and a budget within which it can be reached.
+// fields returns the input's batching, and a max_buffered_bytes that lets a batch fill.
 func (b batchLimits) fields(comment string) []node {
 	count := b.count.number()
 	records, known := b.count.integer()

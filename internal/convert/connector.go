@@ -28,12 +28,13 @@ type sink struct {
 	reportsDeadLetters bool
 }
 
-// sinkConnector converts what Connect does around a connector, and then the connector.
+// sinkConnector converts the keys that Connect itself reads (consumer, converters,
+// transforms, errors), and then the connector's own.
 func (c *conversion) sinkConnector() plan {
 	config := c.in(c.config, "")
 	class := config.get(classKey).required().literal()
 	isEMS, isAbly := namesClass(class.value, emsClass, "Connector"), namesClass(class.value, ablyClass, "Connector")
-	shapesForEMS := isEMS && c.request.TransformsOnly // its masking is no part of an output
+	shapesForEMS := isEMS && c.request.TransformsOnly // --transforms-only must keep EMS's masking
 	if c.request.TransformsOnly {
 		isEMS, isAbly = false, false
 	} else if !isEMS && !isAbly {

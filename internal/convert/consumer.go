@@ -22,7 +22,7 @@ func (c *conversion) connectConsumer(name setting) []node {
 	case group.present():
 	case name.present():
 		groupName = name.with("connect-" + name.value).text()
-	default: // a guess would start the topic again
+	default: // a wrong guess at the group would read the topic again
 		variable := c.variables.holding("name", "connector.name", "the connector's name as GET /connectors lists it, which the file lacks and which decides the consumer group; or convert with --name")
 		variable.Literal = "connect-"
 		groupName = yamlout.Text(variable)
@@ -44,8 +44,9 @@ func (c *conversion) connectConsumer(name setting) []node {
 	return fields
 }
 
-// security adds to a consumer's keys what the worker says, or else what its own
-// credentials suggest that the worker says.
+// security returns the scope in which to look up a consumer's security keys. If the
+// consumer has no security.protocol, the worker's own keys apply. Without a worker file,
+// the protocol is inferred from the consumer's credentials.
 func (c *conversion) security(consumer scope) scope {
 	const protocolKey, mechanismKey = "security.protocol", "sasl.mechanism"
 	hasProtocol := consumer.get(protocolKey).present()

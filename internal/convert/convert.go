@@ -82,8 +82,8 @@ func field(key string, value node) node {
 
 func section(key string, fields ...node) node { return field(key, yamlout.Map(fields...)) }
 
-// component is an input, a processor or an output. Origin is the key to blame
-// for a fault that is in none of its fields.
+// component builds an input, a processor or an output. An error in it that belongs to no
+// single field is reported under the key origin.
 func component(name, origin string, fields ...node) node {
 	config := field(name, yamlout.Object(fields...))
 	config.Origin = origin

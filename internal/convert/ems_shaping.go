@@ -17,8 +17,9 @@ func (c *conversion) emsShaping(config scope, value partShape) []node {
 	explode, lowercase := config.get("explode.mode"), config.get("convert.lowercase.fields")
 	explodes := explode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
 
-	// The connector saw fields flattened and not yet exploded, while its manual
-	// promises nested paths. One pass that knows every spelling masks each field once.
+	// A path may name a nested field, as the connector's manual says, or a flattened
+	// column, as the connector behaved. One obfuscate that matches both spellings masks
+	// each field exactly once.
 	mask := readObfuscation(config)
 	var inRecord, inChunks []string
 	for _, path := range mask.paths {
@@ -87,8 +88,9 @@ func emsChunks(chunks, length setting, value partShape) node {
 // metadataColumns are added after lower-casing.
 var metadataColumns = []string{"kafkaPartition", "kafkaOffset", "kafkaPartitionOffset", "kafkaTimestamp"}
 
-// lowercasesPlainJSON reports whether names without a schema go to lower case.
-// The connector leaves them alone, so they do only where the config counts on it.
+// lowercasesPlainJSON reports whether to lower-case the names of records without a
+// schema. The connector did not, so it is done only if the config counts on it: it has
+// obfuscation paths, and every field that it names is in lower case.
 func lowercasesPlainJSON(config scope, lowercase setting, paths []string) bool {
 	named := slices.Concat(paths, config.get("data.primary.key").names(), config.get("order.field.name").names())
 	named = slices.DeleteFunc(named, func(name string) bool { return slices.Contains(metadataColumns, name) })

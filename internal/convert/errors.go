@@ -20,8 +20,8 @@ func (c *conversion) errorPolicy() errorPolicy {
 	return errorPolicy{config.get("tolerance"), config.get("deadletterqueue.topic.name")}
 }
 
-// fields returns the input's on_error and dead_letter_topic. One policy covers
-// what Connect and the connector each had their own for.
+// fields returns the input's on_error and dead_letter_topic, which replace both
+// Connect's errors.* keys and the connector's own error policy.
 func (p errorPolicy) fields(s sink) []node {
 	var conditions []string // under which a variable must tolerate bad records
 	known := func(key setting, off, on string) bool {

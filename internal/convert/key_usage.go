@@ -39,8 +39,8 @@ func newKeyUsage(file configfile.File, suffix string, findings *Report) *keyUsag
 	return u
 }
 
-// scope is where to look for a key: under a prefix in each of some files, of
-// which the first wins.
+// scope is where to look for a key: a list of files, each with a prefix. The first that
+// has the key wins.
 type scope struct {
 	c      *conversion
 	layers []layer
@@ -141,8 +141,8 @@ func (s scope) refuse(reason string, patterns ...string) {
 	}
 }
 
-// requireDefault refuses a key that has none of the values that change nothing.
-// A class may be named with or without its package.
+// requireDefault refuses a key unless it has one of the given values, which change
+// nothing. A class may be named with or without its package.
 func (s scope) requireDefault(name, reason string, harmless ...string) {
 	found := s.get(name)
 	found.ignore("nekton works this way already")

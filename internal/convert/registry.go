@@ -41,7 +41,7 @@ func (c *conversion) registryDecoder(options scope) []node {
 }
 
 func registryLogin(client scope) []node {
-	// Where a variable names the source, the credentials that are given show what it is.
+	// If the credentials source is a reference, infer it from which credentials are set.
 	source := func(key, credentials string) setting {
 		found := client.get(key)
 		return found.ignoreIf(found.hasReference() && client.has(credentials), "nekton signs in with "+credentials)

@@ -28,14 +28,14 @@ func (r *Report) hasRefused(key string) bool {
 	return slices.ContainsFunc(r.refusals, func(f finding) bool { return f.subject == key })
 }
 
-// refuse keeps a key's first fault, from which others follow.
+// refuse records only a key's first fault, since later ones tend to follow from it.
 func (r *Report) refuse(key, reason string) {
 	if !r.hasRefused(key) {
 		r.refusals = append(r.refusals, finding{key, reason})
 	}
 }
 
-// assume states what the files leave open.
+// assume reports a choice that was made because the files do not say.
 func (r *Report) assume(format string, args ...any) {
 	addOnce(&r.assumed, fmt.Sprintf(format, args...))
 }
@@ -107,7 +107,8 @@ func paragraph(heading string, items []string) string {
 	return text.String()
 }
 
-// clean keeps a user's text from breaking a line or steering the terminal.
+// clean removes control characters, so that a user's text cannot break a line or send
+// escape codes to the terminal.
 func clean(line string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {

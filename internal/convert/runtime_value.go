@@ -7,8 +7,9 @@ import (
 	"github.com/nekton/nekton/internal/convert/yamlout"
 )
 
-// derived is a variable for a value that comes from a config provider, and
-// that a field spells in another way. Meaning says what to set it to.
+// derived returns a variable for a key that holds a config provider's reference, where
+// nekton's field takes other values than the key. The report prints meaning to say what
+// to set it to.
 func (s setting) derived(name, meaning string, args ...any) yamlout.Part {
 	return s.c.variables.holding(name+" from "+s.key, name, fmt.Sprintf(meaning, args...))
 }

@@ -138,8 +138,8 @@ func (l login) oauth(config scope) []node {
 	)
 }
 
-// finish refuses the options that are left. It does not name them, since a
-// misplaced quote turns part of a password into one.
+// finish refuses any JAAS option that nothing has taken. It does not name them, since a
+// misplaced quote can turn part of a password into an option's name.
 func (l login) finish() {
 	l.take("serviceName") // Kerberos's, and often copied along
 	if len(l.options) > 0 {

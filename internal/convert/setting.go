@@ -70,7 +70,8 @@ func (s setting) orAssume(value string) setting {
 	return s.with(value)
 }
 
-// literal is for a value that says which components there are, and so must be known now.
+// literal refuses a reference. It is for a value that decides which components the
+// pipeline has, and so cannot wait for an environment variable.
 func (s setting) literal() setting {
 	if s.hasReference() {
 		s.refuse("decides which components the pipeline has, so no variable can stand for it; write its value in")
@@ -109,7 +110,7 @@ func (s setting) isFalse() bool { return s.oneOf("true", "false") == "false" }
 // Tools that hold numbers as floats write 30000.0 and 1e+06.
 var decimal = regexp.MustCompile(`^\+?\d{1,30}(?:\.\d{1,30})?(?:[eE]\+?\d{1,2})?$`)
 
-// integer returns a whole number that is known now.
+// integer returns the value as a whole number, unless it is absent or a reference.
 func (s setting) integer() (n int64, ok bool) {
 	if !s.present() || s.hasReference() {
 		return 0, false
@@ -123,7 +124,7 @@ func (s setting) integer() (n int64, ok bool) {
 	return 0, false
 }
 
-// own marks a node as made from this setting.
+// own records this setting's key in a node, so that an error in the node names the key.
 func (s setting) own(n node) node {
 	n.Origin = s.key
 	return n

@@ -50,7 +50,7 @@ func (c *conversion) storeAsPEM(store scope, variable, suffix string, export fun
 		return location.address(variable)
 	}
 	if kind != "JCEKS" {
-		kind = "" // keytool tells the other two apart, as Java does when the type is wrong
+		kind = "" // keytool detects JKS or PKCS#12, as Java does when the type is wrong
 	}
 	from, to := shellQuote(location.value), strings.TrimSuffix(location.value, path.Ext(location.value))+suffix
 	file := location.own(yamlout.String(to))
@@ -95,7 +95,8 @@ func shellQuote(word string) string {
 
 var certificateBlock = regexp.MustCompile(`-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----`)
 
-// certificates restores the line breaks that Java's reader does without.
+// certificates restores the line breaks of inline PEM, which Java does not need and Go
+// does.
 func (s setting) certificates(variable string) node {
 	if !s.present() || s.hasReference() {
 		return s.pemVariable(variable)

@@ -69,7 +69,8 @@ func refuseTransform(class setting, near transformClass) {
 	}
 }
 
-// ignoreUnlisted accounts for the keys of aliases that Connect never looks at.
+// ignoreUnlisted reports as ignored the keys of transforms and predicates that are
+// configured but not listed, which Connect never reads.
 func (c *conversion) ignoreUnlisted(family string, listed []string, reason string) {
 	for _, e := range c.config.entries {
 		rest, inFamily := strings.CutPrefix(e.Key, family+".")
@@ -137,7 +138,8 @@ func (t transform) step(records *recordShape) node {
 	return component(t.processor, origin, fields...).Because(origin)
 }
 
-// reprinted matches header values that Connect may not give back as they were.
+// reprinted matches the header values that Connect parses and prints again, so that 007
+// becomes 7.
 var reprinted = regexp.MustCompile(`^(?:[+"[{]|-?0\d|-?\d+\.\d*0$)`)
 
 // adapt adds what depends on the converters and on the original's behaviour.

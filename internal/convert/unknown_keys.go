@@ -13,7 +13,8 @@ import (
 const workerOnly = "Connect reads it only from the worker's file"
 
 var (
-	// Under these prefixes something did read the key, and it may have mattered.
+	// Connect reads the keys under these prefixes, so an unknown one may have had an
+	// effect.
 	connectFamily = regexp.MustCompile(`^(?:transforms|predicates|errors|consumer\.override|key\.converter|value\.converter|topics)\.`)
 	workerFamily  = regexp.MustCompile(`^(?:consumer|key\.converter|value\.converter)\.`)
 	guarantee     = regexp.MustCompile(`(?i)encrypt|cipher|csfle|exactly.?once|transaction|guarantee`)
@@ -88,7 +89,7 @@ func (c *conversion) unknownKey(e *entry, suggestion string, ofWorker bool) {
 	}
 }
 
-// nearest returns the known key that a key is most likely a slip for, or "".
+// nearest returns the known key that a key is most likely a misspelling of, or "".
 func nearest(key string, known []string) (best string) {
 	const longestKey = 200
 	if len(key) > longestKey {

@@ -14,7 +14,8 @@ var (
 	// A config provider's ${provider:key} or ${provider:path:key}.
 	reference    = regexp.MustCompile(`\$\{([\w.-]+):([^}]*)\}`)
 	envReference = regexp.MustCompile(`\$\{env:([A-Za-z_]\w*)\}`)
-	// These providers take a place. Others may take the secret itself, encoded.
+	// A reference to one of these providers only says where a secret is. With another
+	// provider it may hold the encoded secret, and must not be printed.
 	pointingProvider = regexp.MustCompile(`(?i)env|file|dir|secret|configmap|vault|aws|azure|gcp|ssm|securepass`)
 	notInName        = regexp.MustCompile(`[^A-Z0-9]+`)
 )
@@ -104,8 +105,8 @@ func (s setting) meaning(what string) string {
 	return what + " " + s.key
 }
 
-// secret keeps all literal text out of the pipeline. What says which part of
-// the key's value this is, as in "the password in".
+// secret replaces a value with variables, so that none of it is written into the
+// pipeline. The report describes it with what, as in "the password in".
 func (s setting) secret(name, what string) node {
 	switch {
 	case !s.present():

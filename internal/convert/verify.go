@@ -37,7 +37,8 @@ func (c *conversion) verifyComponent(kind string, n node) {
 	if declared.Lint == nil {
 		return
 	}
-	// A component stops at its first fault, so each is mended in turn to find the next.
+	// A component reports only its first fault. To find the others, replace each faulty
+	// value with a valid sample and check again.
 	for mended := map[string]bool{}; ; {
 		parsed, err := declared.Spec.ParseYAML(cmp.Or(yamlout.Document(c.withSamples(config, mended)), "{}"), nil)
 		if err != nil {

@@ -112,8 +112,8 @@ func (s *Schema) FieldIndex(name []byte, guess int) int {
 	return s.index(string(name))
 }
 
-// lateBranches is the kinds that accept what another branch may mean more
-// exactly, in the order in which to try them.
+// lateBranches are the general kinds, which are tried after a union's other branches and
+// in this order, since they accept values that those would type better.
 var lateBranches = []Kind{Float64, Float32, String, Fixed, Bytes, Map}
 
 // CompareBranches orders a union's branches. A payload does not say which one a

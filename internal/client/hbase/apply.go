@@ -39,7 +39,7 @@ type Mutation struct {
 	Columns   []Column // at least one, except in DeleteRow
 	Timestamp int64
 
-	relocated bool // it has had its one benefit of the doubt
+	relocated bool // a relocateOnce failure was retried; a second one is permanent
 }
 
 // CellSize returns a cell's size as servers count it against their limit.
@@ -56,9 +56,9 @@ func (m *Mutation) size(family string) int {
 	return size
 }
 
-// Apply sends mutations to all their servers at once, in no particular order.
-// It returns those that were not confirmed, with the gravest reason. They may
-// have been applied, or may yet be.
+// Apply sends mutations to all their servers at once, in no particular order. It returns
+// those that were not confirmed, with the most serious of their errors. They may have
+// been applied, or may yet be.
 func (c *Client) Apply(ctx context.Context, table Table, family string, mutations []Mutation) (unconfirmed []Mutation, err error) {
 	requests, unconfirmed, err := c.route(ctx, table, family, mutations)
 	var sending errgroup.Group
@@ -88,8 +88,8 @@ func (c *Client) Apply(ctx context.Context, table Table, family string, mutation
 	return unconfirmed, err
 }
 
-// route sorts mutations into requests. After one failed lookup it makes no more,
-// and leaves over the mutations whose regions are not known.
+// route groups mutations into requests by server. After a region lookup fails it makes
+// no more, and returns the mutations whose regions are not cached as left.
 func (c *Client) route(ctx context.Context, table Table, family string, mutations []Mutation) (requests []*multi, left []Mutation, err error) {
 	limit := int(c.requestBytes.Load())
 	filling := map[string]*multi{}
@@ -113,7 +113,7 @@ func (c *Client) route(ctx context.Context, table Table, family string, mutation
 	return requests, left, err
 }
 
-// send leaves its outcome in each of the request's actions.
+// send makes one request, and records success or failure in each of its actions.
 func (c *Client) send(ctx context.Context, request *multi) {
 	block := cellBlocks.Get().(*[]byte)
 	defer cellBlocks.Put(block)

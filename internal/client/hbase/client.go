@@ -43,7 +43,7 @@ type Client struct {
 	closed bool
 }
 
-// endpoint is what one connection leads to.
+// endpoint identifies a connection: a server's address and one of its services.
 type endpoint struct{ address, service string }
 
 // New returns a client for a cluster.

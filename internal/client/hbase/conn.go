@@ -20,10 +20,11 @@ const maxResponseBytes = 64 << 20
 // conn carries any number of calls at once, and matches answers by call id.
 type conn struct {
 	timeout time.Duration
-	// life ends, with the reason, when the connection can serve no more calls.
+	// life is cancelled, with the cause, when the connection can serve no more calls.
 	life  context.Context
 	close context.CancelCauseFunc
-	// socket holds the socket whenever it is ready and nobody is writing.
+	// socket is the write lock: a writer takes the socket out, and puts it back when done.
+	// It is empty until the handshake ends.
 	socket chan net.Conn
 
 	mu      sync.Mutex
@@ -89,15 +90,16 @@ func (c *conn) call(ctx context.Context, method string, body wire.Message, cells
 	case <-c.life.Done():
 	}
 	select {
-	case response := <-answer: // the server's last word before it hung up
+	case response := <-answer: // an answer that arrived just before the connection closed
 		return response, exceptionIn(response.Header)
 	default:
 		return wire.Frame{}, context.Cause(c.life)
 	}
 }
 
-// send writes a request unless ctx or the connection ends first. It leaves a
-// failure for the reader to meet, which may find the server's reason before it.
+// send writes a request unless ctx or the connection ends first. It does not report a
+// failed write. The reading goroutine will fail too, and may first receive the server's
+// explanation.
 func (c *conn) send(ctx context.Context, request wire.Frame) {
 	select {
 	case socket := <-c.socket:

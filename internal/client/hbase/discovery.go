@@ -11,16 +11,18 @@ import (
 	"github.com/nekton/nekton/internal/client/hbase/wire"
 )
 
-// role is a job that one server holds at a time, and who held it last.
+// role is a duty that one server has at a time, such as being the active master, with
+// the address of the server last known to have it.
 type role struct {
 	name, service string
 	znode         string
-	// method asks the masters for the holder, which read finds in the answer.
+	// method is the RPC that asks a master for the holder. read extracts the holder from
+	// its response.
 	method string
 	read   func(wire.Message) (server wire.Message)
 
 	holder    atomic.Pointer[string]
-	searching chan struct{} // a lock, so that a crowd of callers asks once
+	searching chan struct{} // a lock, so that concurrent callers share one lookup
 	seed      int           // the seed to ask first; guarded by searching
 }
 

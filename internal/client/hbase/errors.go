@@ -12,7 +12,7 @@ import (
 // ErrNoTable says that no region of the table is listed.
 var ErrNoTable = errors.New("the table does not exist")
 
-// Permanent reports whether err will last until a person steps in.
+// Permanent reports whether retrying cannot help, so that an operator must act.
 func Permanent(err error) bool { return reactionTo(err) == giveUp }
 
 // reaction is what a failure calls for, from the mildest up.
@@ -26,7 +26,8 @@ const (
 	giveUp
 )
 
-// Exceptions go by their class, without its package and suffix.
+// An exception is named by its Java class, without the package and the suffix
+// "Exception".
 const (
 	accessDenied      = "AccessDenied"
 	notRunningYet     = "ServerNotRunningYet"

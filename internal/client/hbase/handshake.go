@@ -13,8 +13,8 @@ import (
 // dialTimeout keeps a dead machine from holding up the search for a live one.
 const dialTimeout = 10 * time.Second
 
-// version is the client that we pass for. Servers hold back cell blocks and
-// some exceptions from those older than 1.3.
+// version is the client version that we announce. Servers send no cell blocks, and omit
+// some exceptions, to clients older than 1.3.
 var version = wire.Message{}.AddString(wire.VersionText, "2.6.0").AddString(wire.VersionURL, "nekton").
 	AddString(wire.VersionRevision, "").AddString(wire.VersionUser, "").AddString(wire.VersionDate, "").
 	AddString(wire.VersionChecksum, "").AddUint(wire.VersionMajor, 2).AddUint(wire.VersionMinor, 6)
@@ -35,7 +35,7 @@ func open(ctx context.Context, config *Config, to endpoint) (socket net.Conn, er
 		AddString(wire.ConnectionService, to.service).AddString(wire.ConnectionCodec, wire.Codec).Add(wire.ConnectionVersion, version)
 	// Kerberos belongs here: another preamble, a SASL exchange before the header,
 	// and a socket that wraps what follows.
-	_, _ = socket.Write(wire.AppendSized([]byte(wire.SimplePreamble), header)) // the first read tells more
+	_, _ = socket.Write(wire.AppendSized([]byte(wire.SimplePreamble), header)) // a failure shows at the first read, with the server's reason
 	return socket, nil
 }
 

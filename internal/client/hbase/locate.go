@@ -53,7 +53,8 @@ func (c *Client) locate(ctx context.Context, table Table, row []byte) (*region, 
 func (c *Client) scanMeta(ctx context.Context, table Table, row []byte) ([]wire.Cell, error) {
 	const afterAnyTime = ",99999999999999"
 	prefix := table.String() + ","
-	// What is cut off cannot matter: no start key is that long, or its own row would not fit.
+	// Shorten the key so that the row to look up fits HBase's limit. No region's start key
+	// can be longer, since its own row in hbase:meta must fit too.
 	row = row[:min(len(row), wire.MaxRowBytes-len(prefix)-len(afterAnyTime))]
 	columns := wire.Message{}.AddString(wire.ColumnFamily, "info").
 		AddString(wire.ColumnQualifier, "regioninfo").AddString(wire.ColumnQualifier, "server")

@@ -53,8 +53,8 @@ func (m *multi) add(r *region, mutation *Mutation, size int) {
 	m.bytes += size
 }
 
-// encode returns the request's body, and appends its cells to block. Actions
-// are numbered through the whole request, so no result can pass for another.
+// encode returns the request's body, and appends its cells to block. Actions are
+// numbered across all regions, so a result cannot be matched to the wrong one.
 func (m *multi) encode(block []byte) (body wire.Message, _ []byte) {
 	block = slices.Grow(block, m.bytes)
 	var index uint64

@@ -38,8 +38,8 @@ func (c *Client) queryZooKeeper(ctx context.Context, address string, r *role) (s
 	return nil, fmt.Errorf("ZooKeeper at %s: %w", address, err)
 }
 
-// readZnode uses a session of its own, since lookups are rare. It dials for the
-// library, which would hide why a dial failed and knows nothing of ctx.
+// readZnode uses a session of its own, since lookups are rare. It opens the socket
+// itself, because the ZooKeeper library hides why a dial failed and ignores ctx.
 func readZnode(ctx context.Context, address, znode string) ([]byte, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {

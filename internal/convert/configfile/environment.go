@@ -10,7 +10,7 @@ var (
 	dockerCommand = regexp.MustCompile(`(?m)^\s*(?:sudo +)?(?:docker|podman) +(?:run|service|container|create)\b`)
 	assignment    = regexp.MustCompile(`^(?:export\s+)?([^\s=:]+)\s*[=:]\s*`)
 	rulesStart    = regexp.MustCompile(`^\[[\s\\]*\{`)
-	// A quoted value, which may span lines, up to the end of its last one.
+	// A quoted value, which may span lines, and the rest of the line on which it ends.
 	quotedValue = regexp.MustCompile(`(?s)^(?:'([^']*)'|"((?:[^"\\]|\\.)*)")[ \t]*(?:#[^\n]*)?(?:\n|$)`)
 	// A comment is cut only after a single word, since rules may hold " #".
 	commentedWord = regexp.MustCompile(`^([^\s"'[]+)[ \t]+#[^\n]*\n?`)

@@ -42,7 +42,8 @@ func joinContinued(lines []string, first int) (joined string, last int) {
 	var all strings.Builder
 	for last = first; last < len(lines); last++ {
 		line := unindent(lines[last])
-		// Spaces after the backslash are stray if the next line is indented.
+		// Java ends the value at a backslash that has spaces after it. If the next line is
+		// indented, a continuation was meant, so the spaces are dropped.
 		if trimmed := strings.TrimRight(line, " \t"); continues(trimmed) && last+1 < len(lines) && unindent(lines[last+1]) != lines[last+1] {
 			line = trimmed
 		}

@@ -37,7 +37,8 @@ type node struct {
 	children  []node
 }
 
-// at returns the last member of each name in turn, or null.
+// at follows a path of member names. Of repeated names the last wins, and a missing one
+// gives null.
 func (n node) at(path ...string) node {
 	for _, key := range path {
 		var found node

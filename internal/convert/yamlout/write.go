@@ -97,7 +97,7 @@ func scalar(n Node, indent string) string {
 	case n.kind == escaped || !fitsBlock(n.parts, content):
 		return `"` + join(n.parts, escape) + `"`
 	}
-	// Only in a block scalar has no character a meaning of its own.
+	// A block scalar is the only style in which a variable's value needs no escaping.
 	header := "|-"
 	if n.kind == secret {
 		header = "|" + strconv.Itoa(len(step)) + "-"
@@ -115,7 +115,7 @@ func fitsBlock(parts []Part, content string) bool {
 	for _, part := range parts {
 		literals.WriteString(part.Literal)
 		if part.Variable != "" {
-			literals.WriteString("$") // its value may end in one
+			literals.WriteString("$") // the variable's value may end in $, and the next literal start with {
 		}
 	}
 	return content == strings.TrimSpace(content) && isInert(strings.ReplaceAll(literals.String(), "\n", " "))

@@ -11,8 +11,9 @@ import "github.com/nekton/nekton/internal/schema"
 type Codec struct {
 	root *node
 	text string
-	// derived is set if the schema came with the payload. A number where it expects
-	// a date then shows that it is stale, and is not taken for an epoch count.
+	// derived is set if the Avro schema was made from the payload's own. A number in a
+	// date field then means that the payload's schema is stale, so it is not read as an
+	// epoch count.
 	derived bool
 }
 

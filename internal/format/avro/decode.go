@@ -250,7 +250,8 @@ func (d *decoder) variableDecimal() error {
 	return err
 }
 
-// index reads one of count choices. Indexes are written doubled, and booleans not.
+// index reads one of count choices. step is 2 for an enum or a union, whose index Avro
+// writes in zigzag form, and 1 for a boolean.
 func (d *decoder) index(count int, step uint64) (int, error) {
 	n, err := d.unsigned()
 	if err == nil && (n%step != 0 || n/step >= uint64(count)) {

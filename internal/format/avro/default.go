@@ -18,8 +18,9 @@ const (
 	avroSpelling spelling = true
 )
 
-// respell converts a default by way of the binary encoding. It returns "" for one
-// that does not fit its type, which older registries let through.
+// respell converts a default between Avro's JSON form and the payload's, by way of the
+// binary encoding. It returns "" for one that does not fit its type, which older
+// registries let through.
 func respell(n *node, value []byte, from, to spelling) string {
 	e := encoder{spelling: from}
 	if e.document(n, value) != nil {

@@ -20,7 +20,7 @@ const undeclaredPrecision = 64
 func Derive(s *schema.Schema) (*Codec, error) {
 	d := deriver{owners: map[string]*schema.Schema{}}
 	root := d.declare(s, "Record")
-	// Spelling a default takes a plan, so the schema is compiled without them first.
+	// Converting a default needs a compiled type, so compile without defaults first.
 	p := newParser()
 	if _, err := p.node(root, ""); err != nil {
 		return nil, err
@@ -69,7 +69,8 @@ func (r derivedRecord) addDefaults(n *node) {
 	}
 }
 
-// restoreNames makes the plan look for the payload's names, not the legal ones.
+// restoreNames makes the encoder look fields up by their names in the payload, rather
+// than by the names that legalName gave them for Avro.
 func (r derivedRecord) restoreNames(n *node) {
 	for i := range n.meaning.Fields {
 		n.meaning.Fields[i].Name = r.source.Fields[i].Name

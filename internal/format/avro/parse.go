@@ -94,8 +94,8 @@ func (p *parser) object(o *object, namespace string) (*node, error) {
 	return n, err
 }
 
-// meaningOf reads all of a type but its children. As Avro demands, a logical type
-// that is unknown or does not fit is ignored.
+// meaningOf returns the nekton type of a declaration, without its children. As Avro
+// demands, a logical type that is unknown or does not fit is ignored.
 func meaningOf(o *object, wire wireType) *schema.Schema {
 	s := &schema.Schema{
 		Kind: plainKinds[wire], Optional: wire == wireNull, Doc: o.Doc, Symbols: o.Symbols,
@@ -152,7 +152,8 @@ func (p *parser) define(n *node, o *object, namespace string) error {
 
 func (p *parser) fields(n *node, declared []fieldDeclaration) error {
 	namespace := n.name[:max(strings.LastIndexByte(n.name, '.'), 0)]
-	// Allocated first, so that copies made from inside share the finished fields.
+	// Allocated first: a recursive reference copies this record while its fields are still
+	// being read, and must share them.
 	types := make([]schema.Field, len(declared))
 	n.fields, n.meaning.Fields = make([]field, len(declared)), types
 	for i, d := range declared {

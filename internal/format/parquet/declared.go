@@ -19,11 +19,11 @@ type Options struct {
 // FineTimes is a way to write microseconds and nanoseconds.
 type FineTimes int
 
-// The ways. Cutting rounds down.
+// The values of FineTimes. Dropping digits rounds down.
 const (
 	CutToMillis FineTimes = iota
 	CutToMicros
-	AsInConnect // a time that Kafka Connect does not know for one is a plain integer or string
+	AsInConnect // a plain integer or string, unless it is one of Connect's own time types
 )
 
 // The precision of a decimal that declares none, and the most that one may have.

@@ -40,8 +40,8 @@ func (r *Row) Fit(base *Layout) (*Layout, error) {
 	}
 }
 
-// merger makes one pass over a row. Each of its methods takes the layout of a
-// value so far and returns it as the value leaves it. Nil means no type yet.
+// merger makes one pass over a row. Each of its methods takes the layout of a value so
+// far, and returns it widened to hold this row's value. Nil means no type yet.
 type merger struct {
 	*Row
 	drafts map[*Layout]bool // made in this pass, so still free to change
@@ -149,7 +149,8 @@ func (m *merger) member(parent *Layout, parentKind kind, at, depth int) (*Layout
 	return parent, nil
 }
 
-// maxDrafts ends a pass early that could only end in errTooWide.
+// maxDrafts stops a pass that has made so many layouts that it must fail with
+// errTooWide.
 const maxDrafts = 10 * MaxColumns
 
 // declaredLayout is the layout for a value that has only its declaration to go
@@ -185,7 +186,8 @@ func (m *merger) declaredLayout(d *declared, inside []*declared, depth int) (*La
 	return l, nil
 }
 
-// edit returns a draft of l, or a new one of type t if l is nil.
+// edit returns a copy of l that this pass may change, or a new layout of type t if l is
+// nil.
 func (m *merger) edit(l *Layout, t dataType) *Layout {
 	if m.drafts[l] {
 		return l

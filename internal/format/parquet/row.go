@@ -18,7 +18,7 @@ type Row struct {
 	schema *schema.Schema // the latest, which saves asking types again
 	root   *declared
 
-	tape   []token         // every value, each before its members
+	tape   []token         // every value in document order, a container before its members
 	cells  []parquet.Value // the values and nulls by column, once fitted
 	places []int           // a stack of scratch space for place
 }

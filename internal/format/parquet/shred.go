@@ -2,12 +2,12 @@ package parquet
 
 import "github.com/parquet-go/parquet-go"
 
-// absent is the place of a field that a record lacks. The tape starts with the
-// row itself, so no member is there.
+// absent is the index in Row.tape given to a field that a record lacks. Index 0 is the
+// row itself, so no member has it.
 const absent = 0
 
-// place pushes onto r.places, from base on, where each field of l is on the
-// tape. It also returns a name that the record at this place has twice.
+// place appends to r.places, from base on, the index in r.tape of each field of l. It
+// also returns any name that the record has twice.
 func (r *Row) place(l *Layout, at int) (base int, twice []byte) {
 	base = len(r.places)
 	r.places = append(r.places, make([]int, len(l.fields))...)
@@ -29,7 +29,8 @@ type levels struct {
 	depth      int // how many collections are around it
 }
 
-// shred turns the tape into cells, for a layout that the row has been merged into.
+// shred splits the row's tokens into Parquet values with their repetition and definition
+// levels. The row must have been merged into the layout.
 func (r *Row) shred(l *Layout) error {
 	r.cells = r.cells[:0]
 	r.shredRecord(l, 0, 0, levels{})

@@ -36,7 +36,8 @@ func (t types) message(m protoreflect.MessageDescriptor) *schema.Schema {
 	} else if isWrapper(m) {
 		*s = *t.single(fields.Get(0))
 	} else {
-		// Allocated first, so that copies made from inside share the finished fields.
+		// Allocated first: a recursive reference copies this record while its fields are
+		// still being read, and must share them.
 		*s = schema.Schema{Kind: schema.Record, Name: string(m.FullName()), Fields: make([]schema.Field, fields.Len())}
 		for i := range s.Fields {
 			s.Fields[i] = schema.Field{Name: string(fields.Get(i).Name()), Schema: t.field(fields.Get(i))}

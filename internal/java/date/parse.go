@@ -205,7 +205,7 @@ func (s *scanner) takeAnyCase(prefix string) bool {
 	return true
 }
 
-// value saturates above every field's range.
+// value stops growing once it is above every field's range, so it cannot overflow.
 func value(digits string) int {
 	var n int64
 	for _, digit := range []byte(digits) {

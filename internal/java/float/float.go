@@ -62,7 +62,8 @@ func java17Digits(f float64, width int) (digits string, power int) {
 		return strings.TrimRight(digits, "0"), len(digits) - 1
 	}
 
-	// The power starts as a tangent's estimate of the logarithm, at most one too high.
+	// Estimate the power of ten with a linear approximation of the logarithm, as Java
+	// does. It is at most one too high.
 	power = int(math.Floor(float64((fraction-1.5)*0.289529654) + 0.176091259 + float64(float64(exponent)*0.301029995663981)))
 	d := newDivision(fraction, exponent, precision, power)
 	number, count := new(big.Int), 0
@@ -90,8 +91,8 @@ type division struct {
 	rest, unit, margin   *big.Int
 	nearBelow, nearAbove bool
 	steps                int
-	// width is that of the integers in which Java works this one out, and
-	// overflows. It is 0 if Java uses big ones.
+	// width is the size in bits of the integers that Java uses for this number, whose
+	// overflow must be reproduced. It is 0 where Java uses big integers.
 	width uint
 }
 

@@ -21,8 +21,8 @@ type translator struct {
 
 	quoted      bool // between \Q and \E
 	repeatable  bool // a quantifier may follow
-	ignoresCase bool // somewhere
-	beyondASCII bool // some literal is
+	ignoresCase bool // (?i) appears somewhere in the pattern
+	beyondASCII bool // the pattern has a literal beyond ASCII
 	groupNames  []string
 }
 

@@ -12,7 +12,7 @@ var (
 	failureCall     = regexp.MustCompile(`\berror(?:ed)?\(\s*\)`)
 )
 
-// code blanks a mapping's strings and comments.
+// code returns a mapping with its strings and comments blanked out.
 func code(mapping string) string {
 	return stringOrComment.ReplaceAllStringFunc(mapping, func(text string) string {
 		if text[0] == '#' {

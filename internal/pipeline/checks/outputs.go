@@ -9,7 +9,7 @@ import (
 	"github.com/nekton/nekton/internal/pipeline"
 )
 
-// forwarding outputs write nothing themselves.
+// forwarding lists the outputs that only pass records on to other outputs.
 var forwarding = []string{"broker", "drop_on", "fallback", "reject", "reject_errored", "resource", "retry", "switch"}
 
 // output has a value receiver, so that one branch's processors do not count for

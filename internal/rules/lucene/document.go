@@ -138,7 +138,8 @@ func (c *content) add(f *field, value jsontext.Value) {
 	}
 }
 
-// addInteger reports whether text is an int64. Of a larger integer it keeps only the side.
+// addInteger adds an integer, and reports whether it fits an int64. Of one that does
+// not, it records only whether it lies above or below that range.
 func (c *content) addInteger(text []byte) (fits bool) {
 	n, err := strconv.ParseInt(string(text), 10, 64)
 	switch {
@@ -172,7 +173,8 @@ func (c *content) addFloat(f *field, text []byte) {
 	}
 }
 
-// parseDecimal reads too large a number as infinity, but refuses the word.
+// parseDecimal reads a number that overflows as infinity, but refuses the texts "Inf"
+// and "NaN".
 func parseDecimal(text []byte) (float64, bool) {
 	f, err := strconv.ParseFloat(string(text), 64)
 	return f, !math.IsNaN(f) && (err == nil) != math.IsInf(f, 0)

@@ -45,8 +45,9 @@ func newIndex(b *Builder) *index {
 	return x
 }
 
-// triggers chooses the triggers of q that the fewest documents seem likely to fire, and
-// returns a guess at that share. A word that many queries name is taken to be common.
+// triggers chooses leaves of q, of which one must match if q does, preferring those that
+// the fewest documents seem likely to match. It also returns a guess at that share. A
+// word that many queries name is taken to be common.
 func triggers(q query) (leaves []query, share float64) {
 	switch q := q.(type) {
 	case *group:
@@ -107,7 +108,7 @@ func (x *index) file(n int32, trigger query) {
 	trigger.(leafQuery).about().field.index.inUse = true
 }
 
-// nominate fills in d.candidates.
+// nominate marks in d.candidates each query that could match the document.
 func (x *index) nominate(d *document) {
 	copy(d.candidates, x.always)
 	for _, f := range d.present {

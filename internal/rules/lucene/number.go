@@ -19,7 +19,8 @@ const (
 	numberKinds
 )
 
-// sides says where, beyond the range of int64, integers lie or a span reaches.
+// sides is a set of the two directions beyond the range of int64. It records that a
+// field holds integers out there, or that a query's range extends there.
 type sides uint8
 
 const (

@@ -28,7 +28,7 @@ type Syntax struct {
 // DefaultSyntax gives {{a.b}}, {{$this}} and {{#map a}}.
 var DefaultSyntax = Syntax{Start: "{{", End: "}}", FieldSeparator: ".", MetaPrefix: "$", ThisIdentifier: "this", CommandPrefix: "#"}
 
-// Options are one template's answers to missing and mistyped values.
+// Options say what one template does about missing and mistyped values.
 type Options struct {
 	// Defaults stand in for paths, spelled as in the template, that are missing or of the wrong type.
 	Defaults map[string]jsontext.Value

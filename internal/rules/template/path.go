@@ -14,7 +14,7 @@ import (
 // ErrMismatch is wrapped by errors about a missing field or a value of the wrong type.
 var ErrMismatch = errors.New("the template does not fit the record")
 
-// A move is a step of a path that leaves the current value.
+// A move is a $parent, $root or $index step of a path.
 type move uint8
 
 const (

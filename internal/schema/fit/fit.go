@@ -69,7 +69,8 @@ func (f fitter) value(s *schema.Schema, r *jsondoc.Reader) (*schema.Schema, erro
 	return as(infer(value), s), nil
 }
 
-// as returns s if it is of the kind, and otherwise a blank schema that is.
+// as returns s if it has this kind, and otherwise a new schema of the kind that keeps
+// only whether s is optional.
 func as(kind schema.Kind, s *schema.Schema) *schema.Schema {
 	if s.Kind == kind {
 		return s

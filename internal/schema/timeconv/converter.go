@@ -85,8 +85,9 @@ func (c *Converter) convertWhole(doc []byte, s *schema.Schema) ([]byte, *schema.
 	return value, c.whole.Get(s), nil
 }
 
-// isBareText reports whether a whole key or value is text without JSON's quotes.
-// Digits alone count if they fit a Format that is only there for reading.
+// isBareText reports whether a whole key or value is text without JSON's quotes. Digits
+// such as 20200131 count as text if they fit Format, unless there is a schema or the
+// target is String, where Format describes the output.
 func (c *Converter) isBareText(value jsontext.Value, s *schema.Schema) bool {
 	if jsondoc.Validate(value) != nil {
 		return true
@@ -145,8 +146,8 @@ func (c *Converter) fieldNamed(name []byte) int {
 
 // plan is what converting Fields needs to know of a record's schema.
 type plan struct {
-	fields    []*schema.Schema // the type of each, or nil
-	converted *schema.Schema   // the record's, if it has them all
+	fields    []*schema.Schema // the type of each of Fields, or nil
+	converted *schema.Schema   // the record's schema once all of Fields are converted
 }
 
 func (c *Converter) plan(s *schema.Schema) plan {

@@ -41,7 +41,8 @@ func prepareAvro(s *sandbox) ([]sample, error) {
 	return avroSamples(schemaregistry.NewEncoder(client))
 }
 
-// avroSamples plays Qlik Replicate: it registers the events' schema and encodes them.
+// avroSamples does what Qlik Replicate would: it registers the events' schema and
+// encodes them.
 func avroSamples(encoder *schemaregistry.Encoder) ([]sample, error) {
 	text, err := resources.Files.ReadFile("samples/qlik_orders.avsc")
 	if err != nil {

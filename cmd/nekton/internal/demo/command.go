@@ -54,7 +54,7 @@ func Command() *cli.Command {
 			&cli.BoolFlag{Name: "keep", Usage: "keep running until interrupted, so that you can produce your own records"},
 		},
 		Action: func(c *cli.Context) error {
-			// The library stops reading flags at the name.
+			// urfave/cli stops reading flags at the first argument, which is the demo's name.
 			args := slices.DeleteFunc(slices.Clone(c.Args().Slice()), func(arg string) bool { return arg == "--keep" })
 			keep := c.Bool("keep") || len(args) < c.NArg()
 			name := cmp.Or(strings.Join(args, " "), defaultDemo)

@@ -25,7 +25,7 @@ const (
 	group           = "nekton-demo"
 )
 
-// sandbox is the world that a demo's pipeline sees.
+// sandbox holds the servers, variables and temporary folder of one demo.
 type sandbox struct {
 	// env is all the variables that the pipeline gets. The real environment is
 	// left out, so that a demo cannot reach a real system.
@@ -38,7 +38,7 @@ type sandbox struct {
 	cleanups []func()
 }
 
-// onClose has a server stopped when the demo ends.
+// onClose registers a function that stops a server when the demo ends.
 func (s *sandbox) onClose(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
 
 func (s *sandbox) close() {

@@ -82,7 +82,7 @@ func (s *session) peek(ctx context.Context) error {
 	return nil
 }
 
-// found is a record and its partition.
+// found is a record that was read, with the partition that it came from.
 type found struct {
 	*kgo.Record
 	in source.Partition

@@ -67,7 +67,7 @@ func (s *session) resolve(ctx context.Context, target string) (offsets []int64, 
 	return offsets, nil
 }
 
-// parseTime refuses a time of day without a zone, which could be anyone's.
+// parseTime refuses a time of day without a zone, since a guess could be hours off.
 func parseTime(text string) (at time.Time, ok bool) {
 	if age, err := time.ParseDuration(strings.ToLower(text)); err == nil {
 		return time.Now().Add(-age.Abs()).Truncate(time.Second), true

@@ -12,7 +12,8 @@ const (
 	Silence Fault = "silence"
 	// LostAnswer carries a call out, and hangs up.
 	LostAnswer Fault = "lost answer"
-	// Late leaves an action out of the answer, and keeps it for LandLate.
+	// Late leaves an action out of the answer, and applies it only when LandLate is
+	// called.
 	Late Fault = "late"
 )
 

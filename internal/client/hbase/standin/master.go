@@ -6,7 +6,8 @@ import (
 	"github.com/nekton/nekton/internal/client/hbase/wire"
 )
 
-// procedure runs when it is polled for the second time, which leaves room for races.
+// procedure is an asynchronous operation of the master. It takes effect only at the
+// second poll, so that tests can race two of them.
 type procedure struct {
 	run     func() Fault
 	polls   int

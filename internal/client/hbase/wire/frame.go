@@ -21,8 +21,8 @@ type Frame struct {
 	Cells        []byte
 }
 
-// Head returns all of the frame but its Cells, which are large and so are sent
-// from where they lie.
+// Head encodes all of the frame but its Cells, which are large and so are written
+// separately, without a copy.
 func (f Frame) Head() []byte {
 	head := make([]byte, 4, 4+len(f.Header)+len(f.Body)+2*binary.MaxVarintLen32)
 	head = protowire.AppendBytes(head, f.Header)

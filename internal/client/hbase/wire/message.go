@@ -11,8 +11,8 @@ import (
 // Field is the number of a field.
 type Field = protowire.Number
 
-// Message is an encoded Protobuf message, or the content of a bytes field.
-// Whatever follows damage reads as absent.
+// Message is an encoded Protobuf message, or the content of a bytes field. Fields after
+// a malformed one read as absent.
 type Message []byte
 
 // AddUint appends an integer or an enumeration.

@@ -176,7 +176,7 @@ func (b *builder) repeat(e *expr, least, most int) *expr {
 // derivative). Unlike a Thompson automaton, it handles intersection and complement directly.
 func (b *builder) derive(e *expr, r rune) *expr {
 	if b.work++; b.work > maxWork {
-		return b.nothing // compile sees the count and gives up
+		return b.nothing // over the work limit, which compile will notice and report
 	}
 	switch e.op {
 	case opChars:

@@ -117,7 +117,8 @@ func (p *regexpParser) parseRepeat() *expr {
 	}
 }
 
-// atLeast follows Lucene, in which even zero repeats of the impossible are impossible.
+// atLeast repeats e least or more times. As in Lucene, if e matches nothing then neither
+// does the result, even when least is 0.
 func (p *regexpParser) atLeast(e *expr, least int) *expr {
 	if e == p.nothing {
 		return e
