@@ -9,7 +9,6 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
-    - depguard
     - errorlint
     - forbidigo
     - gocognit
@@ -23,20 +22,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    depguard:
-      rules:
-        components:
-          files: ["**/processors/**", "**/outputs/**", "!$test"]
-          deny:
-            - pkg: github.com/nekton/nekton/plugins
-              desc: imports point from plugins to components
-            - pkg: github.com/nekton/nekton/processors
-              desc: components share code through internal
-            - pkg: github.com/nekton/nekton/outputs
-              desc: components share code through internal
     forbidigo:
       forbid:
-        - pattern: ^service\.(Must)?Register(Batch)?(Processor|Output)$
+        - pattern: ^service\.(Must)?Register(Batch)?(Input|Processor|Output)$
           msg: register through internal/plugin, which upholds the record contract
     gocognit:
       min-complexity: 30

@@ -8,8 +8,8 @@ input:
     dead_letter_topic: "${DEAD_LETTER_TOPIC:orders.dead}"
 
 pipeline:
-  processors: &steps
-    - qlik_extract_new_record_state:
+  processors:
+    - qlik_extract_new_record_state: &unwrap
         delete_mode: soft # a tombstone would not say whose order it was
         add_fields: [operation]
 
@@ -28,5 +28,5 @@ output:
 processor_resources:
   - label: preview
     processors:
-      - processors: *steps
+      - qlik_extract_new_record_state: *unwrap
       - ably_preview: {channel: *channel, message_name: *name}

@@ -12,12 +12,26 @@ import (
 	"github.com/nekton/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/pipeline/checks"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/textfile"
 )
 
 var errRefused = errors.New("the pipeline checks refuse this configuration")
 
 // checkPipelines checks the files that "lint", "run" or "streams" is about to read.
 func checkPipelines(c *cli.Context) error {
+	var notText error
+	// Benthos says what else is wrong with a file that cannot be read.
+	load := func(paths, overrides []string) (files []*pipeline.File) {
+		for _, path := range paths {
+			if file, err := pipeline.Load(path, overrides); err == nil {
+				files = append(files, file)
+			} else if _, ok := errors.AsType[textfile.Error](err); ok {
+				fmt.Fprintln(os.Stderr, err)
+				notText = errRefused
+			}
+		}
+		return files
+	}
 	overrides := cliargs.List(c, "set")
 	resources := load(pipeline.Expand(cliargs.List(c, "resources")), nil)
 	var named []string
@@ -53,15 +67,5 @@ func checkPipelines(c *cli.Context) error {
 	if report.Refused() {
 		return errRefused
 	}
-	return nil
-}
-
-// load leaves it to Benthos to say what is wrong with a file that cannot be read.
-func load(paths, overrides []string) (files []*pipeline.File) {
-	for _, path := range paths {
-		if file, err := pipeline.Load(path, overrides); err == nil {
-			files = append(files, file)
-		}
-	}
-	return files
+	return notText
 }

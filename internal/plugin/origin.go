@@ -37,6 +37,14 @@ func originOf(msg *service.Message) record.Origin {
 	return record.Origin{}
 }
 
+// deliveryOf returns the Delivery that a batch is part of, or nil.
+func deliveryOf(batch service.MessageBatch) *record.Delivery {
+	if len(batch) == 0 {
+		return nil
+	}
+	return originOf(batch[0]).Delivery
+}
+
 // whileOwned returns a context that also ends when any message's own does, so
 // that an old owner never starts a write. The caller must call release.
 func whileOwned(ctx context.Context, batch service.MessageBatch) (owned context.Context, release func()) {

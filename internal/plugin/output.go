@@ -84,7 +84,7 @@ func (o *output) WriteBatch(ctx context.Context, messages service.MessageBatch) 
 	if cause := o.stopped.Load(); cause != nil {
 		// Another input would send a failed batch again and again. If the program
 		// is not about to exit, holding the batch is quieter.
-		if fatalHandler.Load() == nil && len(messages) > 0 && originOf(messages[0]).Delivery == nil {
+		if fatalHandler.Load() == nil && deliveryOf(messages) == nil {
 			<-ctx.Done()
 		}
 		return *cause

@@ -10,7 +10,6 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin/status"
-	"github.com/nekton/nekton/internal/record"
 )
 
 const (
@@ -24,26 +23,25 @@ const (
 // say so in the pipeline's status.
 type work struct {
 	reporter *status.Reporter
-	delivery *record.Delivery // nil if errors name their own position
+	place    fmt.Stringer // the partition, or nil
 }
 
 type workKey struct{}
 
 // ReportingTo returns a context whose retried failures show in a status, until
-// the caller clears the reporter.
-func ReportingTo(ctx context.Context, reporter *status.Reporter) context.Context {
-	return context.WithValue(ctx, workKey{}, &work{reporter: reporter})
+// the caller clears the reporter. place may be nil.
+func ReportingTo(ctx context.Context, reporter *status.Reporter, place fmt.Stringer) context.Context {
+	return context.WithValue(ctx, workKey{}, &work{reporter, place})
 }
 
 // startWork returns the context for a component's work on a batch, which ends
 // with the batch's ownership. The caller must call done.
 func startWork(ctx context.Context, component *status.Reporter, batch service.MessageBatch) (_ context.Context, done func()) {
 	w := &work{reporter: component.Another()}
-	if len(batch) > 0 {
-		w.delivery = originOf(batch[0]).Delivery
-	}
-	if w.delivery != nil && w.delivery.Status != nil {
-		w.reporter = w.delivery.Status.Reporter(component.Component())
+	if delivery := deliveryOf(batch); delivery != nil {
+		if w.place = delivery; delivery.Status != nil {
+			w.reporter = delivery.Status.Reporter(component.Component())
+		}
 	}
 	ctx, release := whileOwned(context.WithValue(ctx, workKey{}, w), batch)
 	return ctx, func() {
@@ -54,10 +52,10 @@ func startWork(ctx context.Context, component *status.Reporter, batch service.Me
 
 // locate puts the partition that is held up before err.
 func (w *work) locate(err error) error {
-	if w.delivery == nil {
+	if w.place == nil {
 		return err
 	}
-	return fmt.Errorf("topic %s, partition %d: %w", w.delivery.Topic, w.delivery.Partition, err)
+	return fmt.Errorf("%v: %w", w.place, err)
 }
 
 // noteFailure shows err in the status of the context's work, if there is any, and

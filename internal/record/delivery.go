@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin/status"
@@ -27,6 +28,10 @@ type Delivery struct {
 func NewDelivery(ownership context.Context, topic string, partition int32, onError fault.Policy) *Delivery {
 	ctx, cancel := context.WithCancelCause(ownership)
 	return &Delivery{Topic: topic, Partition: partition, OnError: onError, ctx: ctx, cancel: cancel, halted: make(chan struct{}, 1)}
+}
+
+func (d *Delivery) String() string {
+	return fmt.Sprintf("topic %s, partition %d", d.Topic, d.Partition)
 }
 
 // Context ends with the delivery, or when it is cut short.

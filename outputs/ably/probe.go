@@ -57,7 +57,7 @@ func (p probe) askTheTime(ctx context.Context) error {
 	if err != nil {
 		return transportError(err)
 	}
-	if response.StatusCode() >= http.StatusInternalServerError {
+	if fault.KindOfStatus(response.StatusCode()) == fault.KindTransient {
 		return fault.Transient(fmt.Errorf("asked for the time, the server answered with status %d", response.StatusCode()))
 	}
 	var millis []int64

@@ -118,7 +118,7 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 		size = max(1, (len(entries)-done)/2)
 		if cause := results[finished].err; fault.KindOf(cause) == fault.KindTransient {
 			failures++
-			d.retrier.Pause(plugin.ReportingTo(l.active, stuck), failures, at(l, entries[finished].offset, cause))
+			d.retrier.Pause(plugin.ReportingTo(l.active, stuck, nil), failures, at(l, entries[finished].offset, cause))
 		}
 	}
 	return nil
@@ -199,7 +199,7 @@ func (d *deliverer) applyOnError(l lease, entries []entry, results []result) (fi
 	if len(letters) > 0 {
 		stuck := d.status.Reporter(theDeadLetters)
 		defer stuck.Clear()
-		if err := d.deadLetters.write(plugin.ReportingTo(l.owned, stuck), l.topicPartition, letters); err != nil {
+		if err := d.deadLetters.write(plugin.ReportingTo(l.owned, stuck, l.topicPartition), l.topicPartition, letters); err != nil {
 			return 0, err
 		}
 	}

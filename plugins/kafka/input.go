@@ -89,7 +89,7 @@ func (in *input) watch() {
 			signal(in.unreachable)
 			cluster.Set(status.Waiting, err)
 		case len(survey.Topics) == 0:
-			missing.Report(plugin.ReportingTo(ctx, cluster), survey.Missing)
+			missing.Report(plugin.ReportingTo(ctx, cluster, nil), survey.Missing)
 		default:
 			if cluster.Clear(); survey.Missing != nil {
 				missing.Report(ctx, survey.Missing)

@@ -87,8 +87,11 @@ func TestABatchSeesOneVersion(t *testing.T) {
 	var version atomic.Int64
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, emitting(version.Add(1))) })
 	p := plugintest.Processor(t, "rules_transform: {refresh_interval: 1ms, url: "+url+"}")
-	batch := slices.Repeat(service.MessageBatch{plugintest.Message(`{}`)}, 5000)
 	for seen := map[string]bool{}; len(seen) < 10; {
+		batch := make(service.MessageBatch, 5000)
+		for i := range batch {
+			batch[i] = plugintest.Message(`{}`)
+		}
 		versions := slices.Compact(plugintest.Payloads(p.Process(batch...)))
 		require.Len(t, versions, 1)
 		seen[versions[0]] = true

@@ -16,57 +16,64 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps restarting, as it does on a bad record under on_error: stop."
 
+      - alert: NektonFailed
+        expr: nekton_pipeline_state{state="failed"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} {{ $labels.stream }} on {{ $labels.instance }} has failed. /ready and the log say why."
+
       - alert: NektonCannotConnect
-        expr: rate(input_connection_failed[3m]) > 0 or rate(output_connection_failed[3m]) > 0
+        expr: nekton_pipeline_state{state="starting"} == 1
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.path }} on {{ $labels.instance }} cannot connect. The log says why."
+          summary: "{{ $labels.job }} {{ $labels.stream }} on {{ $labels.instance }} cannot start. /ready says what it needs."
+
+      - alert: NektonPartitionStuck
+        # Not the lag, which also stands still while a long batch fills.
+        expr: nekton_pipeline_state{state="waiting"} == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} {{ $labels.stream }} on {{ $labels.instance }} is held up. /ready names the component and the partition."
 
       - alert: NektonRetrying
         expr: rate(nekton_retries[3m]) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.path }} on {{ $labels.instance }} keeps retrying. The log says why."
-
-      - alert: NektonPartitionStuck
-        # The lag has not once fallen.
-        expr: min_over_time(nekton_kafka_lag[5m]) > 0 and resets(nekton_kafka_lag[5m]) == 0
-        for: 10m
-        labels: {severity: critical}
-        annotations:
-          summary: "Partition {{ $labels.partition }} of {{ $labels.topic }} is stuck or falling behind."
+          summary: "{{ $labels.path }} of {{ $labels.job }} {{ $labels.stream }} keeps retrying. The log says why."
 
       - alert: NektonLagHigh
-        expr: sum by (job, topic) (nekton_kafka_lag) > 1000000
+        # Processes that failed on the same partition each report its lag.
+        expr: sum by (job, stream, topic) (max by (job, stream, topic, partition) (nekton_kafka_lag)) > 1000000
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.job }} is more than a million records behind on {{ $labels.topic }}."
+          summary: "{{ $labels.job }} {{ $labels.stream }} is more than a million records behind on {{ $labels.topic }}."
 
       # A counter appears with its first record, which increase() alone would miss.
       - alert: NektonRecordsSkipped
         expr: increase(nekton_records_skipped[15m]) > 0 or (nekton_records_skipped > 0 unless last_over_time(nekton_records_skipped[1h] offset 15m))
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has skipped bad records. The log has their offsets."
+          summary: "{{ $labels.job }} {{ $labels.stream }} on {{ $labels.instance }} has skipped bad records. The log has their offsets."
 
       - alert: NektonDeadLetters
         expr: increase(nekton_records_dead_lettered[15m]) > 0 or (nekton_records_dead_lettered > 0 unless last_over_time(nekton_records_dead_lettered[1h] offset 15m))
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has written dead letters. Their headers say why."
+          summary: "{{ $labels.job }} {{ $labels.stream }} on {{ $labels.instance }} has written dead letters. Their headers say why."
 
       - alert: NektonRulesStale
         expr: nekton_rules_age_seconds > 300 and increase(nekton_rules_reload_failures[10m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} cannot reload its rules, and uses the last good ones until they expire."
+          summary: "{{ $labels.job }} {{ $labels.stream }} on {{ $labels.instance }} cannot reload its rules, and uses the last good ones until they expire."
 
       - alert: NektonEMSUploadsSlow
-        expr: histogram_quantile(0.9, sum by (job, le) (rate(nekton_ems_upload_seconds_bucket[15m]))) > 30
+        expr: histogram_quantile(0.9, sum by (job, stream, le) (rate(nekton_ems_upload_seconds_bucket[15m]))) > 30
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "One in ten of {{ $labels.job }}'s uploads takes more than 30 seconds."
+          summary: "One in ten of the uploads of {{ $labels.job }} {{ $labels.stream }} takes more than 30 seconds."

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -99,4 +100,28 @@ func TestShippedPipelinesLintWithoutAWarning(t *testing.T) {
 	out, err := cmd.CombinedOutput()
 	assert.NoError(t, err)
 	assert.Empty(t, string(out))
+}
+
+// "lint" and "test" accept some anchors that "run" and "echo" do not.
+func TestEveryShippedPipelineLoadsAsRunLoadsIt(t *testing.T) {
+	t.Parallel()
+	paths, err := filepath.Glob(harness.Path("config/*.yaml"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		if !strings.HasSuffix(path, "_benthos_test.yaml") {
+			p := harness.Run(t, nil, "echo", path)
+			assert.Zero(t, p.Wait(), "%s: %s", path, &p.Stderr)
+		}
+	}
+}
+
+func TestAPipelineThatIsNotUTF8IsRefusedWithThePosition(t *testing.T) {
+	t.Parallel()
+	path := harness.WriteFile(t, "p.yaml", "input: {stdin: {}}\n# caf\xe9\n")
+	for _, command := range []string{"run", "lint", "streams"} {
+		p := harness.Run(t, nil, command, path)
+		assert.Equal(t, 1, p.Wait())
+		assert.Contains(t, p.Output(), "line 2, column 6", command)
+	}
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"encoding/json"
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
@@ -43,6 +46,7 @@ func TestProcessors(t *testing.T) {
 		"tombstones":                 processorCase.handlesTombstones,
 		"failed messages":            processorCase.passesOverFailed,
 		"malformed payloads":         processorCase.refusesMalformed,
+		"a byte order mark":          processorCase.ignoresByteOrderMark,
 		"order and origin":           processorCase.keepsOrderAndOrigin,
 		"concurrent calls":           processorCase.isSafeConcurrently,
 		"no work after cancellation": processorCase.respectsCancellation,
@@ -118,6 +122,22 @@ func (c processorCase) refusesMalformed(t *testing.T, p *plugintest.Component) {
 		assert.Equal(t, fault.KindBad, fault.KindOf(failed[0].GetError()), name)
 		assert.NotContains(t, failed[0].GetError().Error(), secret, name)
 		assert.True(t, payload == string(plugintest.Payload(failed[0])), "%s: the payload changed", name)
+	}
+}
+
+func (c processorCase) ignoresByteOrderMark(t *testing.T, p *plugintest.Component) {
+	const mark = "\ufeff"
+	marked := c.batch(t.Context(), 1)[0]
+	if payload := plugintest.Payload(marked); !json.Valid(payload) {
+		t.Skip("it reads binary records")
+	} else {
+		marked.SetBytes(append([]byte(mark), payload...))
+	}
+	want, got := p.Process(c.batch(t.Context(), 1)...), p.Process(marked)
+	require.Len(t, got, len(want))
+	for i := range got {
+		require.NoError(t, got[i].GetError())
+		assert.Equal(t, string(plugintest.Payload(want[i])), strings.TrimPrefix(string(plugintest.Payload(got[i])), mark))
 	}
 }
 

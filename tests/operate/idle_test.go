@@ -83,7 +83,7 @@ func TestReadyFollowsTheSinksOfIdleStreams(t *testing.T) {
 	down.Store(true)
 	pool.Close()
 	for name := range outputs {
-		answers("/"+name+"/ready", http.StatusServiceUnavailable, "the "+name+" output cannot reach its sink")
+		answers("/"+name+"/ready", http.StatusServiceUnavailable, "the "+name+" output: cannot reach its sink")
 	}
 	status, body := p.Get("/ready")
 	assert.Equal(t, http.StatusServiceUnavailable, status)
@@ -117,7 +117,7 @@ func TestRecordsFlowAndRestoreReadyThoughTheIdleCheckFails(t *testing.T) {
 	j.output = fmt.Sprintf("{ably: {url: %q, key: %q, channel: c}}", gateway.URL, ablystandin.Key)
 
 	p := j.start()
-	p.WaitFor("the ably output cannot reach its sink")
+	p.WaitFor("the ably output: cannot reach its sink")
 	status, _ := p.Get("/ready")
 	assert.Equal(t, http.StatusServiceUnavailable, status)
 	j.kafka.ProduceValues("source", row(0))

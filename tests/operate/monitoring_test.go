@@ -127,7 +127,7 @@ func exported(t *testing.T) map[string][]string {
     {mapping: 'root = if !errored() { {"data": {"id": 1}, "headers": {"operation": "INSERT"}} }'},
     {cdc_normalize: {format: qlik, table: t, primary_keys: [id]}}]}},
   {output: {ably: {url: %q, key: %q, channel: "c#{value.n}", on_failed_mapping: skip}}}]}}`, pool.URL+emsstandin.Path, cluster.ZooKeeper, channels.URL, ablystandin.Key)
-	working := j.start()
+	working := j.startStream().Process
 	j.kafka.WaitForGroup(group, "source")
 
 	nobody := harness.FreeAddress(t)
@@ -160,6 +160,9 @@ func TestMonitoringUsesTheNamesThatAreExported(t *testing.T) {
 	for _, q := range append(dashboardQueries(t), alertQueries(t)...) {
 		metrics, labels := q.names()
 		require.NotEmpty(t, metrics, q.Expr)
+		if slices.ContainsFunc(metrics, func(metric string) bool { return strings.HasPrefix(metric, "nekton_") }) {
+			assert.Contains(t, labels, "stream", "%s mixes up streams", q.Expr)
+		}
 		for _, metric := range metrics {
 			has, ok := found[metric]
 			if assert.True(t, ok, "%s is not exported", metric) {

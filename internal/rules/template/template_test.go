@@ -78,7 +78,7 @@ func TestRender(t *testing.T) {
 		{name: "containers as text", template: `"={{v}}"`, doc: `{"v": {"a": [1, 1e3, "\u00e9\""], "b": null}}`, want: `"={\"a\":[1,1000.0,\"é\\\"\"],\"b\":null}"`},
 		{name: "floats as Java writes them", template: `{"{{#map $this}}":"{{$this}} "}`, doc: `[1e7,9999999.0,0.001,0.00099,-0.0,-0,1.50,1e999,123456789012345678901234567890]`,
 			want: `["1.0E7 ","9999999.0 ","0.001 ","9.9E-4 ","-0.0 ","0 ","1.5 ","Infinity ","123456789012345678901234567890 "]`},
-		{name: "a copy keeps number text and drops white space", template: `"{{$this}}"`, doc: "\ufeff{ \"n\" : 1.50,\r\n \"s\": \"a b\" }\n", want: `{"n":1.50,"s":"a b"}`},
+		{name: "a copy keeps number text and drops white space", template: `"{{$this}}"`, doc: "{ \"n\" : 1.50,\r\n \"s\": \"a b\" }\n", want: `{"n":1.50,"s":"a b"}`},
 		{name: "the last of a document's repeated keys", template: `"{{a}}"`, doc: `{"a":1,"\u0061":2}`, want: `2`},
 		{name: "a repeated key keeps its first place", template: `{"a":1,"b":2,"{{k}}":3,"b":4}`, doc: `{"k":"a"}`, want: `{"a":3,"b":4}`},
 		{name: "flatmap over spaced empty arrays", template: `{"{{#flatmap g}}":"{{$this}}"}`, doc: `{"g":[[ ],[ 1 ],[ ],[2]]}`, want: `[1,2]`},

@@ -13,13 +13,21 @@ tests:
       - {series: 'process_start_time_seconds{instance="looping"}', values: 0+1x90}
       - {series: 'process_start_time_seconds{instance="down"}', values: 0x35 1x5}
 
-      - {series: 'input_connection_failed{instance="no broker"}', values: 0+30x90}
-      - {series: 'output_connection_failed{instance="no sink"}', values: 0+30x90}
-      - {series: 'output_connection_failed{instance="blip"}', values: 0x57 3x33}
+      - {series: 'nekton_pipeline_state{stream="bad record", state="failed"}', values: 0x58 1x32}
+      - {series: 'nekton_pipeline_state{stream="no broker", state="starting"}', values: 1x90}
+      - {series: 'nekton_pipeline_state{stream="just started", state="starting"}', values: _x58 1x30}
+      - {series: 'nekton_pipeline_state{stream="no sink", state="waiting"}', values: 0x30 1x60}
+      - {series: 'nekton_pipeline_state{stream="blip", state="waiting"}', values: 0x57 1x33}
+      - {series: 'nekton_pipeline_state{stream="filling a batch", state="running"}', values: 1x90}
+      - {series: 'nekton_pipeline_state{stream="filling a batch", state="waiting"}', values: 0x90}
+      - {series: 'nekton_pipeline_state{stream="filling a batch", state="failed"}', values: 0x90}
       - {series: 'nekton_retries{instance="outage"}', values: 0+12x90}
       - {series: 'nekton_retries{instance="blip"}', values: 0x57 3x33}
 
-      - {series: 'nekton_kafka_lag{topic="stuck"}', values: 0x30 1x60}
+      - {series: 'nekton_kafka_lag{stream="filling a batch", topic="t"}', values: 0x30 1+100x60}
+      - {series: 'nekton_kafka_lag{stream="a", topic="shared"}', values: 600000x90}
+      - {series: 'nekton_kafka_lag{stream="b", topic="shared"}', values: 600000x90}
+      - {series: 'nekton_kafka_lag{stream="b", topic="shared", instance="failed too"}', values: 600000x90}
       - {series: 'nekton_kafka_lag{topic="catching up"}', values: 9000000-1000x90}
       - {series: 'nekton_kafka_lag{topic="idle"}', values: 0x90}
       - {series: 'nekton_kafka_lag{topic="just assigned"}', values: _x58 50x30}
@@ -43,15 +51,15 @@ tests:
       - {series: 'nekton_ems_upload_seconds_bucket{job="fast", le="120"}', values: 0+2x90}
       - {series: 'nekton_ems_upload_seconds_bucket{job="fast", le="+Inf"}', values: 0+2x90}
     promql_expr_test:
-      - expr: count without (alertstate, severity) (ALERTS{alertstate="firing"})
+      - expr: count without (alertstate, severity, state) (ALERTS{alertstate="firing"})
         eval_time: 1h
         exp_samples:
           - {value: 1, labels: '{alertname="NektonDown", instance="down"}'}
           - {value: 1, labels: '{alertname="NektonRestarting", instance="looping"}'}
-          - {value: 1, labels: '{alertname="NektonCannotConnect", instance="no broker"}'}
-          - {value: 1, labels: '{alertname="NektonCannotConnect", instance="no sink"}'}
+          - {value: 1, labels: '{alertname="NektonCannotConnect", stream="no broker"}'}
+          - {value: 1, labels: '{alertname="NektonFailed", stream="bad record"}'}
           - {value: 1, labels: '{alertname="NektonRetrying", instance="outage"}'}
-          - {value: 1, labels: '{alertname="NektonPartitionStuck", topic="stuck"}'}
+          - {value: 1, labels: '{alertname="NektonPartitionStuck", stream="no sink"}'}
           - {value: 1, labels: '{alertname="NektonLagHigh", topic="catching up"}'}
           - {value: 1, labels: '{alertname="NektonRecordsSkipped", instance="first"}'}
           - {value: 1, labels: '{alertname="NektonRecordsSkipped", instance="again"}'}
