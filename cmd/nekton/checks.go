@@ -11,7 +11,6 @@ import (
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 	"github.com/nekton/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/pipeline/checks"
-	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/textfile"
 )
 
@@ -63,7 +62,6 @@ func checkPipelines(c *cli.Context) error {
 	for _, finding := range report.Findings {
 		fmt.Fprintln(os.Stderr, finding)
 	}
-	plugin.DistrustPartialAnswers.Store(report.FailFast)
 	if report.Refused() {
 		return errRefused
 	}

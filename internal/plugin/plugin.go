@@ -4,7 +4,6 @@ package plugin
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -39,11 +38,6 @@ func LintWith[T any](read func(Config) T) Linter {
 		return nil
 	}
 }
-
-// DistrustPartialAnswers is set by a program that has seen a fail_fast broker.
-// One of those reports the first output's failure without waiting for the others,
-// so the records that its error leaves out may not be written either.
-var DistrustPartialAnswers atomic.Bool
 
 // LogHidden logs, at debug level, error text that may quote a payload.
 func LogHidden(log *service.Logger, err error) {

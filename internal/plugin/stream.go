@@ -10,13 +10,15 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin/status"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // Streams holds the status of each pipeline in one Benthos, by the stream's name.
 // That is empty under "run", and for resources that streams share.
 type Streams struct {
-	mu     sync.Mutex
-	byName map[string]*status.Status
+	mu      sync.Mutex
+	byName  map[string]*status.Status
+	checked map[string]record.Checked
 	// answersReady is set if the program answers /ready from the statuses.
 	answersReady atomic.Bool
 	hasInput     atomic.Bool
@@ -26,7 +28,7 @@ type streamsKey struct{}
 
 // StreamsOf returns the Streams of the Benthos that res belongs to.
 func StreamsOf(res *service.Resources) *Streams {
-	shared, _ := res.GetOrSetGeneric(streamsKey{}, &Streams{byName: map[string]*status.Status{}})
+	shared, _ := res.GetOrSetGeneric(streamsKey{}, &Streams{byName: map[string]*status.Status{}, checked: map[string]record.Checked{}})
 	return shared.(*Streams)
 }
 
@@ -48,6 +50,32 @@ func (s *Streams) AnswerReady() { s.answersReady.Store(true) }
 // HasInput reports whether one of our inputs was built, which has offsets to
 // commit before the program exits.
 func (s *Streams) HasInput() bool { return s.hasInput.Load() }
+
+// SetChecked tells a stream's components what the checks have shown of it. Call it
+// again before the stream is replaced.
+func (s *Streams) SetChecked(stream string, checked record.Checked) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.checked[stream] = checked
+}
+
+// ForgetChecks takes back every SetChecked, as when a shared resource is replaced.
+func (s *Streams) ForgetChecks() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.checked)
+}
+
+// CheckedOf returns what tells how far the pipeline of res is checked at the moment.
+func CheckedOf(res *service.Resources) func() record.Checked {
+	s := StreamsOf(res)
+	stream, _ := placeOf(res)
+	return func() record.Checked {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.checked[stream]
+	}
+}
 
 func (s *Streams) status(name string) *status.Status {
 	s.mu.Lock()

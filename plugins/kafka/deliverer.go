@@ -43,6 +43,7 @@ type deliverer struct {
 	group       string
 	onError     fault.Policy
 	handover    chan<- *attempt
+	checked     func() record.Checked
 	status      *status.Status
 	deadLetters deadLetterWriter // nil without a topic
 	retrier     *plugin.Retrier
@@ -67,7 +68,7 @@ type badRecord struct {
 
 func newDeliverer(conf *inputConfig, res *service.Resources, pipeline *status.Status, handover chan<- *attempt) *deliverer {
 	d := &deliverer{
-		group: conf.group, onError: conf.onError, handover: handover, status: pipeline, log: res.Logger(),
+		group: conf.group, onError: conf.onError, handover: handover, status: pipeline, checked: plugin.CheckedOf(res), log: res.Logger(),
 		retrier:      plugin.NewRetrier(res, redelivery),
 		skipped:      res.Metrics().NewCounter("nekton_records_skipped"),
 		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
@@ -95,7 +96,7 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 		}
 		finished, err := d.applyOnError(l, entries, results)
 		done := finished
-		if finished < len(entries) && plugin.DistrustPartialAnswers.Load() {
+		if finished < len(entries) && !d.checked().PartialAnswers {
 			done = 0
 		}
 		if done > 0 {
