@@ -93,6 +93,9 @@ type Failure struct {
 
 // Failures traces the error that a batch was answered with to its records.
 func Failures(answer error) (failures []Failure) {
+	if answer == nil {
+		return nil
+	}
 	failed, ok := errors.AsType[*service.BatchError](answer)
 	if !ok || failed.IndexedErrors() == 0 {
 		return []Failure{{Err: FromOutput(answer), Shared: true}}

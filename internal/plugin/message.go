@@ -38,7 +38,11 @@ func RecordOf(msg *service.Message) *record.Record {
 func readMessage(r *record.Record, msg *service.Message) {
 	*r = record.Record{
 		Partition: record.Unknown, Offset: record.Unknown, Timestamp: record.Unknown,
-		Err: msg.GetError(), Origin: originOf(msg), Message: msg,
+		Err: msg.GetError(), Message: msg,
+	}
+	r.Origin, r.Failures = historyOf(msg)
+	if r.Origin = unlessAcknowledged(r.Origin); r.Err == nil {
+		r.Err = whyWithheld(r)
 	}
 	var room [8]record.Header
 	shown, flagged := room[:0], false

@@ -2,39 +2,63 @@ package plugin
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/record"
 )
 
-// A message carries its record.Origin in its context, which Benthos passes on to
-// every copy and which no mapping can change.
-type originKey struct{}
-
-// originContext is context.WithValue with one allocation instead of two.
-type originContext struct {
+// history is where a message comes from and what has failed on it. It rides in the
+// message's context, which Benthos passes on to every copy and no mapping can change.
+// It is that context too, which saves an allocation for each record.
+type history struct {
 	context.Context
-	origin record.Origin
+	origin   record.Origin // zero behind inputs that are not ours
+	failures []*record.Failure
 }
 
-func (o *originContext) Value(key any) any {
-	if key == (originKey{}) {
-		return o
+type historyKey struct{}
+
+func (h *history) Value(key any) any {
+	if key == (historyKey{}) {
+		return h
 	}
-	return o.Context.Value(key)
+	return h.Context.Value(key)
+}
+
+func historyOf(msg *service.Message) (origin record.Origin, failures []*record.Failure) {
+	if h, ok := msg.Context().Value(historyKey{}).(*history); ok {
+		return h.origin, h.failures
+	}
+	return record.Origin{}, nil
 }
 
 func withOrigin(msg *service.Message, origin record.Origin) *service.Message {
-	return msg.WithContext(&originContext{origin.Context(), origin})
+	return msg.WithContext(&history{Context: origin.Context(), origin: origin})
 }
 
-// originOf returns the zero Origin behind inputs that are not ours.
+func withFailure(msg *service.Message, failure *record.Failure) *service.Message {
+	origin, failures := historyOf(msg)
+	return msg.WithContext(&history{msg.Context(), origin, append(slices.Clip(failures), failure)})
+}
+
+// originOf returns the zero Origin if no input of ours waits for the message.
 func originOf(msg *service.Message) record.Origin {
-	if o, ok := msg.Context().Value(originKey{}).(*originContext); ok {
-		return o.origin
+	origin, _ := historyOf(msg)
+	return unlessAcknowledged(origin)
+}
+
+func unlessAcknowledged(origin record.Origin) record.Origin {
+	if origin.Delivery != nil && acknowledged(origin.Context()) {
+		return record.Origin{}
 	}
-	return record.Origin{}
+	return origin
+}
+
+func acknowledged(delivery context.Context) bool {
+	return delivery.Err() != nil && errors.Is(context.Cause(delivery), record.ErrAcknowledged)
 }
 
 // deliveryOf returns the Delivery that a batch is part of, or nil.
@@ -55,9 +79,14 @@ func whileOwned(ctx context.Context, batch service.MessageBatch) (owned context.
 		owner := msg.Context()
 		if done := owner.Done(); done != nil && done != watched {
 			watched = done
-			stops = append(stops, context.AfterFunc(owner, cancel))
+			disown := func() {
+				if !acknowledged(owner) {
+					cancel()
+				}
+			}
+			stops = append(stops, context.AfterFunc(owner, disown))
 			if owner.Err() != nil {
-				cancel() // AfterFunc would get there a moment too late
+				disown() // AfterFunc would get there a moment too late
 			}
 		}
 	}

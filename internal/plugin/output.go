@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -43,6 +45,7 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 			written: res.Metrics().NewCounter("nekton_records_written"),
 			skipped: res.Metrics().NewCounter("nekton_records_skipped"),
 		}
+		o.sole = strings.TrimSuffix(o.reporter.Component().Path, ".reject_errored") == "output"
 		o.idle = newIdleWatch(name, parsed, res, o.reporter.Another())
 		if StreamsOf(res).answersReady.Load() {
 			return o, service.BatchPolicy{}, inFlight, nil
@@ -52,11 +55,13 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 }
 
 type output struct {
-	name     string
-	sink     Sink
-	log      *service.Logger
-	reporter *status.Reporter
-	idle     *idleWatch
+	name          string
+	sink          Sink
+	log           *service.Logger
+	reporter      *status.Reporter
+	idle          *idleWatch
+	sole          bool // the pipeline has no other output
+	bufferWarning sync.Once
 	// stopped holds a fatal error that no input of ours was there to take.
 	stopped atomic.Pointer[error]
 
@@ -89,6 +94,11 @@ func (o *output) WriteBatch(ctx context.Context, messages service.MessageBatch) 
 		}
 		return *cause
 	}
+	if len(messages) > 0 && acknowledged(messages[0].Context()) {
+		o.bufferWarning.Do(func() {
+			o.log.Warn("Records are committed before they are written, as behind a buffer, so a crash or a stop loses them. Remove the buffer.")
+		})
+	}
 	ctx, done := startWork(ctx, o.reporter, messages)
 	defer done()
 	return o.write(ctx, messages)
@@ -109,9 +119,27 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	}
 	batch.failUnwritten(err)
 	written, err := o.report(batch, messages)
+	o.noteWritten(batch)
 	o.written.Incr(int64(written))
 	o.idle.writeEnded(written > 0)
 	return err
+}
+
+// noteWritten tells the input of a pipeline that nobody has checked what its
+// acknowledgement may not.
+func (o *output) noteWritten(batch *Batch) {
+	for i := range batch.Records {
+		r := &batch.Records[i]
+		if r.Origin.Delivery == nil || r.Origin.Checked.Acknowledgements {
+			continue
+		}
+		if o.sole {
+			r.Origin.Notes.SoleOutput.Store(true)
+		}
+		if batch.Failure(i) == nil {
+			r.Origin.Notes.Written(r)
+		}
+	}
 }
 
 // report turns the batch's failures into the error that Benthos expects.

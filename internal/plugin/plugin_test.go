@@ -74,7 +74,7 @@ func TestNothingOvertakesAProcessorsFatalError(t *testing.T) {
 	assert.Equal(t, []fault.Kind{ok, fault.KindBad, fault.KindFatal, fault.KindFatal}, kinds(errs))
 
 	origin := plugin.RecordOf(batch[0]).Origin
-	halted, isHalted := errors.AsType[*record.Halted](origin.End())
+	halted, isHalted := errors.AsType[*record.Halted](origin.End(false))
 	require.True(t, isHalted)
 	assert.EqualValues(t, 2, halted.Offset)
 }

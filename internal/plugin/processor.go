@@ -63,12 +63,13 @@ type processor struct {
 	name     string
 	inner    Processor
 	reporter *status.Reporter
+	checked  func() record.Checked
 	retrier  *Retrier
 }
 
 // AdaptProcessor makes a Benthos processor of one of ours.
 func AdaptProcessor(name string, inner Processor, res *service.Resources) service.BatchProcessor {
-	return &processor{name: name, inner: inner, reporter: join(res, "processor", name, status.Running), retrier: NewRetrier(res, Forever)}
+	return &processor{name: name, inner: inner, reporter: join(res, "processor", name, status.Running), checked: CheckedOf(res), retrier: NewRetrier(res, Forever)}
 }
 
 func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch) ([]service.MessageBatch, error) {
@@ -79,14 +80,13 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 	s := &step{processor: p}
 	try := func() error { return s.try(ctx) }
 	var halt error // fails the rest of the batch, so that nothing overtakes
-	for _, msg := range batch {
-		if msg.GetError() != nil {
-			out = append(out, msg)
+	for i, msg := range batch {
+		if readMessage(&s.before, msg); s.before.Err != nil {
+			out = append(out, p.fail(batch, i, s.before.Err, false))
 			continue
 		}
 		err := halt
 		if err == nil {
-			readMessage(&s.before, msg)
 			if err = p.retrier.Do(ctx, try); err == nil {
 				out = s.appendResults(out, msg)
 				continue
@@ -95,8 +95,7 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 				halt = err
 			}
 		}
-		msg.SetError(InProcessor(p.name, err))
-		out = append(out, msg)
+		out = append(out, p.fail(batch, i, InProcessor(p.name, err), true))
 	}
 	if len(out) == 0 {
 		return nil, nil

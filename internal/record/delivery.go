@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/nekton/nekton/internal/fault"
@@ -16,7 +17,10 @@ type Delivery struct {
 	OnError   fault.Policy
 	Group     string // the consumer group
 	// Status is the pipeline's, for components in a resource that pipelines share.
-	Status *status.Status
+	Status  *status.Status
+	Checked Checked
+
+	Notes Notes
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -37,11 +41,19 @@ func (d *Delivery) String() string {
 // Context ends with the delivery, or when it is cut short.
 func (d *Delivery) Context() context.Context { return d.ctx }
 
+// ErrAcknowledged is the cause of a delivery that ended well. Records that are
+// still on their way then, as behind a buffer, are committed and must be written.
+var ErrAcknowledged = errors.New("the batch was acknowledged")
+
 // End finishes the delivery. It returns why it was cut short, if it was, in
 // which case the pipeline's answer cannot be trusted.
-func (d *Delivery) End() error {
+func (d *Delivery) End(acknowledged bool) error {
 	cause := context.Cause(d.ctx)
-	d.cancel(nil)
+	if acknowledged {
+		d.cancel(ErrAcknowledged)
+	} else {
+		d.cancel(nil)
+	}
 	return cause
 }
 

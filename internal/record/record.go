@@ -35,6 +35,9 @@ type Record struct {
 	Meta []Meta
 	// Err is why an earlier processor failed on the record.
 	Err error
+	// Failures are those that our processors have noted of this very record, even
+	// if a catch has cleared Err since.
+	Failures []*Failure
 
 	// Origin is the Kafka record that this one derives from. Its Delivery is nil
 	// behind other inputs.

@@ -39,23 +39,46 @@ type result struct {
 	err error
 	// shared is set if the error covers several records, of which any may be at fault.
 	shared bool
+	// doubtful is set if there is no error, and no proof of a write either.
+	doubtful bool
 }
 
-// attributeErrors turns the pipeline's error into a result for each record.
-func (a *attempt) attributeErrors(answer error) []result {
-	results := make([]result, len(a.entries))
+// attributeErrors returns a result for each record, from the pipeline's answer and
+// from what our processors have noted. It is nil if all went well.
+func (a *attempt) attributeErrors(answer error) (results []result) {
+	blame := func(offset int64, err error, shared bool) {
+		if results == nil {
+			results = make([]result, len(a.entries))
+		}
+		results[a.index(offset)].add(err, shared)
+	}
+	for offset, err := range a.delivery.Notes.Unrepaired {
+		blame(offset, err, false)
+	}
 	for _, failure := range plugin.Failures(answer) {
 		switch failure.Origin.Delivery {
 		case nil:
-			for i := range results {
-				results[i].add(failure.Err, failure.Shared)
+			for i := range a.entries {
+				blame(a.entries[i].offset, failure.Err, failure.Shared)
 			}
 		case a.delivery:
-			i, _ := slices.BinarySearchFunc(a.entries, failure.Origin.Offset, func(e entry, offset int64) int { return cmp.Compare(e.offset, offset) })
-			results[i].add(failure.Err, failure.Shared)
+			blame(failure.Origin.Offset, failure.Err, failure.Shared)
+		}
+	}
+	// If the answer may be partial, the records that it leaves out are in doubt.
+	if answer != nil && !a.delivery.Checked.PartialAnswers && !a.delivery.Notes.SoleOutput.Load() {
+		for i := range a.entries {
+			blame(a.entries[i].offset, nil, false)
+			results[i].doubtful = results[i].err == nil
 		}
 	}
 	return results
+}
+
+// index returns how many of the attempt's records come before an offset.
+func (a *attempt) index(offset int64) int {
+	i, _ := slices.BinarySearchFunc(a.entries, offset, func(e entry, offset int64) int { return cmp.Compare(e.offset, offset) })
+	return i
 }
 
 // add keeps the gravest error of all that one Kafka record became.

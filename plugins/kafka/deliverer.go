@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -95,12 +96,8 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 			return err
 		}
 		finished, err := d.applyOnError(l, entries, results)
-		done := finished
-		if finished < len(entries) && !d.checked().PartialAnswers {
-			done = 0
-		}
-		if done > 0 {
-			advance(&entries[done-1])
+		if finished > 0 {
+			advance(&entries[finished-1])
 			failures = 0
 			stuck.Clear()
 		}
@@ -109,14 +106,17 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 		}
 		// Whatever follows an unfinished record is sent again after it, even if it
 		// was written, so that each key still ends on its last version.
-		batch = batch[done:]
+		batch = batch[finished:]
 		if finished == len(entries) {
 			size = min(2*size, len(batch))
 			continue
 		}
 		// Smaller attempts find the culprit behind an error that names none, and get
 		// through an output that fails a whole batch whenever one request fails.
-		size = max(1, (len(entries)-done)/2)
+		size = max(1, (len(entries)-finished)/2)
+		if sound := slices.IndexFunc(results[finished:], func(r result) bool { return !r.doubtful }); sound > 0 {
+			size = sound // alone, they can get a clean answer
+		}
 		if cause := results[finished].err; fault.KindOf(cause) == fault.KindTransient {
 			failures++
 			d.retrier.Pause(plugin.ReportingTo(l.active, stuck, nil), failures, at(l, entries[finished].offset, cause))
@@ -131,20 +131,17 @@ func (d *deliverer) send(l lease, entries []entry) ([]result, error) {
 		return nil, plugin.ErrAbandoned
 	}
 	a := &attempt{delivery: record.NewDelivery(l.owned, l.topic, l.partition, d.onError), entries: entries, answer: make(chan error, 1)}
-	a.delivery.Group, a.delivery.Status = d.group, d.status
+	a.delivery.Group, a.delivery.Status, a.delivery.Checked = d.group, d.status, d.checked()
 	slow := d.status.Reporter(thePipeline)
 	defer slow.Clear()
 	slow.WaitAfter(answerPatience, at(l, entries[0].offset, errSlow))
 	answer := d.await(l, a)
-	cutShort := a.delivery.End()
+	cutShort := a.delivery.End(answer == nil)
 	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {
 		return nil, fault.Fatal(at(l, halted.Offset, halted.Err))
 	}
-	switch {
-	case errors.Is(answer, errUnanswered), cutShort != nil:
+	if errors.Is(answer, errUnanswered) || cutShort != nil {
 		return nil, plugin.ErrAbandoned
-	case answer == nil:
-		return nil, nil
 	}
 	return a.attributeErrors(answer), nil
 }
@@ -179,6 +176,10 @@ func (d *deliverer) applyOnError(l lease, entries []entry, results []result) (fi
 	var skips, letters []badRecord
 	finished = len(entries)
 	for i, r := range results {
+		if r.doubtful {
+			finished = i
+			break
+		}
 		if r.err == nil {
 			continue
 		}

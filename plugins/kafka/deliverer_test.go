@@ -14,6 +14,7 @@ import (
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/status"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // world is a pipeline, a sink and a dead letter topic that misbehave at random.
@@ -21,6 +22,8 @@ type world struct {
 	t       *rapid.T
 	bad     map[int64]bool
 	outages int // how many are left
+	// failsFast loses what follows the first failure, without saying so.
+	failsFast bool
 
 	written, letters []int64
 }
@@ -58,7 +61,9 @@ func (w *world) answer(batch service.MessageBatch) error {
 		if failed == nil {
 			failed = service.NewBatchError(batch, err)
 		}
-		failed = failed.Failed(i, err)
+		if failed = failed.Failed(i, err); w.failsFast {
+			break
+		}
 	}
 	if failed == nil {
 		return nil
@@ -97,6 +102,8 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 
 		handover, res := make(chan *attempt), service.MockResources()
 		c := newDeliverer(&inputConfig{onError: onError}, res, status.New(), handover)
+		checked := record.Checked{PartialAnswers: rapid.Bool().Draw(t, "checked")}
+		w.failsFast, c.checked = !checked.PartialAnswers, func() record.Checked { return checked }
 		c.deadLetters, c.retrier = w, plugin.NewRetrier(res, plugin.Backoff{})
 		result, progress := make(chan error), make(chan int64)
 		go func() {

@@ -109,6 +109,9 @@ func (o *obfuscator) obfuscate(payload []byte, declared *schema.Schema) ([]byte,
 	return append(m.out, m.source[m.copied:]...), m.schema, nil
 }
 
+// Masks implements plugin.Masker.
+func (*obfuscator) Masks() {}
+
 func (o *obfuscator) reportUnmatched() {
 	for _, t := range o.targets {
 		if !t.matched.Load() {

@@ -26,6 +26,14 @@ type example struct {
 	fails        string
 }
 
+// afterFailure is what a failed message keeps of its payload.
+func afterFailure(processor, payload string) string {
+	if strings.HasPrefix(processor, "obfuscate") {
+		return ""
+	}
+	return payload
+}
+
 func run(t *testing.T, processor string, examples []example) {
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
@@ -35,7 +43,7 @@ func run(t *testing.T, processor string, examples []example) {
 			}
 			out := plugintest.Processor(t, processor+": {"+e.config+"}").Process(msg)
 			if e.fails != "" {
-				assert.Equal(t, []string{e.in}, plugintest.Payloads(out))
+				assert.Equal(t, []string{afterFailure(processor, e.in)}, plugintest.Payloads(out))
 				assert.ErrorContains(t, out[0].GetError(), e.fails)
 				return
 			}
@@ -205,9 +213,9 @@ func FuzzProcessorsWriteJSON(f *testing.F) {
 		for _, config := range []string{"flatten: {}", "lowercase_keys: {}", "explode: {}", "json_chunks: {chunks: 9, chunk_bytes: 9}", "obfuscate: {fields: [a.b, l.value]}",
 			"obfuscate: {fields: [a_b, l, x.value.i], match_columns: true, in_rows: true, ignore_case: true}"} {
 			for _, msg := range plugintest.Processor(t, config).Process(plugintest.Message(payload)) {
-				if got := string(plugintest.Payload(msg)); msg.GetError() != nil || got == payload {
-					require.Equal(t, payload, got)
-				} else {
+				if got := string(plugintest.Payload(msg)); msg.GetError() != nil {
+					require.Equal(t, afterFailure(config, payload), got)
+				} else if got != payload {
 					require.True(t, json.Valid([]byte(got)), "%q", got)
 				}
 			}

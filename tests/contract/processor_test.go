@@ -84,6 +84,14 @@ func (c processorCase) handlesTombstones(t *testing.T, p *plugintest.Component) 
 	assert.True(t, plugin.RecordOf(out[0]).IsTombstone())
 }
 
+// afterFailure is what a failed message keeps of its payload.
+func (c processorCase) afterFailure(payload string) string {
+	if c.name == "obfuscate" {
+		return ""
+	}
+	return payload
+}
+
 func (c processorCase) passesOverFailed(t *testing.T, p *plugintest.Component) {
 	earlier := errors.New("an earlier step failed")
 	for _, msg := range []*service.Message{c.good(0), plugintest.Tombstone(), plugintest.Message("[]")} {
@@ -91,7 +99,7 @@ func (c processorCase) passesOverFailed(t *testing.T, p *plugintest.Component) {
 		msg.SetError(earlier)
 		out := p.One(msg)
 		assert.Equal(t, earlier, out.GetError())
-		assert.Equal(t, payload, string(plugintest.Payload(out)))
+		assert.Equal(t, c.afterFailure(payload), string(plugintest.Payload(out)))
 	}
 }
 
@@ -121,7 +129,7 @@ func (c processorCase) refusesMalformed(t *testing.T, p *plugintest.Component) {
 		require.Len(t, failed, 1, name)
 		assert.Equal(t, fault.KindBad, fault.KindOf(failed[0].GetError()), name)
 		assert.NotContains(t, failed[0].GetError().Error(), secret, name)
-		assert.True(t, payload == string(plugintest.Payload(failed[0])), "%s: the payload changed", name)
+		assert.True(t, c.afterFailure(payload) == string(plugintest.Payload(failed[0])), "%s: the payload changed", name)
 	}
 }
 
@@ -173,6 +181,9 @@ func (c processorCase) respectsCancellation(t *testing.T, p *plugintest.Componen
 	ctx, cancel := context.WithCancel(t.Context())
 	batch := c.batch(ctx, 3)
 	before := plugintest.Payloads(batch)
+	for i := range before {
+		before[i] = c.afterFailure(before[i])
+	}
 	cancel()
 	out := p.Process(batch...)
 	assert.Equal(t, before, plugintest.Payloads(out))

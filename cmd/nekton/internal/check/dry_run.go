@@ -107,7 +107,7 @@ func (s *sandbox) dryRunRecord(ctx context.Context, send sendFunc, r *kgo.Record
 	s.setTrace(t)
 	refusal := send(ctx, rec)
 	s.setTrace(nil)
-	if cause := delivery.End(); cause != nil {
+	if cause := delivery.End(false); cause != nil {
 		if t.lastLog != "" {
 			cause = fmt.Errorf("%w; the last warning was: %s", cause, t.lastLog)
 		}
