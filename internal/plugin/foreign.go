@@ -16,6 +16,11 @@ import (
 // rejectedPrefix is the only mark on a failure that reject_errored reports.
 const rejectedPrefix = "rejecting due to failed processing"
 
+// unmatchedText is the only mark on the error of a switch output with strict_mode.
+const unmatchedText = "no switch output conditions were met"
+
+var errUnmatched = errors.New("no case of a switch output with strict_mode matches the record; add a case for its topic or content, or a last one without a check")
+
 // FromProcessor types the error on a failed message. One from a processor that
 // is not ours becomes a bad record whose text, which could quote the payload,
 // is replaced with the processor's place in the pipeline.
@@ -45,6 +50,8 @@ func FromOutput(err error) error {
 		return FromProcessor(err)
 	case fault.KindOf(err) != fault.Untyped:
 		return err
+	case strings.Contains(err.Error(), unmatchedText):
+		return fault.Transient(errUnmatched)
 	}
 	return fault.Transient(fault.Hide("a Benthos output failed", err))
 }

@@ -55,13 +55,14 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 }
 
 type output struct {
-	name          string
-	sink          Sink
-	log           *service.Logger
-	reporter      *status.Reporter
-	idle          *idleWatch
-	sole          bool // the pipeline has no other output
-	bufferWarning sync.Once
+	name              string
+	sink              Sink
+	log               *service.Logger
+	reporter          *status.Reporter
+	idle              *idleWatch
+	sole              bool // the pipeline has no other output
+	bufferWarning     sync.Once
+	partitionWarnings sync.Map // by their text
 	// stopped holds a fatal error that no input of ours was there to take.
 	stopped atomic.Pointer[error]
 
@@ -108,6 +109,10 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	if ctx.Err() != nil {
 		return ErrAbandoned
 	}
+	if err := record.LeaseOf(ctx).Check(); err != nil {
+		return err
+	}
+	o.warnOfAddedPartitions(deliveryOf(messages))
 	batch := NewBatch(make([]record.Record, len(messages))...)
 	for i, msg := range messages {
 		readMessage(&batch.Records[i], msg)

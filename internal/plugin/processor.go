@@ -81,7 +81,10 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 	try := func() error { return s.try(ctx) }
 	var halt error // fails the rest of the batch, so that nothing overtakes
 	for i, msg := range batch {
-		if readMessage(&s.before, msg); s.before.Err != nil {
+		if readMessage(&s.before, msg); s.before.Origin.IsCutOff() {
+			continue
+		}
+		if s.before.Err != nil {
 			out = append(out, p.fail(batch, i, s.before.Err, false))
 			continue
 		}
@@ -89,6 +92,7 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 		if err == nil {
 			if err = p.retrier.Do(ctx, try); err == nil {
 				out = s.appendResults(out, msg)
+				s.noteGrowth()
 				continue
 			}
 			if err = p.typed(s.before.Origin, err); fault.KindOf(err) != fault.KindBad {
@@ -97,7 +101,7 @@ func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch
 		}
 		out = append(out, p.fail(batch, i, InProcessor(p.name, err), true))
 	}
-	if len(out) == 0 {
+	if s.tellGrowth(); len(out) == 0 {
 		return nil, nil
 	}
 	return []service.MessageBatch{out}, nil
@@ -109,6 +113,7 @@ type step struct {
 	current         Processor // chosen at the batch's first record
 	before, working record.Record
 	results         []*record.Record
+	grown           int // since the delivery was last told
 }
 
 func (s *step) try(ctx context.Context) (err error) {
@@ -124,6 +129,28 @@ func (s *step) try(ctx context.Context) (err error) {
 	s.working = s.before
 	s.results, err = s.current.Process(ctx, &s.working, s.results[:0])
 	return err
+}
+
+// noteGrowth tells the delivery how much larger the results are than their source.
+func (s *step) noteGrowth() {
+	const (
+		messageBytes = 600 // about what a message costs beside its payload
+		worthTelling = 64 << 10
+	)
+	grown := -messageBytes - len(s.before.Value)
+	for _, r := range s.results {
+		grown += messageBytes + len(r.Value)
+	}
+	if s.grown += max(grown, 0); s.grown >= worthTelling {
+		s.tellGrowth()
+	}
+}
+
+func (s *step) tellGrowth() {
+	if origin := s.before.Origin; origin.Delivery != nil && s.grown > 0 {
+		origin.Grow(origin.Offset, s.grown)
+	}
+	s.grown = 0
 }
 
 // appendResults turns the results back into messages, which derive from msg.

@@ -10,6 +10,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/plugin/status"
+	"github.com/nekton/nekton/internal/record"
 )
 
 const (
@@ -39,6 +40,7 @@ func ReportingTo(ctx context.Context, reporter *status.Reporter, place fmt.Strin
 func startWork(ctx context.Context, component *status.Reporter, batch service.MessageBatch) (_ context.Context, done func()) {
 	w := &work{reporter: component.Another()}
 	if delivery := deliveryOf(batch); delivery != nil {
+		ctx = record.WithLease(ctx, delivery.Lease)
 		if w.place = delivery; delivery.Status != nil {
 			w.reporter = delivery.Status.Reporter(component.Component())
 		}

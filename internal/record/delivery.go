@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin/status"
@@ -19,19 +22,31 @@ type Delivery struct {
 	// Status is the pipeline's, for components in a resource that pipelines share.
 	Status  *status.Status
 	Checked Checked
+	Lease   *Lease  // nil if there is no group
+	Growth  *Growth // nil for no limit
+	// PartitionsBefore and Partitions differ if the topic has gained partitions
+	// while the group was reading it.
+	PartitionsBefore, Partitions int32
 
 	Notes Notes
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	halted chan struct{}
+
+	last  atomic.Int64
+	mu    sync.Mutex
+	grown int64
+	ended bool
 }
 
 // NewDelivery starts a delivery that lasts no longer than ownership. The caller
 // must End it.
 func NewDelivery(ownership context.Context, topic string, partition int32, onError fault.Policy) *Delivery {
 	ctx, cancel := context.WithCancelCause(ownership)
-	return &Delivery{Topic: topic, Partition: partition, OnError: onError, ctx: ctx, cancel: cancel, halted: make(chan struct{}, 1)}
+	d := &Delivery{Topic: topic, Partition: partition, OnError: onError, ctx: ctx, cancel: cancel, halted: make(chan struct{}, 1)}
+	d.last.Store(math.MaxInt64)
+	return d
 }
 
 func (d *Delivery) String() string {
@@ -48,6 +63,10 @@ var ErrAcknowledged = errors.New("the batch was acknowledged")
 // End finishes the delivery. It returns why it was cut short, if it was, in
 // which case the pipeline's answer cannot be trusted.
 func (d *Delivery) End(acknowledged bool) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.Growth.refund(d.grown)
+	d.grown, d.ended = 0, true
 	cause := context.Cause(d.ctx)
 	if acknowledged {
 		d.cancel(ErrAcknowledged)

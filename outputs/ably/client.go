@@ -13,6 +13,7 @@ import (
 
 	"github.com/ably/ably-go/ably"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -61,7 +62,7 @@ func (c *client) publish(ctx context.Context, body []byte, specs int) ([]error, 
 	response, err := c.rest.Request(http.MethodPost, "/messages",
 		ably.RequestWithBody(json.RawMessage(body)),
 		ably.RequestWithParams(url.Values{"newBatchResponse": {"true"}}),
-	).Pages(ctx)
+	).Pages(httpclient.HoldToLease(ctx))
 	if err != nil {
 		return nil, transportError(err)
 	}

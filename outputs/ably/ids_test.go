@@ -87,7 +87,7 @@ func TestPlacesAreForgottenWithTheirDelivery(t *testing.T) {
 	msg := source{}.message(t.Context())
 	assert.Equal(t, []int64{0, 1}, []int64{ids.locate(plugin.RecordOf(msg)).place, ids.locate(plugin.RecordOf(msg)).place})
 	origin := plugin.RecordOf(msg).Origin
-	require.NoError(t, origin.End())
+	require.NoError(t, origin.End(false))
 	assert.Eventually(t, func() bool {
 		ids.mu.Lock()
 		defer ids.mu.Unlock()

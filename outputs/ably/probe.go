@@ -7,6 +7,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
@@ -53,7 +54,7 @@ func (p probe) Reach(ctx context.Context) error {
 }
 
 func (p probe) askTheTime(ctx context.Context) error {
-	response, err := p.client.rest.Request(http.MethodGet, "/time").Pages(ctx)
+	response, err := p.client.rest.Request(http.MethodGet, "/time").Pages(httpclient.HoldToLease(ctx))
 	if err != nil {
 		return transportError(err)
 	}

@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/fault"
 )
 
 const (
-	commitTimeout = 3 * time.Second
+	commitTimeout     = 3 * time.Second
+	topicCheckTimeout = time.Second
 	// commitPatience lets commits fail through a rebalance without the pipeline waiting.
 	commitPatience = 10 * time.Second
 )
@@ -48,6 +52,7 @@ func (c *consumer) commitRegularly(ctx context.Context) {
 
 // commit stores each partition's next offset to read. The caller holds commitMu.
 func (c *consumer) commit(ctx context.Context, partitions []*partition) error {
+	partitions = c.withoutDeletedTopics(ctx, partitions)
 	offsets := map[string]map[int32]kgo.EpochOffset{}
 	var changed []*partition
 	for _, p := range partitions {
@@ -65,7 +70,7 @@ func (c *consumer) commit(ctx context.Context, partitions []*partition) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
 	var failure error
-	c.client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+	c.client.CommitOffsetsSync(kgo.PreCommitFnContext(ctx, c.stampOffsets), offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
 		if failure = err; err != nil {
 			return
 		}
@@ -80,6 +85,40 @@ func (c *consumer) commit(ctx context.Context, partitions []*partition) error {
 	}
 	for _, p := range changed {
 		p.markCommitted(offsets[p.topic][p.partition].Offset)
+	}
+	return nil
+}
+
+// withoutDeletedTopics leaves out the partitions whose topic is gone. Before Kafka
+// 4.2 a commit goes by the topic's name, so it would land on a new topic of that name.
+func (c *consumer) withoutDeletedTopics(ctx context.Context, partitions []*partition) []*partition {
+	topics := map[string]bool{}
+	for _, p := range partitions {
+		if _, changed := p.uncommitted(); changed {
+			topics[p.topic] = true
+		}
+	}
+	if len(topics) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, topicCheckTimeout)
+	defer cancel()
+	survey, err := c.survey(ctx, c.client, kafka.Named(slices.Collect(maps.Keys(topics))...))
+	return slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool {
+		// Without an answer, the stamp still keeps this process from using the offset.
+		gone := err == nil && !slices.Contains(survey.Topics, p.topic)
+		return !topics[p.topic] || gone || c.topics.isDeleted(p.topicID())
+	})
+}
+
+func (c *consumer) stampOffsets(request *kmsg.OffsetCommitRequest) error {
+	for _, topic := range request.Topics {
+		shape, _ := c.topics.shape(topic.Topic)
+		for i, committed := range topic.Partitions {
+			if p := c.partition(topicPartition{topic.Topic, committed.Partition}); p != nil {
+				topic.Partitions[i].Metadata = new(stamp(kafka.Shape{ID: p.topicID(), Partitions: shape.Partitions}))
+			}
+		}
 	}
 	return nil
 }

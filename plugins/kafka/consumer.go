@@ -7,16 +7,15 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/fault"
-	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/plugin/status"
+	"github.com/nekton/nekton/internal/record"
 )
 
 const (
@@ -52,10 +51,11 @@ func (tp topicPartition) String() string {
 //   - Benthos's own goroutines run the processors and the output, and then call
 //     attempt.Acknowledge.
 //   - commitRegularly commits what the workers have finished.
+//   - renewLease asks the group whether this is still a member.
 //   - franz-go's group goroutine calls onAssigned, onRevoked and onLost, which
 //     start and end workers. It cannot run while poll holds fetched records.
-//   - input.watch asks the cluster about brokers, topics and lag. If the pipeline
-//     fails, it closes the consumer.
+//   - input.run asks the cluster about brokers, topics and lag. It closes the
+//     consumer when the pipeline ends or fails, and replaces one that is unusable.
 //
 // # The batch protocol
 //
@@ -70,51 +70,43 @@ func (tp topicPartition) String() string {
 //     in smaller attempts, so that each key still ends on its last version.
 //  4. Only the position is ever committed, so a crash repeats records and loses none.
 //
-// A worker holds a lease on its partition. When the group takes the partition
-// away, no further attempt starts. The one in flight gets some time to finish and
+// When the group takes a partition away from its worker,
+// no further attempt starts. The one in flight gets some time to finish and
 // is then cancelled. The position is committed, and only then does the next owner start.
+// A member that the group expels is not told in time, so every write also checks
+// the record.Lease.
 type consumer struct {
-	conf      *inputConfig
-	log       *service.Logger
-	client    *kafka.Client
-	deliverer *deliverer
-	budget    *budget
-	sizer     *fetchSizer
-	pinned    pinnedFetches
-	trouble   *plugin.Retrier
-	lag       *service.MetricGauge
-	read      *service.MetricCounter
-	reporter  *status.Reporter
+	*reader
+	client       *kafka.Client
+	sizer        *fetchSizer
+	decompressor *boundedDecompressor
 
-	mu    sync.Mutex
-	owned map[topicPartition]*partition
-	// leaving holds partitions that are given up while their batch is still in
-	// the pipeline, so that getting one back cannot put a second batch there.
-	leaving map[topicPartition]*partition
-	closed  bool
+	mu     sync.Mutex
+	owned  map[topicPartition]*partition
+	lease  *record.Lease // nil outside the group
+	closed bool
 
-	commitMu sync.Mutex
+	commitMu   sync.Mutex
+	rebalanced atomic.Bool // since the input last looked at the group's members
 
+	// usable ends when the consumer must be replaced.
+	usable    context.Context
+	replace   context.CancelFunc
 	started   chan struct{} // the group's callbacks may fire before client is set
 	stopLoops context.CancelFunc
 	loops     sync.WaitGroup
-	closeOnce sync.Once
+
+	stopHeartbeats context.CancelFunc
+	heartbeats     sync.WaitGroup
 }
 
-func startConsumer(conf *inputConfig, res *service.Resources, reporter *status.Reporter, handover chan<- *attempt) (*consumer, error) {
+// startConsumer joins the group. The consumer is usable for no longer than ctx lasts.
+func startConsumer(ctx context.Context, r *reader) (*consumer, error) {
 	c := &consumer{
-		conf: conf, log: res.Logger(), reporter: reporter,
-		deliverer: newDeliverer(conf, res, reporter.Status(), handover),
-		budget:    &budget{limit: conf.budget, freed: make(chan struct{}, 1), gauge: res.Metrics().NewGauge("nekton_buffered_bytes")},
-		sizer:     &fetchSizer{size: smallestFetch},
-		trouble:   plugin.NewRetrier(res, plugin.Forever),
-		lag:       res.Metrics().NewGauge("nekton_kafka_lag", "topic", "partition"),
-		read:      res.Metrics().NewCounter("nekton_records_read"),
-		owned:     map[topicPartition]*partition{},
-		leaving:   map[topicPartition]*partition{},
-		started:   make(chan struct{}),
+		reader: r, sizer: &fetchSizer{size: smallestFetch}, decompressor: newBoundedDecompressor(r.budget.limit / 8),
+		owned: map[topicPartition]*partition{}, started: make(chan struct{}),
 	}
-	client, err := conf.cluster.NewClient(slices.Concat(conf.groupOptions, conf.subscription.Options(), []kgo.Opt{
+	client, err := r.conf.cluster.NewClient(slices.Concat(r.conf.groupOptions, r.conf.subscription.Options(), []kgo.Opt{
 		kgo.DisableAutoCommit(),
 		// Otherwise records polled under one ownership could reach the next.
 		kgo.BlockRebalanceOnPoll(),
@@ -125,27 +117,29 @@ func startConsumer(conf *inputConfig, res *service.Resources, reporter *status.R
 		kgo.KeepControlRecords(), // so that the position passes a transaction's marker
 		kgo.FetchMaxWait(fetchWait),
 		kgo.FetchMaxBytes(smallestFetch),
-		kgo.WithHooks(c.sizer),
+		kgo.WithHooks(c.sizer, oversizedFetches{r}),
+		kgo.WithDecompressor(c.decompressor),
 	})...)
 	if err != nil {
 		return nil, err
 	}
 	c.client = client
+	c.usable, c.replace = context.WithCancel(ctx)
 	close(c.started)
 
-	ctx, cancel := context.WithCancel(context.Background())
-	c.stopLoops = cancel
+	var beating context.Context // outlasts the loops, since batches finish after them
+	beating, c.stopHeartbeats = context.WithCancel(context.Background())
+	c.heartbeats.Go(func() { c.renewLease(beating) })
+	ctx, c.stopLoops = context.WithCancel(context.Background())
 	c.loops.Go(func() { c.poll(ctx) })
 	c.loops.Go(func() { c.commitRegularly(ctx) })
 	return c, nil
 }
 
-// stop fails the pipeline, upon which the input closes the consumer. It does not block.
-func (c *consumer) stop(cause error) { c.reporter.Set(status.Failed, cause) }
-
 func (c *consumer) poll(ctx context.Context) {
 	for c.waitForRoom(ctx) {
 		fetches := c.client.PollFetches(ctx)
+		c.decompressor.reset()
 		ref := c.pinned.pin(fetches, 2*c.budget.prefetch())
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 			tp := topicPartition{fetched.Topic, fetched.Partition}
@@ -187,15 +181,20 @@ func (c *consumer) waitForRoom(ctx context.Context) bool {
 }
 
 func (c *consumer) onFetchError(ctx context.Context, tp topicPartition, err error) {
-	if _, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-		c.log.Warnf("The broker has lost records: %v", err)
+	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+		c.onTruncated(tp, loss)
 		return
 	}
-	_, tooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](err)
 	switch {
+	case errors.Is(err, errFetchFull): // franz-go asks for the batch again
+		return
+	case errors.Is(err, kerr.OffsetOutOfRange):
+		if err = c.onOutOfRange(ctx, tp); err == nil {
+			return
+		}
 	case tp.topic == "":
 		err = c.client.Explain(fmt.Errorf("consumer group %q: %w", c.conf.group, err))
-	case tooLarge, errors.Is(err, kerr.OffsetOutOfRange):
+	case errors.As(err, new(*kgo.ErrDecompressTooLarge)):
 		err = fault.Fatal(fmt.Errorf("%v: %w", tp, err))
 	default:
 		err = kafka.Classify(fmt.Errorf("%v: %w", tp, err))
@@ -219,23 +218,22 @@ func (c *consumer) partitions() []*partition {
 	return slices.Collect(maps.Values(c.owned))
 }
 
-// abandonPipeline says that no batch in the pipeline will be answered any more.
-func (c *consumer) abandonPipeline() { c.deliverer.abandon() }
-
 // close gives up every partition, commits and leaves the group.
 func (c *consumer) close(timeout time.Duration) {
-	c.closeOnce.Do(func() {
-		c.stopLoops()
-		c.loops.Wait()
-		c.mu.Lock()
-		c.closed = true
-		c.mu.Unlock()
-		c.handOver(c.partitions(), timeout)
+	c.replace()
+	c.stopLoops()
+	c.loops.Wait()
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	c.finishDeletedTopics(timeout)
+	c.handOver(c.partitions(), timeout)
+	c.stopHeartbeats()
+	c.heartbeats.Wait()
+	c.endLease()
 
-		ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
-		defer cancel()
-		_ = c.client.LeaveGroupContext(ctx) // failing that, the session times out
-		c.client.Close()
-		c.deliverer.close()
-	})
+	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
+	defer cancel()
+	_ = c.client.LeaveGroupContext(ctx) // failing that, the session times out
+	c.client.Close()
 }

@@ -39,10 +39,15 @@ func (d *deadLetterTopic) write(ctx context.Context, source topicPartition, lett
 	}
 	culprit := letters[0]
 	var refusal error
-	err := d.producer.write(ctx, records, func(i int, err error) bool {
-		culprit, refusal = letters[i], fault.Fatal(err)
-		return false
-	})
+	var err error
+	for len(records) > 0 && err == nil && refusal == nil {
+		n := fitOneRequest(records)
+		err = d.producer.write(ctx, records[:n], func(i int, err error) bool {
+			culprit, refusal = letters[i], fault.Fatal(err)
+			return false
+		})
+		records = records[n:]
+	}
 	if err == nil && refusal == nil {
 		return nil
 	}
@@ -50,6 +55,18 @@ func (d *deadLetterTopic) write(ctx context.Context, source topicPartition, lett
 		err = refusal
 	}
 	return fmt.Errorf("%v, offset %d: %s; its dead letter cannot be written: %w", source, culprit.offset, culprit.err.Error(), err)
+}
+
+// fitOneRequest returns how many records, and at least one, the strictest service
+// takes at once. Dead letters have no max_message_bytes to go by.
+func fitOneRequest(records []outgoing) (n int) {
+	size := recordSize(&records[0].Record)
+	for n = 1; n < len(records); n++ {
+		if size += recordFramingBytes + recordSize(&records[n].Record); size > eventHubsRequestBytes/2 {
+			break
+		}
+	}
+	return n
 }
 
 func (d *deadLetterTopic) errorHeaders(source topicPartition, bad badRecord) []record.Header {

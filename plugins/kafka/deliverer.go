@@ -31,12 +31,15 @@ var (
 	theDeadLetters = status.Component{Name: "the dead letter topic", Path: "input.kafka.dead_letter_topic"}
 )
 
-// lease is the right to deliver a partition's records.
-type lease struct {
+// ownership is the right to deliver a partition's records.
+type ownership struct {
 	topicPartition
 	// active ends when no further attempt may start, and owned when the one in
 	// flight must stop too.
 	active, owned context.Context
+	lease         *record.Lease
+	// The number of the topic's partitions, now and before some were added.
+	partitionsBefore, partitions int32
 }
 
 // deliverer sees batches through the pipeline and applies on_error.
@@ -44,6 +47,7 @@ type deliverer struct {
 	group       string
 	onError     fault.Policy
 	handover    chan<- *attempt
+	growth      *record.Growth
 	checked     func() record.Checked
 	status      *status.Status
 	deadLetters deadLetterWriter // nil without a topic
@@ -69,7 +73,7 @@ type badRecord struct {
 
 func newDeliverer(conf *inputConfig, res *service.Resources, pipeline *status.Status, handover chan<- *attempt) *deliverer {
 	d := &deliverer{
-		group: conf.group, onError: conf.onError, handover: handover, status: pipeline, checked: plugin.CheckedOf(res), log: res.Logger(),
+		group: conf.group, onError: conf.onError, handover: handover, status: pipeline, growth: record.NewGrowth(max(conf.budget, smallestGrowth)), checked: plugin.CheckedOf(res), log: res.Logger(),
 		retrier:      plugin.NewRetrier(res, redelivery),
 		skipped:      res.Metrics().NewCounter("nekton_records_skipped"),
 		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
@@ -84,18 +88,17 @@ func newDeliverer(conf *inputConfig, res *service.Resources, pipeline *status.St
 
 // deliver returns nil once every record is written, skipped or dead-lettered,
 // calling advance as a prefix of them is. It returns a fatal error for a stop,
-// and a transient one if the lease ends first.
-func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) error {
+// and a transient one if the ownership ends first.
+func (d *deliverer) deliver(o ownership, batch []entry, advance func(last *entry)) error {
 	size, failures := len(batch), 0
 	stuck := d.status.Reporter(theOutput)
 	defer stuck.Clear()
 	for len(batch) > 0 {
-		entries := batch[:min(size, len(batch))]
-		results, err := d.send(l, entries)
+		entries, results, err := d.send(o, batch[:min(size, len(batch))])
 		if err != nil {
 			return err
 		}
-		finished, err := d.applyOnError(l, entries, results)
+		finished, err := d.applyOnError(o, entries, results)
 		if finished > 0 {
 			advance(&entries[finished-1])
 			failures = 0
@@ -108,7 +111,7 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 		// was written, so that each key still ends on its last version.
 		batch = batch[finished:]
 		if finished == len(entries) {
-			size = min(2*size, len(batch))
+			size = min(2*len(entries), len(batch))
 			continue
 		}
 		// Smaller attempts find the culprit behind an error that names none, and get
@@ -119,41 +122,46 @@ func (d *deliverer) deliver(l lease, batch []entry, advance func(last *entry)) e
 		}
 		if cause := results[finished].err; fault.KindOf(cause) == fault.KindTransient {
 			failures++
-			d.retrier.Pause(plugin.ReportingTo(l.active, stuck, nil), failures, at(l, entries[finished].offset, cause))
+			d.retrier.Pause(plugin.ReportingTo(o.active, stuck, nil), failures, at(o, entries[finished].offset, cause))
 		}
 	}
 	return nil
 }
 
-// send makes one attempt. Its results are nil if all went well.
-func (d *deliverer) send(l lease, entries []entry) ([]result, error) {
-	if l.active.Err() != nil {
-		return nil, plugin.ErrAbandoned
+// send makes one attempt. It returns the entries that were a part of it, which are
+// fewer if processors made them too large, and their results, which are nil if all
+// went well.
+func (d *deliverer) send(o ownership, entries []entry) ([]entry, []result, error) {
+	if o.active.Err() != nil || o.lease.Check() != nil {
+		return nil, nil, plugin.ErrAbandoned
 	}
-	a := &attempt{delivery: record.NewDelivery(l.owned, l.topic, l.partition, d.onError), entries: entries, answer: make(chan error, 1)}
+	a := &attempt{delivery: record.NewDelivery(o.owned, o.topic, o.partition, d.onError), entries: entries, answer: make(chan error, 1)}
 	a.delivery.Group, a.delivery.Status, a.delivery.Checked = d.group, d.status, d.checked()
+	a.delivery.Lease, a.delivery.Growth = o.lease, d.growth
+	a.delivery.PartitionsBefore, a.delivery.Partitions = o.partitionsBefore, o.partitions
 	slow := d.status.Reporter(thePipeline)
 	defer slow.Clear()
-	slow.WaitAfter(answerPatience, at(l, entries[0].offset, errSlow))
-	answer := d.await(l, a)
+	slow.WaitAfter(answerPatience, at(o, entries[0].offset, errSlow))
+	answer := d.await(o, a)
 	cutShort := a.delivery.End(answer == nil)
 	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {
-		return nil, fault.Fatal(at(l, halted.Offset, halted.Err))
+		return nil, nil, fault.Fatal(at(o, halted.Offset, halted.Err))
 	}
 	if errors.Is(answer, errUnanswered) || cutShort != nil {
-		return nil, plugin.ErrAbandoned
+		return nil, nil, plugin.ErrAbandoned
 	}
-	return a.attributeErrors(answer), nil
+	results, sent := a.attributeErrors(answer), a.index(min(a.delivery.Last(), entries[len(entries)-1].offset)+1)
+	return entries[:sent], results[:min(sent, len(results))], nil
 }
 
 var errUnanswered = errors.New("the pipeline did not answer")
 
-// await waits even after the lease ends: until the answer comes, the batch is
+// await waits even after the ownership ends: until the answer comes, the batch is
 // in the pipeline.
-func (d *deliverer) await(l lease, a *attempt) (answer error) {
+func (d *deliverer) await(o ownership, a *attempt) (answer error) {
 	select {
 	case d.handover <- a:
-	case <-l.active.Done():
+	case <-o.active.Done():
 		return errUnanswered
 	}
 	select {
@@ -172,7 +180,7 @@ func (d *deliverer) await(l lease, a *attempt) (answer error) {
 
 // applyOnError applies on_error up to the first record that needs another attempt or
 // stops the input, and returns how many records are thereby done with.
-func (d *deliverer) applyOnError(l lease, entries []entry, results []result) (finished int, stop error) {
+func (d *deliverer) applyOnError(o ownership, entries []entry, results []result) (finished int, stop error) {
 	var skips, letters []badRecord
 	finished = len(entries)
 	for i, r := range results {
@@ -193,7 +201,7 @@ func (d *deliverer) applyOnError(l lease, entries []entry, results []result) (fi
 		} else if kind == fault.KindBad && policy == fault.DeadLetter && d.deadLetters != nil {
 			letters = append(letters, bad)
 		} else {
-			finished, stop = i, d.stopAt(l, bad)
+			finished, stop = i, d.stopAt(o, bad)
 			break
 		}
 	}
@@ -201,27 +209,27 @@ func (d *deliverer) applyOnError(l lease, entries []entry, results []result) (fi
 	if len(letters) > 0 {
 		stuck := d.status.Reporter(theDeadLetters)
 		defer stuck.Clear()
-		if err := d.deadLetters.write(plugin.ReportingTo(l.owned, stuck, l.topicPartition), l.topicPartition, letters); err != nil {
+		if err := d.deadLetters.write(plugin.ReportingTo(record.WithLease(o.owned, o.lease), stuck, o.topicPartition), o.topicPartition, letters); err != nil {
 			return 0, err
 		}
 	}
-	d.account(l, "Dead-lettered", letters, d.deadLettered)
-	d.account(l, "Skipped", skips, d.skipped)
+	d.account(o, "Dead-lettered", letters, d.deadLettered)
+	d.account(o, "Skipped", skips, d.skipped)
 	return finished, stop
 }
 
-func (d *deliverer) stopAt(l lease, bad badRecord) error {
-	err := at(l, bad.offset, bad.err)
+func (d *deliverer) stopAt(o ownership, bad badRecord) error {
+	err := at(o, bad.offset, bad.err)
 	if fault.Disposition(bad.err, "") == fault.DeadLetter {
 		err = fmt.Errorf("%w; it cannot be dead-lettered, because the kafka input has no dead_letter_topic", err)
 	}
 	return fault.Fatal(err)
 }
 
-func (d *deliverer) account(l lease, action string, records []badRecord, counter *service.MetricCounter) {
+func (d *deliverer) account(o ownership, action string, records []badRecord, counter *service.MetricCounter) {
 	counter.Incr(int64(len(records)))
 	for _, bad := range records {
-		d.log.Warnf("%s %v", action, at(l, bad.offset, bad.err))
+		d.log.Warnf("%s %v", action, at(o, bad.offset, bad.err))
 		plugin.LogHidden(d.log, bad.err)
 	}
 }
@@ -232,6 +240,6 @@ func (d *deliverer) close() {
 	}
 }
 
-func at(l lease, offset int64, err error) error {
-	return fmt.Errorf("%v, offset %d: %w", l.topicPartition, offset, err)
+func at(o ownership, offset int64, err error) error {
+	return fmt.Errorf("%v, offset %d: %w", o.topicPartition, offset, err)
 }

@@ -43,6 +43,12 @@ func (w *world) answer(batch service.MessageBatch) error {
 	var gravest error
 	for i, msg := range batch {
 		origin := plugin.RecordOf(msg).Origin
+		if origin.IsCutOff() {
+			break
+		}
+		if rapid.IntRange(0, 19).Draw(w.t, "huge") == 19 {
+			origin.Grow(origin.Offset, smallestGrowth+1)
+		}
 		var err error
 		switch {
 		case w.outages > 0 && rapid.IntRange(0, 9).Draw(w.t, "outage") == 0:
@@ -107,7 +113,7 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 		c.deadLetters, c.retrier = w, plugin.NewRetrier(res, plugin.Backoff{})
 		result, progress := make(chan error), make(chan int64)
 		go func() {
-			result <- c.deliver(lease{active: context.Background(), owned: context.Background()}, batch, func(last *entry) { progress <- last.offset })
+			result <- c.deliver(ownership{active: context.Background(), owned: context.Background()}, batch, func(last *entry) { progress <- last.offset })
 		}()
 
 		var err error

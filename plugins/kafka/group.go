@@ -2,27 +2,34 @@ package kafka
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
+	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/nekton/nekton/internal/client/kafka"
 )
 
 func (c *consumer) onAssigned(_ context.Context, _ *kgo.Client, assigned map[string][]int32) {
 	<-c.started
+	c.rebalanced.Store(true)
+	lease := c.currentLease()
+	if lease == nil {
+		lease = c.startLease()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || len(assigned) == 0 {
+	if c.closed {
+		return
+	}
+	if c.lease = lease; len(assigned) == 0 {
 		return
 	}
 	c.log.Infof("Assigned partitions %v", assigned)
 	for topic, partitions := range assigned {
 		for _, number := range partitions {
 			if tp := (topicPartition{topic, number}); c.owned[tp] == nil {
-				c.owned[tp] = startPartition(c, tp, c.leaving[tp])
+				c.owned[tp] = startPartition(c, tp, lease)
 			}
 		}
 	}
@@ -37,6 +44,7 @@ func (c *consumer) onRevoked(_ context.Context, _ *kgo.Client, revoked map[strin
 
 // onLost runs when the group has moved on without us: too late to finish or commit.
 func (c *consumer) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
+	c.endLease()
 	partitions := c.lookUp(lost)
 	if len(partitions) == 0 {
 		return
@@ -100,50 +108,28 @@ func (c *consumer) disown(partitions []*partition) {
 	defer c.mu.Unlock()
 	for _, p := range partitions {
 		delete(c.owned, p.topicPartition)
-		c.leaving[p.topicPartition] = p
+		c.leaving.Store(p.topicPartition, p.done)
 		p.discard()
 	}
-	maps.DeleteFunc(c.leaving, func(_ topicPartition, p *partition) bool { return isClosed(p.done) })
 }
 
-// onStartOffsets notes where each new partition starts. It turns "latest" into
-// a number to commit, or a restart would jump over what arrived meanwhile.
-func (c *consumer) onStartOffsets(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
-	var ends kadm.ListedOffsets
-	for topic, partitions := range offsets {
-		for number, offset := range partitions {
-			p := c.partition(topicPartition{topic, number})
-			if p == nil {
-				continue
-			}
-			if committed := offset.EpochOffset(); committed.Offset >= 0 {
-				p.startAt(committed, true)
-				continue
-			}
-			switch c.conf.start {
-			case startCommitted:
-				c.stop(fmt.Errorf("%v: group %q has no offset, and start_offset is committed", p.topicPartition, c.conf.group))
-			case startLatest:
-				if ends == nil {
-					var err error
-					if ends, err = c.endOffsets(ctx, c.client, slices.Collect(maps.Keys(offsets))); err != nil {
-						return nil, err
-					}
-				}
-				end, _ := ends.Lookup(topic, number)
-				partitions[number] = kgo.NewOffset().At(end.Offset)
-				p.startAt(kgo.EpochOffset{Epoch: -1, Offset: end.Offset}, false)
-			}
+// warnOfForeignMembers names the group's members that are not nekton's, unless
+// they are in warned. They take partitions whose records then go elsewhere.
+func (r *reader) warnOfForeignMembers(ctx context.Context, client *kafka.Client, warned map[string]bool) {
+	ctx, cancel := context.WithTimeout(ctx, kafka.RequestTimeout)
+	defer cancel()
+	group, err := client.DescribeGroup(ctx, r.conf.group)
+	if err != nil {
+		r.log.Debugf("Cannot see the group's other members: %v", err)
+	}
+	var foreign []string
+	for _, member := range group.Members {
+		if name := member.String(); member.ClientID != r.conf.clientID && !strings.HasPrefix(member.ClientID, "nekton") && !warned[name] {
+			warned[name], foreign = true, append(foreign, name)
 		}
 	}
-	return offsets, nil
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
+	if len(foreign) > 0 {
+		r.log.Warnf("Group %q has members that are not nekton's: %q. They share the partitions with this pipeline, or keep it from joining. "+
+			"If a connector is still running, stop it.", r.conf.group, foreign)
 	}
 }

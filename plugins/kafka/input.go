@@ -21,21 +21,21 @@ func init() {
 	plugin.RegisterInput("kafka", inputSpec(), lint, readInputConfig, newInput)
 }
 
-// input starts a consumer, hands its attempts to Benthos, and watches the cluster.
+// input keeps a consumer running, hands its attempts to Benthos, and watches the cluster.
 type input struct {
-	conf     *inputConfig
-	res      *service.Resources
-	reporter *status.Reporter
-	admin    *kafka.Client
-
-	consumer    *consumer // nil until the first Connect succeeds
+	*reader
+	admin       *kafka.Client
+	missing     *plugin.Retrier // reports topics that do not exist
 	handover    chan *attempt
 	unreachable chan struct{}
 
+	started bool
+	running sync.WaitGroup
+	// foreign holds the group's members that have been warned of.
+	foreign map[string]bool
 	// open ends with Close. working ends before that if the pipeline fails.
 	open, working context.Context
 	close         func()
-	watcher       sync.WaitGroup
 }
 
 func newInput(conf *inputConfig, res *service.Resources, reporter *status.Reporter) (plugin.Source, error) {
@@ -44,9 +44,10 @@ func newInput(conf *inputConfig, res *service.Resources, reporter *status.Report
 		return nil, err
 	}
 	in := &input{
-		conf: conf, res: res, reporter: reporter, admin: admin,
+		admin: admin, missing: plugin.NewRetrier(res, plugin.Forever), foreign: map[string]bool{},
 		handover: make(chan *attempt), unreachable: make(chan struct{}, 1),
 	}
+	in.reader = newReader(conf, res, reporter, in.handover)
 	in.open, in.close = context.WithCancel(context.Background())
 	in.working, _ = reporter.Status().Until(in.open, func(r status.Report) bool { return r.State == status.Failed })
 	return in, nil
@@ -57,64 +58,83 @@ func (in *input) Connect(ctx context.Context) error {
 		return err
 	}
 	survey, err := in.admin.Survey(ctx, in.conf.subscription)
-	if err != nil || in.consumer != nil {
+	if err != nil || in.started {
 		return err
 	}
-	if len(survey.Topics) == 0 {
+	if in.topics.update(survey.Shapes); len(survey.Topics) == 0 {
 		return survey.Missing
 	}
-	if in.consumer, err = startConsumer(in.conf, in.res, in.reporter, in.handover); err != nil {
-		return err
+	in.warnOfForeignMembers(ctx, in.admin, in.foreign)
+	c, err := startConsumer(in.working, in.reader)
+	if in.started = err == nil; in.started {
+		in.running.Go(func() { in.run(c) })
 	}
-	in.watcher.Go(func() {
-		in.watch()
-		if in.open.Err() == nil {
-			in.reportLagAfterFailure()
-		}
-	})
-	return nil
+	return err
 }
 
-// watch reports what franz-go would wait for in silence.
-func (in *input) watch() {
-	missing, cluster := plugin.NewRetrier(in.res, plugin.Forever), in.reporter.Another()
+// run sees one consumer after another to its end.
+func (in *input) run(c *consumer) {
+	cluster := in.reporter.Another()
 	defer cluster.Clear()
-	for ctx := in.working; ctx.Err() == nil; plugin.Sleep(ctx, surveyPeriod) {
-		survey, err := in.admin.Survey(ctx, in.conf.subscription)
+	for {
+		in.watch(c, cluster)
+		switch {
+		case in.open.Err() != nil:
+			c.close(closeTimeout)
+			return
+		case in.working.Err() != nil:
+			in.reportLagAfterFailure(c)
+			return
+		}
+		c.close(in.conf.revokeTimeout)
+		var err error
+		if c, err = startConsumer(in.working, in.reader); err != nil {
+			in.stop(err)
+			return
+		}
+	}
+}
+
+// watch reports what franz-go would wait for in silence, while c is usable.
+func (in *input) watch(c *consumer, cluster *status.Reporter) {
+	for ctx := c.usable; ctx.Err() == nil; plugin.Sleep(ctx, surveyPeriod) {
+		survey, err := c.survey(ctx, in.admin, in.conf.subscription)
 		switch {
 		case ctx.Err() != nil:
 		case fault.KindOf(err) == fault.KindFatal:
-			in.consumer.stop(err)
+			in.stop(err)
 		case err != nil:
 			signal(in.unreachable)
 			cluster.Set(status.Waiting, err)
 		case len(survey.Topics) == 0:
-			missing.Report(plugin.ReportingTo(ctx, cluster, nil), survey.Missing)
+			in.missing.Report(plugin.ReportingTo(ctx, cluster, nil), survey.Missing)
 		default:
 			if cluster.Clear(); survey.Missing != nil {
-				missing.Report(ctx, survey.Missing)
+				in.missing.Report(ctx, survey.Missing)
 			}
-			in.consumer.observe(ctx, in.admin, survey)
+			if c.observe(ctx, in.admin, survey); c.rebalanced.Swap(false) {
+				in.warnOfForeignMembers(ctx, in.admin, in.foreign)
+			}
 		}
 	}
 }
 
 // reportLagAfterFailure leaves the group, and then follows the group's lag in the
 // partitions that it gave up, since nobody may be reading them now.
-func (in *input) reportLagAfterFailure() {
-	partitions := in.consumer.partitions()
+func (in *input) reportLagAfterFailure(c *consumer) {
+	partitions := c.partitions()
 	for _, p := range partitions {
 		p.keepLag(true)
 		defer p.keepLag(false)
 	}
-	in.consumer.close(in.conf.revokeTimeout)
+	c.close(in.conf.revokeTimeout)
 	for ctx := in.open; ctx.Err() == nil; plugin.Sleep(ctx, surveyPeriod) {
-		in.consumer.observeFromOutside(ctx, in.admin, partitions)
+		c.observeFromOutside(ctx, in.admin, partitions)
 	}
 }
 
 func (in *input) Read(ctx context.Context) (plugin.Attempt, error) {
-	if in.working.Err() == nil {
+	if in.deliverer.growth.Wait(ctx); in.working.Err() == nil {
 		select {
 		case a := <-in.handover:
 			return a, nil
@@ -130,11 +150,9 @@ func (in *input) Read(ctx context.Context) (plugin.Attempt, error) {
 
 func (in *input) Close(context.Context) error {
 	in.close()
-	if in.consumer != nil {
-		in.consumer.abandonPipeline()
-		in.consumer.close(closeTimeout)
-	}
-	in.watcher.Wait()
+	in.deliverer.abandon() // Benthos answers no batch any more
+	in.running.Wait()
+	in.deliverer.close()
 	in.admin.Close()
 	return nil
 }

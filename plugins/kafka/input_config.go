@@ -22,6 +22,8 @@ const (
 	startCommitted startOffset = "committed"
 )
 
+const missedWarn, missedStop = "warn", "stop"
+
 func inputSpec() *service.ConfigSpec {
 	return service.NewConfigSpec().
 		Categories("Services").
@@ -34,7 +36,7 @@ func inputSpec() *service.ConfigSpec {
 			service.NewStringField("consumer_group").Description("The group that shares the partitions and holds the offsets."),
 			service.NewStringAnnotatedEnumField("start_offset", map[string]string{
 				string(startEarliest):  "At its oldest record.",
-				string(startLatest):    "At its end, which is committed at once.",
+				string(startLatest):    "At its end, which is committed at once. A topic or partition that appears while the group is running is read from its start.",
 				string(startCommitted): "Nowhere: stop with an error.",
 			}).Description("Where to start a partition for which the group has no offset.").Default(string(startEarliest)),
 			service.NewStringAnnotatedEnumField("on_error", map[string]string{
@@ -42,6 +44,10 @@ func inputSpec() *service.ConfigSpec {
 				string(fault.Skip):       "Log its position, count it and go on.",
 				string(fault.DeadLetter): "Write the original record to `dead_letter_topic` and go on.",
 			}).Description("What to do with a bad record. Outages are always waited out.").Default(string(fault.Stop)),
+			service.NewStringAnnotatedEnumField("on_missed_records", map[string]string{
+				missedWarn: "Log their offsets, count them in `nekton_records_missed` and go on.",
+				missedStop: "Deliver what was fetched before them, and stop as on a fatal error.",
+			}).Description("What to do when records were deleted before they were read, or the group's offset is past the end of its partition.").Default(missedWarn),
 			service.NewStringField("dead_letter_topic").Description("A topic on the same cluster for bad records, as they were read, with Kafka Connect's `__connect.errors.*` headers.").Default(""),
 			service.NewObjectField("batching",
 				service.NewIntField("count").Description("The most records in a batch. 0 sets no limit.").Default(500),
@@ -49,7 +55,7 @@ func inputSpec() *service.ConfigSpec {
 				service.NewDurationField("period").Description("How long a batch's first record may wait for more.").Default("5ms"),
 			).Description("When a partition's batch is sent: at the first of these limits, or when `max_buffered_bytes` is reached."),
 			service.NewIntField("max_buffered_bytes").
-				Description(fmt.Sprintf("The budget for records that are fetched and not yet written, over all partitions. A record counts as its size plus %d bytes. At the limit, batches are sent early and fetching waits.", entryOverhead)).
+				Description(fmt.Sprintf("The budget for records that are fetched and not yet written, over all partitions. A record counts as its size plus %d bytes. At the limit, batches are sent early and fetching waits. Processors may add as much again before their batch is cut short.", entryOverhead)).
 				Default(64<<20),
 			service.NewBoolField("read_committed").Description("Read only what committed transactions wrote.").Default(false).Advanced(),
 			service.NewDurationField("commit_period").Description("How often offsets are committed. After a crash, up to this much is delivered again.").Default("1s").Advanced(),
@@ -63,18 +69,21 @@ func inputSpec() *service.ConfigSpec {
 }
 
 type inputConfig struct {
-	cluster         kafka.Cluster
-	subscription    kafka.Subscription
-	group           string
-	start           startOffset
-	onError         fault.Policy
-	deadLetterTopic string
-	batching        batching
-	budget          int
-	readCommitted   bool
-	commitPeriod    time.Duration
-	revokeTimeout   time.Duration
-	groupOptions    []kgo.Opt
+	cluster                          kafka.Cluster
+	subscription                     kafka.Subscription
+	group                            string
+	start                            startOffset
+	onError                          fault.Policy
+	deadLetterTopic                  string
+	batching                         batching
+	budget                           int
+	readCommitted                    bool
+	commitPeriod                     time.Duration
+	revokeTimeout                    time.Duration
+	stopOnMissed                     bool
+	clientID, instanceID             string
+	sessionTimeout, rebalanceTimeout time.Duration
+	groupOptions                     []kgo.Opt
 }
 
 func readInputConfig(c plugin.Config) *inputConfig {
@@ -91,10 +100,15 @@ func readInputConfig(c plugin.Config) *inputConfig {
 			bytes:  orUnlimited(limits.Int("byte_size", 0)),
 			period: limits.Duration("period", 0),
 		},
-		budget:        c.Int("max_buffered_bytes", 1024),
-		readCommitted: c.Bool("read_committed"),
-		commitPeriod:  c.Duration("commit_period", 10*time.Millisecond),
-		revokeTimeout: c.Duration("revoke_timeout", 0),
+		budget:           c.Int("max_buffered_bytes", 1024),
+		readCommitted:    c.Bool("read_committed"),
+		commitPeriod:     c.Duration("commit_period", 10*time.Millisecond),
+		revokeTimeout:    c.Duration("revoke_timeout", 0),
+		stopOnMissed:     plugin.Enum(c, "on_missed_records", missedWarn, missedStop) == missedStop,
+		clientID:         c.String("client_id"),
+		instanceID:       c.String("instance_id"),
+		sessionTimeout:   c.Duration("session_timeout", time.Second),
+		rebalanceTimeout: c.Duration("rebalance_timeout", time.Second),
 	}
 	if conf.deadLetterTopic != "" {
 		c.Check("dead_letter_topic", kafka.CheckTopic(conf.deadLetterTopic))
@@ -102,16 +116,17 @@ func readInputConfig(c plugin.Config) *inputConfig {
 		c.Failf("dead_letter_topic", "is needed with on_error: dead_letter")
 	}
 
-	session := c.Duration("session_timeout", time.Second)
 	conf.groupOptions = []kgo.Opt{
 		kgo.ConsumerGroup(conf.group),
 		kgo.Balancers(kgo.CooperativeStickyBalancer()),
-		kgo.SessionTimeout(session),
-		kgo.HeartbeatInterval(min(session/3, time.Second)), // members learn of a rebalance from it
-		kgo.RebalanceTimeout(c.Duration("rebalance_timeout", time.Second)),
+		kgo.SessionTimeout(conf.sessionTimeout),
+		kgo.HeartbeatInterval(min(conf.sessionTimeout/3, time.Second)), // members learn of a rebalance from it
+		kgo.RebalanceTimeout(conf.rebalanceTimeout),
+		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()), // franz-go would pass over deleted records in silence
 		kgo.Rack(c.String("rack")),
 	}
-	if id := c.String("instance_id"); id != "" {
+	if id := conf.instanceID; id != "" {
 		conf.groupOptions = append(conf.groupOptions, kgo.InstanceID(id))
 	}
 	if conf.readCommitted {

@@ -33,7 +33,7 @@ func (c *consumer) observe(ctx context.Context, admin *kafka.Client, survey kafk
 	}
 	ends, _ := c.endOffsets(ctx, admin, survey.Topics) // whatever failed is tried again next time
 	for _, p := range c.partitions() {
-		if end, ok := ends.Lookup(p.topic, p.partition); ok && end.Err == nil {
+		if end, ok := ends.Lookup(p.topic, p.partition); ok && end.Err == nil && !c.topics.isDeleted(p.topicID()) {
 			p.sawEnd(end.Offset)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 const (
 	brokerMaxMessageBytes = 1048588  // a broker's default message.max.bytes
 	largestMessageBytes   = 96 << 20 // fits a broker's default request limit
+	eventHubsRequestBytes = 1046528  // Azure closes the connection on a larger request
 	recordFramingBytes    = 70       // about what a batch of one adds to its record
 )
 
@@ -50,7 +51,7 @@ A record that is too large, or that the topic refuses, is a bad record. A broker
 			service.NewInterpolatedStringField("key").Description("The key. Unset, it is the record's own, null or not.").Example("${! this.id }").Optional(),
 			service.NewStringEnumField("compression", codecNames...).Description("How to compress batches.").Default("none"),
 			service.NewIntField("max_message_bytes").
-				Description("The size limit of one record, and of a batch for one partition, before compression. The default is a broker's.").
+				Description("The size limit of one record, and of a batch for one partition, before compression. The default is a broker's. At 1046528 or less, as Azure Event Hubs needs, it bounds whole requests too.").
 				Default(brokerMaxMessageBytes).Advanced(),
 			service.NewStringListField("exclude_header_prefixes").
 				Description("Headers that start with one of these are left out. An empty string leaves out all.").

@@ -9,7 +9,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // backlogLimit is how long a partition's surplus may wait before it stops being
@@ -25,37 +28,42 @@ type partition struct {
 	consumer *consumer
 	label    string
 
-	lease  lease
-	drain  context.CancelFunc
-	cancel context.CancelFunc
-	wake   chan struct{}
-	done   chan struct{}
+	ownership ownership
+	drain     context.CancelFunc
+	cancel    context.CancelFunc
+	wake      chan struct{}
+	done      chan struct{}
 
-	mu        sync.Mutex
-	queue     queue
-	pausedAt  int // the queue's length when fetching was paused, or 0
-	next      kgo.EpochOffset
-	committed int64
-	newest    int64           // the last record that was queued, until it is finished with
-	fetchedTo kgo.EpochOffset // just past it and any transaction markers that follow it
-	end       int64
-	discarded bool
-	keepsLag  bool
+	mu         sync.Mutex
+	queue      queue
+	pausedAt   int // the queue's length when fetching was paused, or 0
+	next       kgo.EpochOffset
+	committed  int64
+	newest     int64           // the last record that was queued, until it is finished with
+	fetchedTo  kgo.EpochOffset // just past it and any transaction markers that follow it
+	end        int64
+	discarded  bool
+	finishing  bool  // nothing more is queued, and the worker ends with the queue
+	finishedBy error // what then stops the pipeline, if anything
+	id         kadm.TopicID
+	keepsLag   bool
 }
 
-func startPartition(c *consumer, tp topicPartition, previous *partition) *partition {
+func startPartition(c *consumer, tp topicPartition, lease *record.Lease) *partition {
 	p := &partition{
 		topicPartition: tp, consumer: c, label: strconv.Itoa(int(tp.partition)),
 		wake: make(chan struct{}, 1), done: make(chan struct{}),
 		next: kgo.EpochOffset{Offset: unknownOffset}, committed: unknownOffset, newest: unknownOffset,
+		fetchedTo: kgo.EpochOffset{Offset: unknownOffset},
 	}
-	p.lease.topicPartition = tp
-	p.lease.owned, p.cancel = context.WithCancel(context.Background())
-	p.lease.active, p.drain = context.WithCancel(p.lease.owned)
+	p.ownership.topicPartition, p.ownership.lease = tp, lease
+	p.ownership.owned, p.cancel = context.WithCancel(context.Background())
+	p.ownership.active, p.drain = context.WithCancel(p.ownership.owned)
+	previous, _ := c.leaving.LoadAndDelete(tp)
 	go func() {
 		defer close(p.done)
 		if previous != nil {
-			<-previous.done
+			<-previous.(chan struct{})
 		}
 		p.work()
 	}()
@@ -65,7 +73,9 @@ func startPartition(c *consumer, tp topicPartition, previous *partition) *partit
 func (p *partition) work() {
 	for batch := p.nextBatch(); batch != nil; batch = p.nextBatch() {
 		p.consumer.read.Incr(int64(len(batch)))
-		err := p.consumer.deliverer.deliver(p.lease, batch, p.advance)
+		shape, before := p.consumer.topics.shape(p.topic)
+		p.ownership.partitionsBefore, p.ownership.partitions = before, shape.Partitions
+		err := p.consumer.deliverer.deliver(p.ownership, batch, p.advance)
 		p.consumer.budget.refund(release(batch))
 		if fault.KindOf(err) == fault.KindFatal {
 			p.consumer.stop(err)
@@ -78,15 +88,21 @@ func (p *partition) work() {
 
 // nextBatch waits for a complete batch. It returns nil once the partition drains.
 func (p *partition) nextBatch() []entry {
-	for p.lease.active.Err() == nil {
+	for p.ownership.active.Err() == nil {
 		batch, due := p.take()
 		if batch != nil {
 			return batch
 		}
+		if finished, cause := p.isFinished(); finished {
+			if cause != nil {
+				p.consumer.stop(cause)
+			}
+			return nil
+		}
 		select {
 		case <-due:
 		case <-p.wake:
-		case <-p.lease.active.Done():
+		case <-p.ownership.active.Done():
 		}
 	}
 	return nil
@@ -100,7 +116,7 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 		return nil, nil
 	}
 	limits := p.consumer.conf.batching
-	if wait := p.queue.due(limits); wait > 0 && !p.consumer.budget.exhausted() {
+	if wait := p.queue.due(limits); wait > 0 && !p.consumer.budget.exhausted() && !p.finishing {
 		return nil, time.After(wait)
 	}
 	batch = p.queue.take(limits)
@@ -113,7 +129,7 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.discarded {
+	if p.discarded || p.finishing {
 		return
 	}
 	first, last := fetched.Records[0], fetched.Records[len(fetched.Records)-1]
@@ -123,6 +139,7 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef) {
 	p.fetchedTo = kgo.EpochOffset{Epoch: last.LeaderEpoch, Offset: last.Offset + 1}
 	if records := slices.DeleteFunc(fetched.Records, isMarker); len(records) > 0 {
 		p.newest = records[len(records)-1].Offset
+		p.warnOfHugeRecord(records[0])
 		p.consumer.budget.spend(p.queue.push(records, ref))
 	} else if p.newest == unknownOffset {
 		p.next = p.fetchedTo
@@ -134,6 +151,38 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef) {
 	p.end = max(p.end, end)
 	p.reportLag()
 	signal(p.wake)
+}
+
+// warnOfHugeRecord needs to see only a fetch's first record, since a broker sends
+// one that is over the fetch's size only there.
+func (p *partition) warnOfHugeRecord(r *kgo.Record) {
+	if size := recordSize(r); size > max(p.consumer.budget.limit, smallestGrowth) {
+		p.consumer.log.Warnf("%v, offset %d: the record is very large: %d bytes, which is over max_buffered_bytes", p.topicPartition, r.Offset, size)
+	}
+}
+
+// finish stops fetching, and has the worker deliver what is queued and then end.
+// If there is a cause, it then stops the pipeline.
+func (p *partition) finish(cause error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.finishing {
+		p.finishing, p.finishedBy = true, cause
+		p.consumer.client.PauseFetchPartitions(map[string][]int32{p.topic: {p.partition}})
+		signal(p.wake)
+	}
+}
+
+func (p *partition) isFinishing() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.finishing
+}
+
+func (p *partition) isFinished() (finished bool, cause error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.finishing && len(p.queue.entries) == 0, p.finishedBy
 }
 
 func isMarker(r *kgo.Record) bool { return r.Attrs.IsControl() }
@@ -154,7 +203,7 @@ func (p *partition) throttle() (surplus int) {
 }
 
 func (p *partition) resume() {
-	if p.pausedAt > 0 {
+	if p.finishing && p.discarded || !p.finishing && p.pausedAt > 0 {
 		p.pausedAt = 0
 		p.consumer.client.ResumeFetchPartitions(map[string][]int32{p.topic: {p.partition}})
 	}
@@ -168,38 +217,4 @@ func (p *partition) discard() {
 	p.queue, p.discarded = queue{}, true
 	p.resume() // a pause would outlive the ownership
 	p.reportLag()
-}
-
-func (p *partition) startAt(offset kgo.EpochOffset, committed bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.next.Offset == unknownOffset {
-		p.next = offset
-		if committed {
-			p.committed = offset.Offset
-		}
-	}
-}
-
-// advance records that last, and all before it, need no more work.
-func (p *partition) advance(last *entry) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.next = kgo.EpochOffset{Epoch: last.epoch, Offset: last.offset + 1}
-	if last.offset == p.newest {
-		p.next, p.newest = p.fetchedTo, unknownOffset
-	}
-	p.reportLag()
-}
-
-func (p *partition) uncommitted() (next kgo.EpochOffset, ok bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.next, p.next.Offset != p.committed
-}
-
-func (p *partition) markCommitted(offset int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.committed = offset
 }

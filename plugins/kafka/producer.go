@@ -43,9 +43,23 @@ func newProducer(cluster kafka.Cluster, retrier *plugin.Retrier, maxBytes int, c
 		kgo.AllowAutoTopicCreation(), // if the broker allows it, as with Java's producer
 		kgo.ManualFlushing(),
 		kgo.MaxBufferedRecords(math.MaxInt32),
+		kgo.BrokerMaxWriteBytes(int32(requestLimit(maxBytes))),
 		// Gives up only where no duplicate can result, and so lets us log the cause.
 		kgo.RecordRetries(3),
 	}}
+}
+
+// requestLimit bounds a request, which holds batches for many partitions. Whoever
+// lowers max_message_bytes may have a service that limits whole requests.
+func requestLimit(maxBytes int) int {
+	const (
+		framing       = 1024
+		brokerDefault = 100 << 20
+	)
+	if maxBytes > eventHubsRequestBytes {
+		return brokerDefault
+	}
+	return min(maxBytes+framing, eventHubsRequestBytes)
 }
 
 // outgoing is a record and its place in the caller's batch.
@@ -93,23 +107,27 @@ func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []ou
 	if err != nil {
 		return records, err
 	}
+	client.HoldTo(record.LeaseOf(ctx))
 	if err := p.flush(ctx, client, records); err != nil {
 		return records, err
 	}
-	defer p.putClient(client)
-
+	topicIsGone := false
 	failed = records[:0]
 	for i := range records {
 		r := &records[i]
 		if r.err == nil {
 			continue
 		}
+		topicIsGone = topicIsGone || errors.Is(r.err, kerr.UnknownTopicID) || errors.Is(r.err, kerr.UnknownTopicOrPartition)
 		if err := produceError(client, r.Topic, r.err); fault.KindOf(err) > fault.KindOf(gravest) {
 			gravest = err
 		}
 		failed = append(failed, outgoing{index: r.index, Record: kgo.Record{
 			Topic: r.Topic, Key: r.Key, Value: r.Value, Headers: r.Headers, Timestamp: r.Timestamp,
 		}})
+	}
+	if p.putClient(client); topicIsGone {
+		p.closeIdle() // a client never follows a topic that is created again
 	}
 	return failed, gravest
 }
@@ -181,6 +199,7 @@ func (p *producer) takeClient() (*kafka.Client, error) {
 }
 
 func (p *producer) putClient(client *kafka.Client) {
+	client.HoldTo(nil)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -190,13 +209,20 @@ func (p *producer) putClient(client *kafka.Client) {
 	}
 }
 
-func (p *producer) close() {
+func (p *producer) closeIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, client := range p.idle {
 		client.Close()
 	}
-	p.idle, p.closed = nil, true
+	p.idle = nil
+}
+
+func (p *producer) close() {
+	p.mu.Lock()
+	p.closed = true
+	p.mu.Unlock()
+	p.closeIdle()
 }
 
 func kafkaHeaders(headers []record.Header) []kgo.RecordHeader {

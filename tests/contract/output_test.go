@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/tests/internal/harness"
 )
 
@@ -58,14 +60,15 @@ type running struct {
 
 func TestOutputs(t *testing.T) {
 	clauses := map[string]func(running, *testing.T){
-		"tombstones":                    running.handlesTombstones,
-		"failed messages":               running.refusesFailed,
-		"malformed payloads":            running.refusesMalformed,
-		"only the prefix under stop":    running.writesPrefixUnderStop,
-		"every good record otherwise":   running.writesAroundBadRecords,
-		"order under concurrent calls":  running.keepsOrderConcurrently,
-		"an outage is waited out":       running.waitsOutAnOutage,
-		"no attempt after cancellation": running.respectsCancellation,
+		"tombstones":                     running.handlesTombstones,
+		"failed messages":                running.refusesFailed,
+		"malformed payloads":             running.refusesMalformed,
+		"only the prefix under stop":     running.writesPrefixUnderStop,
+		"every good record otherwise":    running.writesAroundBadRecords,
+		"order under concurrent calls":   running.keepsOrderConcurrently,
+		"an outage is waited out":        running.waitsOutAnOutage,
+		"no attempt after cancellation":  running.respectsCancellation,
+		"nothing after the lease lapses": running.respectsTheLease,
 	}
 	for _, c := range outputCases {
 		for name, clause := range clauses {
@@ -202,4 +205,23 @@ func (r running) respectsCancellation(t *testing.T) {
 	require.Equal(t, []fault.Kind{ok}, r.send(t, fault.Skip, r.good(4)))
 	r.Close()
 	assert.Equal(t, []int{0, 4}, r.written())
+}
+
+// The context stays alive, as when a frozen process wakes before its timers do.
+func (r running) respectsTheLease(t *testing.T) {
+	require.Equal(t, []fault.Kind{ok}, r.send(t, fault.Skip, r.good(0)))
+	r.setDown(true)
+	ctx, revoke := context.WithCancel(t.Context())
+	batch, lease := plugintest.FromKafka(ctx, fault.Skip, r.good(1)), record.NewLease(time.Now().Add(time.Hour))
+	plugin.RecordOf(batch[0]).Origin.Lease = lease
+	result := make(chan []error, 1)
+	go func() { result <- r.Write(batch...) }()
+	harness.Until(t, "the write is retried", func() bool { return r.refused() >= 1 })
+	lease.End()
+	time.Sleep(300 * time.Millisecond) // a request on the wire may still arrive
+	r.setDown(false)
+	time.Sleep(2 * time.Second) // for retries that must not come
+	revoke()
+	assert.Equal(t, fault.KindTransient, fault.KindOf((<-result)[0]))
+	assert.Equal(t, []int{0}, r.written())
 }

@@ -129,7 +129,7 @@ func (c *Client) Upload(ctx context.Context, name string, file *io.SectionReader
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	contentType, body := form(name, file)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, body())
+	request, err := http.NewRequestWithContext(httpclient.HoldToLease(ctx), http.MethodPost, c.url, body())
 	if err != nil {
 		return fault.Fatal(err)
 	}

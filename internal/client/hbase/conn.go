@@ -2,6 +2,7 @@ package hbase
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nekton/nekton/internal/client/hbase/wire"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // maxResponseBytes is far above any answer to what this client asks.
@@ -80,7 +82,9 @@ func (c *conn) call(ctx context.Context, method string, body wire.Message, cells
 	if len(cells) > 0 {
 		header = header.Add(wire.RequestCellBlock, wire.Message{}.AddUint(wire.CellBlockLength, uint64(len(cells))))
 	}
-	c.send(ctx, wire.Frame{Header: header, Body: body, Cells: cells})
+	if err := c.send(ctx, wire.Frame{Header: header, Body: body, Cells: cells}); err != nil {
+		return wire.Frame{}, err
+	}
 
 	select {
 	case response := <-answer:
@@ -100,12 +104,14 @@ func (c *conn) call(ctx context.Context, method string, body wire.Message, cells
 // send writes a request unless ctx or the connection ends first. It does not report a
 // failed write. The reading goroutine will fail too, and may first receive the server's
 // explanation.
-func (c *conn) send(ctx context.Context, request wire.Frame) {
+func (c *conn) send(ctx context.Context, request wire.Frame) error {
 	select {
 	case socket := <-c.socket:
-		if ctx.Err() != nil {
+		// Checked at the last moment, so that a timestamp which was drawn after
+		// another writer took over is never used.
+		if err := cmp.Or(context.Cause(ctx), record.LeaseOf(ctx).Check()); err != nil {
 			c.socket <- socket
-			return
+			return err
 		}
 		stop := context.AfterFunc(ctx, func() { c.close(errors.New("a request was abandoned half way")) })
 		defer stop()
@@ -115,6 +121,7 @@ func (c *conn) send(ctx context.Context, request wire.Frame) {
 	case <-ctx.Done():
 	case <-c.life.Done():
 	}
+	return nil
 }
 
 func (c *conn) enlist() (id uint64, answer <-chan wire.Frame) {

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
+	"net/http/httptrace"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/nekton/nekton/internal/client/http/tunnel"
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // pendingAnswerTimeout bounds the wait for an answer that is already here, if there is one.
@@ -36,7 +40,9 @@ func (o Options) dial(ctx context.Context, _, address string) (_ net.Conn, err e
 		return nil, err
 	}
 	reading, end := context.WithCancel(context.Background())
-	return &answerFirstConn{Conn: conn, readEnded: reading.Done(), endRead: end}, nil
+	c := &answerFirstConn{readEnded: reading.Done(), endRead: end}
+	c.Conn = record.LeasedConn{Conn: conn, Lease: c.lease.Load}
+	return c, nil
 }
 
 // Reach connects to a server through Route and with TLS, as a request would, and
@@ -64,6 +70,7 @@ type answerFirstConn struct {
 	net.Conn
 	readEnded <-chan struct{}
 	endRead   func()
+	lease     atomic.Pointer[record.Lease] // of the request that has the connection
 }
 
 func (c *answerFirstConn) Read(p []byte) (int, error) {
@@ -76,7 +83,7 @@ func (c *answerFirstConn) Read(p []byte) (int, error) {
 
 func (c *answerFirstConn) Write(p []byte) (int, error) {
 	n, err := c.Conn.Write(p)
-	if err != nil {
+	if err != nil && !errors.Is(err, record.ErrLeaseLapsed) {
 		select {
 		case <-c.readEnded:
 		case <-time.After(pendingAnswerTimeout):
@@ -88,4 +95,20 @@ func (c *answerFirstConn) Write(p []byte) (int, error) {
 func (c *answerFirstConn) Close() error {
 	c.endRead()
 	return c.Conn.Close()
+}
+
+// HoldToLease returns a context under which a client of this package sends nothing
+// once the lease of ctx has lapsed, on whichever connection and retry. It needs
+// HTTP/1, where a connection serves one request at a time.
+func HoldToLease(ctx context.Context) context.Context {
+	lease := record.LeaseOf(ctx)
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		conn := got.Conn
+		if secure, ok := conn.(*tls.Conn); ok {
+			conn = secure.NetConn()
+		}
+		if ours, ok := conn.(*answerFirstConn); ok {
+			ours.lease.Store(lease)
+		}
+	}})
 }

@@ -18,10 +18,14 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // RequestTimeout bounds a request that should be answered at once.
 const RequestTimeout = 5 * time.Second
+
+// LargestResponse bounds one answer from a broker, and so one record.
+const LargestResponse = 512 << 20
 
 // BrokersField comes first in a component's spec.
 func BrokersField() *service.ConfigField {
@@ -45,6 +49,7 @@ func SecurityFields() []*service.ConfigField {
 // Cluster makes clients for one cluster.
 type Cluster struct {
 	seeds   []string
+	dial    func(ctx context.Context, network, address string) (net.Conn, error)
 	options []kgo.Opt
 }
 
@@ -64,21 +69,23 @@ func Read(c plugin.Config) Cluster {
 		kgo.SeedBrokers(seeds...),
 		kgo.ClientID(c.String("client_id")),
 		kgo.DisableClientMetrics(),
+		kgo.BrokerMaxReadBytes(LargestResponse),
 		// Find a new leader within a moment, and new partitions and topics soon.
 		kgo.MetadataMinAge(250 * time.Millisecond),
 		kgo.MetadataMaxAge(30 * time.Second),
 	}
 	c.Check("seed_brokers", kgo.ValidateOpts(options...))
+	dial := (&net.Dialer{Timeout: dialTimeout}).DialContext
 	if config := c.TLS("tls"); config != nil {
 		if c.Bool("tls_skip_host_check") {
 			skipHostCheck(config)
 		}
-		options = append(options, kgo.Dialer(tlsDialer(config)))
+		dial = tlsDialer(config)
 	}
 	if mechanism := readSASL(c.In("sasl")); mechanism != nil {
 		options = append(options, kgo.SASL(mechanism))
 	}
-	return Cluster{seeds: seeds, options: options}
+	return Cluster{seeds: seeds, dial: dial, options: options}
 }
 
 // Client is a franz-go client that remembers why it last failed to connect,
@@ -87,17 +94,28 @@ type Client struct {
 	*kgo.Client
 	seeds []string
 	watch *connectWatch
+	lease *atomic.Pointer[record.Lease]
 }
 
 // NewClient returns a client that has not connected yet.
 func (c Cluster) NewClient(extra ...kgo.Opt) (*Client, error) {
-	watch := new(connectWatch)
-	client, err := kgo.NewClient(slices.Concat(c.options, extra, []kgo.Opt{kgo.WithHooks(watch)})...)
+	watch, lease := new(connectWatch), new(atomic.Pointer[record.Lease])
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := c.dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return record.LeasedConn{Conn: conn, Lease: lease.Load}, nil
+	}
+	client, err := kgo.NewClient(slices.Concat(c.options, extra, []kgo.Opt{kgo.Dialer(dial), kgo.WithHooks(watch)})...)
 	if err != nil {
 		return nil, fault.Fatal(err)
 	}
-	return &Client{Client: client, seeds: c.seeds, watch: watch}, nil
+	return &Client{Client: client, seeds: c.seeds, watch: watch, lease: lease}, nil
 }
+
+// HoldTo makes the client send nothing once a lease has lapsed. It may be nil.
+func (c *Client) HoldTo(lease *record.Lease) { c.lease.Store(lease) }
 
 // Reach checks that a broker answers.
 func (c *Client) Reach(ctx context.Context) error {

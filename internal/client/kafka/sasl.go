@@ -15,6 +15,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/golang-jwt/jwt/v5"
+
 	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
@@ -79,7 +81,7 @@ func readOAuth(c plugin.Config) sasl.Mechanism {
 		TokenURL: c.NonBlank("token_url"), ClientID: c.NonBlank("username"), ClientSecret: password(c), Scopes: c.Names("scopes"),
 	}
 	client := httpclient.New(httpclient.Options{HTTP2: true, ConnectTimeout: tokenTimeout, RequestTimeout: tokenTimeout, IdleTimeout: tokenIdleTimeout})
-	tokens := grant.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, client))
+	tokens := oauth2.ReuseTokenSource(nil, expiringTokens{&grant, client})
 	return oauth.Oauth(func(context.Context) (oauth.Auth, error) {
 		token, err := tokens.Token()
 		if err != nil {
@@ -87,6 +89,25 @@ func readOAuth(c plugin.Config) sasl.Mechanism {
 		}
 		return oauth.Auth{Token: token.AccessToken, Extensions: extensions}, nil
 	})
+}
+
+// expiringTokens fetches tokens that all have an expiry. A server may leave out
+// expires_in, and the library would then keep its token for ever.
+type expiringTokens struct {
+	grant  *clientcredentials.Config
+	client *http.Client
+}
+
+func (e expiringTokens) Token() (*oauth2.Token, error) {
+	token, err := e.grant.Token(context.WithValue(context.Background(), oauth2.HTTPClient, e.client))
+	if err == nil && token.Expiry.IsZero() {
+		token.Expiry = time.Now() // so that an opaque token is fetched for each connection
+		var claims jwt.RegisteredClaims
+		if _, _, err := jwt.NewParser().ParseUnverified(token.AccessToken, &claims); err == nil && claims.ExpiresAt != nil {
+			token.Expiry = claims.ExpiresAt.Time
+		}
+	}
+	return token, err
 }
 
 // tokenError leaves out the response's body, which may echo the credentials.

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -76,9 +78,20 @@ func (s Subscription) Options() []kgo.Opt {
 	return []kgo.Opt{kgo.ConsumeRegex(), kgo.ConsumeTopics(patterns...), kgo.ConsumeExcludeTopics("^" + regexp.QuoteMeta(s.except) + "$")}
 }
 
+// Shape is what tells a topic from an earlier state of itself, and from a deleted
+// topic of the same name.
+type Shape struct {
+	ID         kadm.TopicID // zero before Kafka 2.8
+	Partitions int32
+}
+
+// Named subscribes to some topics.
+func Named(topics ...string) Subscription { return Subscription{names: topics} }
+
 // Survey is what the cluster has of a subscription.
 type Survey struct {
-	Topics  []string
+	Topics  []string         // sorted
+	Shapes  map[string]Shape // by topic
 	Brokers int
 	// Missing names the topics that do not exist and the patterns that match none.
 	Missing error
@@ -99,7 +112,7 @@ func (c *Client) Survey(ctx context.Context, s Subscription) (Survey, error) {
 		return Survey{}, c.Explain(err)
 	}
 
-	survey := Survey{Brokers: len(response.Brokers)}
+	survey := Survey{Brokers: len(response.Brokers), Shapes: map[string]Shape{}}
 	matched := make([]bool, len(s.names))
 	for _, topic := range response.Topics {
 		err := kerr.ErrorForCode(topic.ErrorCode)
@@ -111,6 +124,9 @@ func (c *Client) Survey(ctx context.Context, s Subscription) (Survey, error) {
 		}
 		if s.match(*topic.Topic, topic.IsInternal, matched) {
 			survey.Topics = append(survey.Topics, *topic.Topic)
+			if err == nil {
+				survey.Shapes[*topic.Topic] = Shape{topic.TopicID, int32(len(topic.Partitions))}
+			}
 		}
 	}
 	slices.Sort(survey.Topics)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -131,7 +130,7 @@ func (s *Source) State(ctx context.Context) (State, error) {
 		return State{}, err
 	}
 
-	allowed := group.AuthorizedOperations
+	allowed := group.Allowed
 	state := State{
 		Topics: survey.Topics, Missing: survey.Missing, Members: len(group.Members),
 		MayJoin: len(allowed) == 0 || slices.Contains(allowed, kadm.OpRead),
@@ -154,7 +153,7 @@ func (s *Source) State(ctx context.Context) (State, error) {
 
 func (s *Source) next(p Partition) int64 {
 	switch {
-	case p.Committed < 0 && s.StartOffset == "latest":
+	case (p.Committed < 0 || p.PastEnd) && s.StartOffset == "latest":
 		return p.End
 	case p.PastEnd:
 		return p.Start
@@ -163,28 +162,22 @@ func (s *Source) next(p Partition) int64 {
 }
 
 // describeGroup takes a group that does not exist for an empty one.
-func (s *Source) describeGroup(ctx context.Context) (kadm.DescribedGroup, kadm.OffsetResponses, error) {
-	groups, err := s.admin.DescribeGroups(ctx, s.Group)
-	if err = cmp.Or(err, groups.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return kadm.DescribedGroup{}, nil, err
+func (s *Source) describeGroup(ctx context.Context) (kafka.Group, kadm.OffsetResponses, error) {
+	group, err := s.Client.DescribeGroup(ctx, s.Group)
+	if err != nil {
+		return group, nil, err
 	}
 	committed, err := s.admin.FetchOffsets(ctx, s.Group)
 	if err = cmp.Or(err, committed.Error()); errors.Is(err, kerr.GroupIDNotFound) {
 		err = nil
 	}
-	return groups[s.Group], committed, err
+	return group, committed, err
 }
 
-func owner(group kadm.DescribedGroup, p Partition) string {
+func owner(group kafka.Group, p Partition) string {
 	for _, member := range group.Members {
-		assigned, ok := member.Assigned.AsConsumer()
-		if !ok {
-			continue
-		}
-		for _, topic := range assigned.Topics {
-			if topic.Topic == p.Topic && slices.Contains(topic.Partitions, p.Number) {
-				return member.ClientID + "@" + strings.TrimPrefix(member.ClientHost, "/")
-			}
+		if member.Assigned.Lookup(p.Topic, p.Number) {
+			return member.String()
 		}
 	}
 	return ""
