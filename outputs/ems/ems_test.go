@@ -137,8 +137,12 @@ func TestColumnsEvolve(t *testing.T) {
 	r := start(t, bare)
 	r.mustSend(`{"a":1}`, `{"a":2}`, `{"b":1,"a":3}`, `{"a":4}`)
 	r.mustSend(`{"b":5}`)
-	assert.Equal(t, [][]standin.Row{{{"a": "1"}, {"a": "2"}}, {{"a": "3", "b": "1"}, {"a": "4"}}, {{"b": "5"}}}, r.files())
-	assert.Equal(t, "[{a INT64 false} {b INT64 false}]", fmt.Sprint(r.Uploads()[2].Columns))
+	assert.Equal(t, [][]standin.Row{{{"a": "1"}, {"a": "2"}, {"a": "3", "b": "1"}, {"a": "4"}}, {{"b": "5"}}}, r.files())
+	assert.Equal(t, "[{a INT64 false} {b INT64 false}]", fmt.Sprint(r.Uploads()[1].Columns))
+
+	r.mustSend(`{"a":6}`, `{"c":7}`)
+	assert.Equal(t, []standin.Row{{"a": "6"}, {"c": "7"}}, r.files()[2])
+	assert.Equal(t, "[{a INT64 false} {b INT64 false} {c INT64 false}]", fmt.Sprint(r.Uploads()[2].Columns))
 }
 
 func TestAChangedTypeStartsAfresh(t *testing.T) {
@@ -200,10 +204,10 @@ func TestNullPrimaryKeys(t *testing.T) {
 func TestARecordOfOnlyNullsIsARow(t *testing.T) {
 	r := start(t, "")
 	r.mustSend(`{"a":null}`, `{}`, `{"a":1}`)
-	require.Len(t, r.files(), 2)
-	assert.Len(t, r.files()[0], 2)
+	require.Len(t, r.files(), 1)
+	assert.Len(t, r.files()[0], 3)
 	assert.Equal(t, "0_1", r.files()[0][1]["kafkaPartitionOffset"])
-	assert.Equal(t, "1", r.files()[1][0]["a"])
+	assert.Equal(t, "1", r.files()[0][2]["a"])
 
 	assert.ErrorContains(t, start(t, bare).send(fault.Skip, `{"a":null}`)[0], "no columns")
 }

@@ -89,7 +89,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 			t.Parallel()
 			r := start(t, policy+", batch_timeout: 900ms", answer(http.StatusTooManyRequests, "", "Retry-After", "1"))
 			began := time.Now()
-			r.send(fault.Skip, `{"a":1}`, `{"a":2,"b":1}`)
+			r.send(fault.Skip, `{"a":1}`, `{"a":"of another type, so in another file"}`)
 			assert.GreaterOrEqual(t, time.Since(began), time.Second)
 			assert.NotEmpty(t, r.Uploads())
 		})
@@ -99,7 +99,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 func TestContinue(t *testing.T) {
 	for onError, want := range map[fault.Policy]fault.Policy{fault.Stop: fault.Skip, fault.Skip: fault.Skip, fault.DeadLetter: fault.DeadLetter} {
 		r := start(t, "error_policy: continue, "+bare, answer(http.StatusInternalServerError, ""))
-		batch := plugintest.FromKafka(t.Context(), onError, messages(`[]`, `{"a":1}`, `{"a":2}`, `{"a":3}`, `{"a":4,"b":1}`)...)
+		batch := plugintest.FromKafka(t.Context(), onError, messages(`[]`, `{"a":1}`, `{"a":2}`, `{"a":3}`, `{"a":"in another file"}`)...)
 		batch[3].SetError(fault.Bad(errors.New("flatten failed")))
 		failures := r.Write(batch...)
 		for _, err := range failures[:4] {
@@ -107,7 +107,7 @@ func TestContinue(t *testing.T) {
 			assert.Equal(t, want, fault.Disposition(err, onError))
 		}
 		assert.NoError(t, failures[4])
-		assert.Equal(t, [][]standin.Row{{{"a": "4", "b": "1"}}}, r.files())
+		assert.Equal(t, [][]standin.Row{{{"a": "in another file"}}}, r.files())
 	}
 
 	r := start(t, "error_policy: continue")
@@ -185,7 +185,8 @@ func TestConnectionPool(t *testing.T) {
 			answer(http.StatusOK, "{}")(w, request)
 		}
 		r := start(t, fields, note, note)
-		r.mustSend(`{"a":1}`, `{"b":1}`)
+		r.mustSend(`{"a":1}`)
+		r.mustSend(`{"a":2}`)
 		assert.Len(t, map[string]bool{<-clients: true, <-clients: true}, want, fields)
 	}
 }

@@ -2,22 +2,26 @@ package ems
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/parquet-go/parquet-go"
 
 	jsonparquet "github.com/nekton/nekton/internal/format/parquet"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
 
 // file is one upload in the making.
 type file struct {
-	writer *jsonparquet.Writer
-	spool  spool
-	size   int64
-	added  addedColumns
-	values []parquet.Value // scratch space for the added columns
+	writer  *jsonparquet.Writer
+	endTurn func() // lets another wide file open
+	spool   spool
+	size    int64
+	added   addedColumns
+	values  []parquet.Value // scratch space for the added columns
 
 	topic       string
 	first, last position
@@ -25,14 +29,39 @@ type file struct {
 	messages    []int // places in the batch
 }
 
-func (s *sink) newFile(layout *jsonparquet.Layout, first *record.Record) (*file, error) {
-	spool, err := s.storage.open()
-	if err != nil {
-		return nil, err
+// The Parquet library takes some 25 kB for each column of an open file. So files of
+// more than wideColumns take turns, with MaxColumns open between them.
+const wideColumns = 1000
+
+// newFile returns an error that ends the batch.
+func (s *sink) newFile(ctx context.Context, layout *jsonparquet.Layout, first *record.Record) (*file, error) {
+	f := &file{added: s.added, topic: cmp.Or(first.Topic, s.api.Table), endTurn: func() {}}
+	if width := int64(layout.Width()); width > wideColumns {
+		if s.wideFiles.Acquire(ctx, width) != nil {
+			return nil, plugin.ErrAbandoned
+		}
+		f.endTurn = sync.OnceFunc(func() { s.wideFiles.Release(width) })
 	}
-	f := &file{spool: spool, added: s.added, topic: cmp.Or(first.Topic, s.api.Table)}
+	var err error
+	if f.spool, err = s.storage.open(); err != nil {
+		f.endTurn()
+		return nil, storageFailure(err)
+	}
 	f.writer = jsonparquet.NewWriter(f, layout, s.file)
 	return f, nil
+}
+
+// finish completes the content, and frees the writer's memory before the upload.
+func (f *file) finish() error {
+	defer f.endTurn()
+	err := f.writer.Close()
+	f.writer = nil
+	return err
+}
+
+func (f *file) discard() {
+	f.endTurn()
+	_ = f.spool.Close() // nothing in it is needed any more
 }
 
 // Write passes the Parquet bytes on to the spool, and counts them.

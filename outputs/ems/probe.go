@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/nekton/nekton/internal/client/ems"
+	"github.com/nekton/nekton/internal/format/parquet"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -43,7 +44,9 @@ func (p probe) Preview(rec *record.Record) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("table %s, columns %s", p.api.Table, listColumns(layout)), nil
+	var needed parquet.Union
+	needed.Add(layout, 1)
+	return fmt.Sprintf("table %s, columns %s", p.api.Table, listColumns(p.table.layoutFor(&needed))), nil
 }
 
 func (p probe) Try(ctx context.Context, findings plugin.Findings) {

@@ -137,7 +137,9 @@ func TestProxies(t *testing.T) {
 					return ems.output(t, fmt.Sprintf("%s, %s, proxy: {type: %s, host: 127.0.0.1, port: %d, username: %s, password: %q}",
 						ems.trust, policy, kind, proxy.Addr().(*net.TCPAddr).Port, proxyUser, password))
 				}
-				through(proxyPassword, "pool: {explicit_close: true}").mustSend(`{"a":1}`, `{"b":1}`)
+				r := through(proxyPassword, "pool: {explicit_close: true}")
+				r.mustSend(`{"a":1}`)
+				r.mustSend(`{"a":2}`)
 				for _, policy := range policies {
 					through("wrong", policy).mustStop("check proxy.username")
 				}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -17,16 +18,22 @@ import (
 // warningInterval keeps a type that changes with every record from flooding the log.
 const warningInterval = 10 * time.Second
 
-// table accumulates one set of columns across all partitions.
+// maxKnownColumns bounds the memory of a table whose names are data.
+const maxKnownColumns = 10 * parquet.MaxColumns
+
+// table remembers the columns of all partitions, so that each keeps its type.
 type table struct {
 	added         []parquet.Extra
 	keys          []string // the primary keys that a record must supply
 	order         string   // the order column, if a record should supply it
+	always        []string // both of those, which every file has once they are known
 	allowNullKeys bool
 	log           *service.Logger
 
+	latest atomic.Pointer[parquet.Layout] // of the latest file, which usually suits the next batch
+
 	mu     sync.Mutex
-	layout *parquet.Layout
+	known  parquet.Union
 	warned map[string]time.Time // by format
 }
 
@@ -36,6 +43,7 @@ func newTable(conf config, log *service.Logger) *table {
 	if !t.isAdded(conf.api.OrderColumn) {
 		t.order = conf.api.OrderColumn
 	}
+	t.always = append(slices.Clone(t.keys), t.order)
 	return t
 }
 
@@ -43,18 +51,25 @@ func (t *table) isAdded(name string) bool {
 	return slices.ContainsFunc(t.added, func(e parquet.Extra) bool { return e.Name == name })
 }
 
-// fit returns the columns to write row with: those of the open file, which may
-// be nil, for as long as they will do. An invalid row changes nothing.
-func (t *table) fit(row *parquet.Row, open *parquet.Layout) (*parquet.Layout, error) {
-	if open != nil {
-		if layout, err := row.Fit(open); err == nil && layout == open {
-			return open, t.checkKeys(row, open)
-		}
+// fits reports whether a valid row can be written with a layout, which may be
+// nil, and leaves little of it unused.
+func (t *table) fits(row *parquet.Row, layout *parquet.Layout) bool {
+	if layout == nil || row.Spare(layout) > spareColumns {
+		return false
 	}
+	fitted, err := row.Fit(layout)
+	return err == nil && fitted == layout && t.checkKeys(row, layout) == nil
+}
 
+// learn returns the columns that a row needs, and remembers them. An invalid
+// row changes nothing.
+func (t *table) learn(row *parquet.Row) (*parquet.Layout, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	layout, err := row.Fit(t.layout)
+	layout, err := t.narrowest(row, &t.known)
+	if err == nil {
+		_, err = t.known.Try(layout, 1)
+	}
 	var typeChange error
 	if errors.Is(err, parquet.ErrTypeChange) {
 		typeChange = err
@@ -65,17 +80,47 @@ func (t *table) fit(row *parquet.Row, open *parquet.Layout) (*parquet.Layout, er
 	if err == nil {
 		err = cmp.Or(t.checkColumns(layout), t.checkKeys(row, layout))
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if typeChange != nil {
+	case typeChange != nil:
 		t.warn("Type conflict: %v. Files now have the new record's columns, which EMS will not load into a table that has the old type.", typeChange)
+		t.known = parquet.Union{}
+	case t.known.Size() > maxKnownColumns:
+		t.warn("The table has more columns than the %d that are remembered, so their types are inferred anew. If names are data, keep them in a map or use json_chunks.", maxKnownColumns)
+		t.known = parquet.Union{}
 	}
-	if layout != t.layout {
-		t.layout = layout
-		t.warnAbout(layout)
-	}
+	t.known.Add(layout, 1)
 	return layout, nil
+}
+
+// narrowest fits a row to just those of some columns that it needs.
+func (t *table) narrowest(row *parquet.Row, columns *parquet.Union) (*parquet.Layout, error) {
+	layout, err := row.Fit(columns.Select(row, t.always...))
+	if err == nil && layout.Empty() && len(t.added) == 0 { // a file needs a column
+		return row.Fit(columns.Select(row, columns.FirstFlat()))
+	}
+	return layout, err
+}
+
+// layoutFor returns the layout of a file that needs these columns. It has the
+// table's other columns too, unless they are many.
+func (t *table) layoutFor(needed *parquet.Union) *parquet.Layout {
+	layout := needed.Layout()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.known.Size() <= needed.Size()+spareColumns {
+		var all parquet.Union
+		all.Add(t.known.Layout(), 1)
+		// The table may have started afresh since, with other types.
+		if outcome, err := all.Try(layout, 1); err == nil && outcome.Columns <= parquet.MaxColumns {
+			all.Add(layout, 1)
+			layout = all.Layout()
+		}
+	}
+	t.warnAbout(layout)
+	t.latest.Store(layout)
+	return layout
 }
 
 func (t *table) checkColumns(layout *parquet.Layout) error {

@@ -148,3 +148,16 @@ func writeMaps(out io.Writer, schema *parquet.Schema, docs [][]byte) error {
 	}
 	return w.Close()
 }
+
+// BenchmarkWideFile shows what a file costs before it has any rows to speak of.
+func BenchmarkWideFile(b *testing.B) {
+	for _, columns := range []int{100, 1000, MaxColumns} {
+		b.Run(fmt.Sprint("columns=", columns), func(b *testing.B) {
+			docs := payloads([]string{members(columns)})
+			b.ReportAllocs()
+			for b.Loop() {
+				require.NoError(b, writeTokens(io.Discard, docs))
+			}
+		})
+	}
+}

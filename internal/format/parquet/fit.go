@@ -75,7 +75,7 @@ func (m *merger) reconcile(l *Layout, v *token) error {
 	case v.inferred && v.kind == kindInt64 && l.kind == kindDouble:
 		return nil
 	case !v.inferred || v.kind != kindDouble || l.kind != kindInt64:
-		return fmt.Errorf("%w from %s to %s", ErrTypeChange, l.dataType, v.dataType)
+		return typeChange(l.dataType, v.dataType)
 	case m.drafts[l]:
 		l.kind = kindDouble
 		return nil
@@ -119,7 +119,7 @@ func (m *merger) collection(l *Layout, at, depth int) (_ *Layout, err error) {
 			m.tape[i].slot = -1
 		}
 		if l, err = m.member(l, m.tape[at].kind, i, depth); err != nil {
-			return nil, within([]byte("value"), err) // a map's keys are data
+			return nil, within([]byte(itemName), err)
 		}
 	}
 	return l, nil
@@ -215,15 +215,16 @@ func (l *Layout) add(f field) (slot int) {
 // count finishes the drafts by counting their columns.
 func (m *merger) count(l *Layout) int {
 	if m.drafts[l] {
-		if l.kind == kindMap || !l.nested() {
-			l.columns = 1
-		}
+		l.columns = l.ownColumns()
 		for _, f := range l.fields {
 			l.columns += m.count(f.Layout)
 		}
 	}
 	return l.columns
 }
+
+// itemName stands in a column's path for an item of a list, or of a map, whose keys are data.
+const itemName = "value"
 
 // columnError is a fault in a column. Its cause reads on from the column's name.
 type columnError struct {

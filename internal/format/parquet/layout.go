@@ -2,7 +2,7 @@
 // straight from the JSON tokens.
 //
 // A Row parses a document, then fits itself into a Layout, which may have to
-// grow for it. A Writer takes the rows of one Layout.
+// grow for it. A Union gathers layouts. A Writer takes the rows of one Layout.
 package parquet
 
 import (
@@ -72,6 +72,8 @@ type Layout struct {
 	fields  []field        // a record's, or the one item of a list or a map
 	slots   map[string]int // a record's fields by name
 	columns int            // leaves, a map's key included
+
+	nameBytes int // of all fields at any depth, if a Union made it
 }
 
 type field struct {
@@ -96,6 +98,9 @@ func (l *Layout) Columns() iter.Seq[Column] {
 		}
 	}
 }
+
+// Width counts the columns at any depth.
+func (l *Layout) Width() int { return l.columns }
 
 // Empty reports whether there are no columns. A file needs one, if only an Extra.
 func (l *Layout) Empty() bool { return l.columns == 0 }

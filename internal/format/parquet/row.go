@@ -67,6 +67,22 @@ func (r *Row) Has(name string) bool {
 	return false
 }
 
+// Records counts the row and the records inside it. Each can get a null for a
+// column that it lacks.
+func (r *Row) Records() (n int) {
+	for i := range r.tape {
+		if r.tape[i].kind == kindRecord {
+			n++
+		}
+	}
+	return n
+}
+
+// Spare estimates how much of a layout the row leaves unused, in the unit of Union.Size.
+func (r *Row) Spare(l *Layout) int {
+	return l.columns + l.nameBytes/nameBytesPerColumn - (len(r.tape) - 1)
+}
+
 // StringLongerThan returns the name of a field whose string has more than limit bytes.
 func (r *Row) StringLongerThan(limit int) (name []byte, found bool) {
 	for at := 1; at < len(r.tape); at = r.tape[at].end {

@@ -8,10 +8,13 @@ import (
 )
 
 const (
-	// pageBytes is small because every column holds a page in memory.
-	pageBytes = 32 << 10
-	// stagedRows is how many rows reach the column writers in one call.
-	stagedRows = 128
+	// Every column holds a page in memory, so a wide file has smaller ones.
+	maxPageBytes  = 32 << 10
+	minPageBytes  = 1 << 10
+	allPagesBytes = 8 << 20
+	// Rows reach the column writers together, up to so many rows or cells.
+	stagedRows  = 128
+	stagedCells = 128 << 10
 )
 
 // Upper bounds on what a file spends besides its values.
@@ -48,6 +51,7 @@ type Writer struct {
 	file    *parquet.GenericWriter[any]
 	columns []columnState
 	rows    int
+	staged  int // cells
 	groups  int // that have ended
 
 	// The final size is known only after compression, so it is bounded by
@@ -57,6 +61,7 @@ type Writer struct {
 	overhead   int
 	groupBytes int // values in the open row group
 
+	pageBytes          int
 	perGroup, perFlush int // the overhead of one more row group, and page in each column
 }
 
@@ -72,11 +77,12 @@ func NewWriter(out io.Writer, layout *Layout, options FileOptions) *Writer {
 		fields = append(fields, field{name: extra.Name, Layout: &Layout{dataType: dataType{kind: extraKinds[extra.Kind]}}})
 	}
 	schema := parquet.NewSchema("row", groupOf(fields))
-	w := &Writer{options: options, layout: layout, file: parquet.NewGenericWriter[any](out, schema,
+	paths := schema.Columns()
+	pageBytes := min(max(allPagesBytes/max(len(paths), 1), minPageBytes), maxPageBytes)
+	w := &Writer{options: options, layout: layout, pageBytes: pageBytes, file: parquet.NewGenericWriter[any](out, schema,
 		parquet.Compression(&parquet.Snappy), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1),
 		parquet.DataPageStatistics(false), parquet.PageBufferSize(pageBytes))}
 
-	paths := schema.Columns()
 	w.columns = make([]columnState, len(paths))
 	for _, path := range paths {
 		nesting := levelOverhead * (len(path) - 1)
@@ -123,7 +129,7 @@ func (w *Writer) Append(row *Row, extras []parquet.Value) (added bool, err error
 		}
 	}
 	w.pending, w.groupBytes, w.overhead = w.pending+size, w.groupBytes+size, w.overhead+statistics
-	if w.rows++; w.rows%stagedRows == 0 {
+	if w.rows, w.staged = w.rows+1, w.staged+len(cells); w.rows%stagedRows == 0 || w.staged >= stagedCells {
 		err = w.unstage()
 	}
 	return err == nil, err
@@ -151,15 +157,15 @@ func variableLength(cell parquet.Value) int {
 }
 
 // pagesOverhead bounds the overhead of the pages that fill up by themselves.
-func pagesOverhead(size int) int { return size / (pageBytes / pageOverhead / 2) }
+func (w *Writer) pagesOverhead(size int) int { return size / (w.pageBytes / pageOverhead / 2) }
 
 func (w *Writer) room() int {
-	return w.options.MaxBytes - w.compressed - w.pending - pagesOverhead(w.pending) - w.overhead
+	return w.options.MaxBytes - w.compressed - w.pending - w.pagesOverhead(w.pending) - w.overhead
 }
 
 // makeRoom compresses what is pending if that may let size more bytes in.
 func (w *Writer) makeRoom(size int) (fits bool, err error) {
-	size += pagesOverhead(size)
+	size += w.pagesOverhead(size)
 	if w.rows == 0 || size <= w.room() {
 		return true, nil
 	}
@@ -174,6 +180,7 @@ func (w *Writer) makeRoom(size int) (fits bool, err error) {
 }
 
 func (w *Writer) unstage() error {
+	w.staged = 0
 	for i, out := range w.file.ColumnWriters() {
 		column := &w.columns[i]
 		if _, err := out.WriteRowValues(column.staged); err != nil {
@@ -193,7 +200,7 @@ func (w *Writer) flushPages() error {
 			return err
 		}
 	}
-	w.overhead += w.perFlush + pagesOverhead(w.pending)
+	w.overhead += w.perFlush + w.pagesOverhead(w.pending)
 	w.compressed, w.pending = int(w.file.Size()), 0
 	return nil
 }

@@ -1,0 +1,186 @@
+package ems
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/format/parquet"
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
+)
+
+// write is one batch on its way into files.
+//
+// Rows go straight into a file while the table's latest layout suits them. At the
+// first that it does not, the open file is dropped, and from there on records are
+// read twice: for a plan of their file's columns, and then for their values.
+type write struct {
+	*sink
+	batch    *plugin.Batch
+	deadline time.Time
+	row      *parquet.Row
+	layout   *parquet.Layout // of the previous row
+	open     *file           // nil between files
+	plan     *plan           // nil while rows go straight into files
+}
+
+// parse reads a record into w.row.
+func (w *write) parse(rec *record.Record) error {
+	declared, err := record.Value.Schema(rec)
+	if err != nil {
+		return err
+	}
+	return w.row.Parse(rec.JSON(), declared)
+}
+
+// read parses a record into w.row and returns the columns that it needs.
+func (w *write) read(rec *record.Record) (*parquet.Layout, error) {
+	if err := w.parse(rec); err != nil {
+		return nil, err
+	}
+	if len(rec.Value) > maxVarcharLength {
+		w.table.warnAboutLength(w.row)
+	}
+	if w.table.fits(w.row, w.layout) {
+		return w.layout, nil
+	}
+	return w.table.learn(w.row)
+}
+
+// take writes, plans or rejects message i. An error ends the batch.
+func (w *write) take(ctx context.Context, i int) error {
+	layout, err := w.read(&w.batch.Records[i])
+	if err != nil {
+		w.reject(i, err)
+		return nil
+	}
+	if w.plan == nil {
+		if layout == w.layout {
+			return w.add(ctx, i, layout)
+		}
+		w.plan = new(plan)
+		if w.open != nil {
+			w.plan.add(w.layout, len(w.open.messages), w.open.messages...)
+			w.discardFile()
+		}
+	}
+	w.layout = layout
+	records := w.row.Records()
+	if !w.plan.admits(layout, records) {
+		if err := w.writePlan(ctx); err != nil {
+			return err
+		}
+	}
+	w.plan.add(layout, records, i)
+	return nil
+}
+
+// writePlan uploads the planned rows, and starts another plan.
+func (w *write) writePlan(ctx context.Context) error {
+	planned := w.table.layoutFor(&w.plan.columns)
+	for _, i := range w.plan.messages {
+		layout, err := w.reread(&w.batch.Records[i], planned)
+		if err != nil {
+			w.reject(i, err)
+		} else if err := w.add(ctx, i, layout); err != nil {
+			return err
+		}
+	}
+	w.plan = new(plan)
+	return w.finishFile(ctx)
+}
+
+// reread parses a planned record into w.row and returns the layout to write it with.
+func (w *write) reread(rec *record.Record, planned *parquet.Layout) (*parquet.Layout, error) {
+	if err := w.parse(rec); err != nil {
+		return nil, err
+	}
+	if layout, err := w.row.Fit(planned); err == nil && layout == planned {
+		return planned, nil
+	}
+	// A plan does not see what has no type, such as [] where a later row has a
+	// string. Such a row needs a file without that column.
+	if w.open != nil && w.table.fits(w.row, w.open.writer.Layout()) {
+		return w.open.writer.Layout(), nil
+	}
+	return w.table.narrowest(w.row, &w.plan.columns)
+}
+
+// add puts w.row in the open file, or else uploads that and starts another.
+func (w *write) add(ctx context.Context, i int, layout *parquet.Layout) (err error) {
+	rec := &w.batch.Records[i]
+	at := w.clock.position(rec)
+	for added := false; !added; {
+		if w.open == nil {
+			if w.open, err = w.newFile(ctx, layout, rec); err != nil {
+				return err
+			}
+		}
+		if w.open.writer.Layout() == layout {
+			if added, err = w.open.append(w.row, i, rec, at); err != nil {
+				return storageFailure(err)
+			}
+		}
+		if !added {
+			if err := w.finishFile(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// finishFile uploads the open file, if there is one. An error ends the batch.
+func (w *write) finishFile(ctx context.Context) error {
+	f := w.open
+	if f == nil {
+		return nil
+	}
+	if err := f.finish(); err != nil {
+		return storageFailure(err)
+	}
+	if err := w.storage.keepCopy(f); err != nil {
+		w.log.Warnf("Could not keep a file: %v", err)
+	}
+	err := w.uploader.send(ctx, &w.deadline, f)
+	if fault.KindOf(err) == fault.KindBad {
+		w.log.Errorf("Continuing without the %d records of a file: %v", f.records, err)
+		for _, i := range f.messages {
+			w.reject(i, err)
+		}
+	} else if err != nil {
+		return err
+	}
+	w.discardFile()
+	return nil
+}
+
+func (w *write) discardFile() {
+	if w.open != nil {
+		w.open.discard()
+		w.open = nil
+	}
+}
+
+// reject fails a bad record. Under continue, it is skipped rather than stopping
+// the input, or being sent for ever by one that has no on_error.
+func (w *write) reject(i int, err error) {
+	bad := &fault.BadRecordError{Err: err, OnError: fault.Disposition(err, "")}
+	if w.policy == policyContinue && cmp.Or(bad.OnError, w.batch.OnError(i), fault.Stop) == fault.Stop {
+		bad.OnError = fault.Skip
+	}
+	w.batch.Fail(i, bad)
+}
+
+// excuseFailedMessages extends continue to rows that a processor found invalid.
+func (w *write) excuseFailedMessages() {
+	for i := range w.batch.Records {
+		if err := w.batch.Records[i].Err; err != nil {
+			if err = plugin.FromProcessor(err); fault.KindOf(err) == fault.KindBad {
+				w.reject(i, err)
+			}
+		}
+	}
+}
