@@ -2,67 +2,118 @@ package ably
 
 import (
 	"context"
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/nekton/nekton/internal/client/ably/standin"
 	"github.com/nekton/nekton/internal/fault"
-	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 )
 
-// source is one Kafka record, as an output of some pipeline sees it.
-type source struct {
-	group, topic      string
-	partition         int32
-	offset, timestamp int64
-	payload, fields   string
-}
-
-func (s source) message(ctx context.Context) *service.Message {
-	msg := plugintest.Message(s.payload)
-	msg.MetaSetMut(record.MetaTimestamp, s.timestamp)
-	delivery := record.NewDelivery(ctx, s.topic, s.partition, fault.Stop)
-	delivery.Group = s.group
-	return plugintest.Attach(delivery, msg, s.offset)
-}
-
-func TestOnlyTheSameRecordGetsTheSameID(t *testing.T) {
-	server := startServer(t, standin.Options{})
-	first := source{topic: "t", payload: "1"}
-	publish := func(s source) (arrived int) {
-		before := len(server.Messages())
-		require.NoError(t, connect(t, server, server.URL, "channel: c, "+s.fields).output.Write(s.message(t.Context()))[0])
-		return len(server.Messages()) - before
+// deliver writes the records from one offset up to another as one batch of a
+// partition. Each holds its offset, and goes to the channel that channelOf gives it.
+func (f *fixture) deliver(ctx context.Context, channelOf []string, from, to int) []error {
+	delivery := record.NewDelivery(ctx, "t", 0, fault.Stop)
+	var batch service.MessageBatch
+	for offset := from; offset < to; offset++ {
+		batch = append(batch, plugintest.Attach(delivery, keyed(channelOf[offset], strconv.Itoa(offset)), int64(offset)))
 	}
-	assert.Equal(t, 1, publish(first))
-	assert.Equal(t, 0, publish(first), "a replay")
+	return f.output.Write(batch...)
+}
 
-	for name, change := range map[string]func(*source){
-		"group":     func(s *source) { s.group = "other" },
-		"name":      func(s *source) { s.fields = "message_name: n" },
-		"client id": func(s *source) { s.fields = "client_id: c" },
-		"topic":     func(s *source) { s.topic = "u" },
-		"partition": func(s *source) { s.partition++ },
-		"offset":    func(s *source) { s.offset++ },
-		"timestamp": func(s *source) { s.timestamp++ },
-		"content":   func(s *source) { s.payload = "2" },
+func TestNoPartOfAReplayIsDropped(t *testing.T) {
+	for want, batches := range map[string][][2]int{
+		"0 1 2 0 1 2":   {{0, 1}, {1, 2}, {2, 3}, {0, 2}, {2, 3}}, // the last batch is the same again
+		"0 1 2 0 0 1 2": {{0, 3}, {0, 1}, {0, 3}},                 // all is the same again, after a replay that crashed
 	} {
-		other := first
-		change(&other)
-		assert.Equal(t, 1, publish(other), name)
+		f := start(t, byKey)
+		for _, b := range batches {
+			require.Equal(t, make([]error, b[1]-b[0]), f.deliver(t.Context(), []string{"c", "c", "c"}, b[0], b[1]))
+		}
+		assert.Equal(t, strings.Fields(want), f.received()["c"])
 	}
+}
+
+func TestEachChannelEndsOnItsLastMessageThroughCrashes(t *testing.T) {
+	server := startServer(t, standin.Options{})
+	const fields = byKey + ", max_message_bytes: 90" // three messages at most
+	members := []*fixture{connect(t, server, server.URL, fields), connect(t, server, server.URL, fields)}
+	run := 0
+	rapid.Check(t, func(t *rapid.T) {
+		run++
+		var channelOf []string
+		for _, c := range rapid.SliceOfN(rapid.IntRange(0, 2), 1, 12).Draw(t, "channels") {
+			channelOf = append(channelOf, fmt.Sprint(run, "-", c))
+		}
+		lose := rapid.SliceOfN(rapid.Bool(), 0, 10).Draw(t, "lost answers")
+		loseNext := func() (lost bool) {
+			if len(lose) > 0 {
+				lost, lose = lose[0], lose[1:]
+			}
+			return lost
+		}
+
+		committed := 0
+		for crashes := rapid.IntRange(0, 4).Draw(t, "crashes"); crashes >= 0; crashes-- {
+			owner, before := members[rapid.IntRange(0, 1).Draw(t, "owner")], len(server.Messages())
+			ownership, crash := context.WithCancel(t.Context())
+			requestsLeft := -1
+			if crashes > 0 {
+				requestsLeft = rapid.IntRange(1, 8).Draw(t, "requests before the crash")
+			}
+			server.SetFaults(standin.Faults{LoseAnswer: func() bool {
+				if requestsLeft--; requestsLeft == 0 {
+					crash()
+					return true
+				}
+				return loseNext()
+			}})
+
+			from, written := committed, committed
+			for written < len(channelOf) {
+				to := min(written+rapid.IntRange(1, 6).Draw(t, "batch size"), len(channelOf))
+				if owner.deliver(ownership, channelOf, written, to)[0] != nil {
+					break
+				}
+				written = to
+			}
+			crash()
+			committed = rapid.IntRange(committed, written).Draw(t, "committed")
+
+			// An owner's messages arrive once and in order, with no gap, whatever came before.
+			got, want := map[string][]string{}, map[string][]string{}
+			for _, m := range server.Messages()[before:] {
+				got[m.Channel] = append(got[m.Channel], m.Text())
+			}
+			for offset := from; offset < len(channelOf); offset++ {
+				if channel := channelOf[offset]; offset < written || len(want[channel]) < len(got[channel]) {
+					want[channel] = append(want[channel], strconv.Itoa(offset))
+				}
+			}
+			require.Equal(t, want, got)
+		}
+
+		last, received := map[string]int{}, members[0].received()
+		for offset, channel := range channelOf {
+			last[channel] = offset
+		}
+		for channel, offset := range last {
+			require.Equal(t, strconv.Itoa(offset), received[channel][len(received[channel])-1], received[channel])
+		}
+	})
 }
 
 func TestIdenticalMessagesOfOneRecordAllArrive(t *testing.T) {
 	f := start(t, "channel: c, value_format: string")
-	original := source{payload: strings.Repeat("x", 30_000)}.message(t.Context())
+	original := plugintest.FromKafka(t.Context(), fault.Stop, plugintest.Message(strings.Repeat("x", 30_000)))[0]
 	for range 3 { // as after a split
 		copies := service.MessageBatch{original.Copy(), original.Copy(), original.Copy(), original.Copy()}
 		require.Equal(t, make([]error, 4), f.output.Write(copies...))
@@ -71,7 +122,7 @@ func TestIdenticalMessagesOfOneRecordAllArrive(t *testing.T) {
 	assert.Equal(t, 6, f.Stats().Requests)
 }
 
-func TestWithoutAKafkaPositionIDsAreRandomAndKeptForRetries(t *testing.T) {
+func TestARetryKeepsItsIDs(t *testing.T) {
 	f := start(t, "channel: c")
 	lose := false
 	f.SetFaults(standin.Faults{LoseAnswer: func() bool { lose = !lose; return lose }})
@@ -80,17 +131,4 @@ func TestWithoutAKafkaPositionIDsAreRandomAndKeptForRetries(t *testing.T) {
 	}
 	assert.Len(t, f.Messages(), 2)
 	assert.Equal(t, 2, f.Stats().Duplicates)
-}
-
-func TestPlacesAreForgottenWithTheirDelivery(t *testing.T) {
-	ids := identities{places: map[*record.Delivery]map[int64]int64{}}
-	msg := source{}.message(t.Context())
-	assert.Equal(t, []int64{0, 1}, []int64{ids.locate(plugin.RecordOf(msg)).place, ids.locate(plugin.RecordOf(msg)).place})
-	origin := plugin.RecordOf(msg).Origin
-	require.NoError(t, origin.End(false))
-	assert.Eventually(t, func() bool {
-		ids.mu.Lock()
-		defer ids.mu.Unlock()
-		return len(ids.places) == 0
-	}, time.Minute, time.Millisecond)
 }

@@ -80,8 +80,7 @@ type message struct {
 	size          int    // as Ably counts it
 	pushErr       error  // why the push header was left out
 
-	index    int      // in the batch
-	position position // zero without a Kafka position
+	index int // in the batch
 }
 
 func (m *mapper) message(rec *record.Record) (*message, error) {

@@ -70,7 +70,6 @@ type output struct {
 	requestsPerBatch int
 
 	client      *client
-	ids         *identities
 	retrier     *plugin.Retrier
 	latency     *service.MetricTimer
 	log         *service.Logger
@@ -100,7 +99,6 @@ func newOutput(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	o.ids = &identities{label: res.Label(), clientID: o.clientID, places: map[*record.Delivery]map[int64]int64{}}
 	o.retrier, o.log = plugin.NewRetrier(res, plugin.Forever), res.Logger()
 	o.latency = res.Metrics().NewTimer("nekton_ably_publish_ns")
 	var err error
@@ -115,13 +113,12 @@ func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
 	p := publication{output: o, batch: batch, end: len(batch.Records)}
 	byChannel := map[string]*queue{}
 	for i, rec := range batch.Good() {
-		position := o.ids.locate(rec)
 		m, err := o.prepare(rec)
 		if err != nil {
 			batch.Fail(i, err)
 			continue
 		}
-		m.index, m.position = i, position
+		m.index = i
 		q := byChannel[m.channel]
 		if q == nil {
 			q = new(queue)

@@ -19,8 +19,8 @@ func rateLimitsField() *service.ConfigField {
 	return service.NewObjectField("rate_limits",
 		limit("channel_publishes", "Publishes per second to one channel, each of one or more messages. Ably allows 50."),
 		limit("channel_bytes", "Bytes per second to one channel. Ably allows 1048576."),
-		limit("messages", "Messages per second in all. Ably allows 500 on the Free plan, 2500 on Standard and 10000 on Pro."),
-		limit("requests", "HTTP requests per second. Ably allows 50 on the Free plan, 362 on Standard and 1447 on Pro."),
+		limit("messages", "Messages per second in all. To stay within Ably's hourly limit, set at most 62 on the Free plan, 1300 on Standard and 5200 on Pro."),
+		limit("requests", "HTTP requests per second. To stay within Ably's hourly limit, set at most 6 on the Free plan, 130 on Standard and 520 on Pro."),
 	).Description("Spreads a backlog out, instead of having Ably refuse it. Zero is no limit. Each process keeps its own count, and a single second can hold about a tenth more than the limit.")
 }
 

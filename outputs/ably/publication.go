@@ -93,7 +93,7 @@ func (p *publication) cut(q *queue) {
 	if stop := slices.IndexFunc(q.waiting[:min(len(q.waiting), limits.messages)], p.pastEnd); stop >= 0 {
 		limits.messages = stop
 	}
-	q.spec = cutSpec(q.waiting, limits, p.ids)
+	q.spec = cutSpec(q.waiting, limits)
 }
 
 func (p *publication) pastEnd(m *message) bool { return m.index >= p.end }

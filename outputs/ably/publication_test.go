@@ -85,26 +85,28 @@ var levels = map[string]func(func(string, []standin.Message) int) standin.Faults
 
 func TestAThrottledChannelDoesNotHoldUpOthers(t *testing.T) {
 	for name, at := range levels {
-		t.Run(name, func(t *testing.T) {
-			f := start(t, byKey+", max_message_bytes: 100")
-			batch, want := numbered(60, 3)
-			f.SetFaults(at(refuse("0", codeChannelRate)))
-			done := make(chan []error)
-			go func() { done <- f.send(fault.Skip, batch...) }()
-			require.Eventually(t, func() bool { return len(f.Messages()) == 40 }, time.Minute, time.Millisecond)
-			assert.Empty(t, f.received()["c0"])
+		for _, code := range []int{42913, 40114} {
+			t.Run(fmt.Sprint(name, code), func(t *testing.T) {
+				f := start(t, byKey+", max_message_bytes: 100")
+				batch, want := numbered(60, 3)
+				f.SetFaults(at(refuse("0", code)))
+				done := make(chan []error)
+				go func() { done <- f.send(fault.Skip, batch...) }()
+				require.Eventually(t, func() bool { return len(f.Messages()) == 40 }, time.Minute, time.Millisecond)
+				assert.Empty(t, f.received()["c0"])
 
-			f.SetFaults(standin.Faults{})
-			assert.Equal(t, make([]error, 60), <-done)
-			assert.Equal(t, want, f.received())
-			assert.Zero(t, f.Stats().Duplicates, "only what failed is sent again")
-		})
+				f.SetFaults(standin.Faults{})
+				assert.Equal(t, make([]error, 60), <-done)
+				assert.Equal(t, want, f.received())
+				assert.Zero(t, f.Stats().Duplicates, "only what failed is sent again")
+			})
+		}
 	}
 }
 
 func TestOneRefusedMessageIsFound(t *testing.T) {
 	for name, at := range levels {
-		for _, code := range []int{40009, 40010, 40013, 40032, 40160, 41300} {
+		for _, code := range []int{40009, 40010, 40013, 40032, 40160, 40161, 41300, 42200, 42210, 42211, 42212, 42213} {
 			t.Run(fmt.Sprint(name, code), func(t *testing.T) {
 				f := start(t, byKey)
 				f.SetFaults(at(refuse("2", code)))
@@ -122,7 +124,9 @@ func TestOneRefusedMessageIsFound(t *testing.T) {
 func TestErrorsThatStopOrWait(t *testing.T) {
 	for name, at := range levels {
 		for code, want := range map[int]fault.Kind{
-			40101: fault.KindFatal, 40012: fault.KindFatal, 40110: fault.KindFatal, 40115: fault.KindFatal, 40400: fault.KindFatal,
+			40101: fault.KindFatal, 40012: fault.KindFatal, 40110: fault.KindFatal, 40112: fault.KindFatal, 40400: fault.KindFatal,
+			40002: fault.KindFatal, 40004: fault.KindFatal, 40017: fault.KindFatal, 40021: fault.KindFatal, 40023: fault.KindFatal, 40025: fault.KindFatal,
+			40014: sent, 40033: sent, 40114: sent, 40115: sent,
 			42910: sent, 42914: sent, 42918: sent, 40142: sent, 50000: sent, 50300: sent,
 		} {
 			f := start(t, byKey)

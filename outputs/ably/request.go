@@ -1,6 +1,7 @@
 package ably
 
 import (
+	"crypto/rand"
 	"strconv"
 
 	"github.com/nekton/nekton/internal/jsondoc"
@@ -13,14 +14,23 @@ const (
 	maxBodyBytes       = 2<<20 - 1
 )
 
+// idBaseLength gives the part that a spec's ids share 120 random bits.
+const idBaseLength = 24
+
 // Upper bounds on the JSON around a spec's channel name and a message's members.
 const (
 	specOverhead    = len(`[{"channels":[],"messages":[]}]`)
-	messageOverhead = len(`{"id":":999"},`) + idBytes*4/3
+	messageOverhead = len(`{"id":":999"},`) + idBaseLength
 )
 
 // spec is some messages for one channel, which Ably takes or refuses together.
-// It never changes, so that a resend has the same ids.
+// It never changes, so a resend has the same ids and Ably drops it.
+//
+// The ids are random, so that Ably drops nothing else. With ids made from Kafka
+// positions, it would drop those specs of a replay that happen to be cut as
+// before, and leave the channel on an older message from a spec that was not.
+// Chaining the ids is no cure: a whole replay can repeat an earlier run, after
+// another replay in between has taken the channel back.
 type spec struct {
 	messages []*message
 	size     int // as Ably counts it
@@ -42,7 +52,7 @@ func fitsRequest(m *message) bool {
 }
 
 // cutSpec takes as many of a channel's next messages as fit, and at least one.
-func cutSpec(waiting []*message, limits specLimits, ids *identities) *spec {
+func cutSpec(waiting []*message, limits specLimits) *spec {
 	channel := quoteChannel(waiting[0].channel)
 	count, size, length := 0, 0, specOverhead+len(channel)
 	for _, m := range waiting[:min(len(waiting), limits.messages)] {
@@ -54,7 +64,7 @@ func cutSpec(waiting []*message, limits specLimits, ids *identities) *spec {
 	}
 
 	messages := waiting[:count]
-	base := ids.base(messages)
+	base := rand.Text()[:idBaseLength]
 	out := append(make([]byte, 0, length), `{"channels":[`...)
 	out = append(append(out, channel...), `],"messages":[`...)
 	for i, m := range messages {

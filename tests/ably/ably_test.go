@@ -129,17 +129,18 @@ func TestOneRecordFillsSeveralSpecsForTwoPipelines(t *testing.T) {
 	assert.Equal(t, standin.Stats{Requests: 6, Refusals: map[int]int{}}, r.server.Stats())
 }
 
-func TestAPublishThatACrashLeftUncommittedArrivesOnce(t *testing.T) {
+func TestAChannelEndsOnItsLastMessageAfterACrash(t *testing.T) {
 	r := fakeRoute(t, standin.Options{})
-	r.input, r.output = "instance_id: one, batching: {count: 2, period: 1h}", "channel: c"
-	r.server.SetFaults(standin.Faults{LoseAnswer: func() bool { return true }})
-	r.kafka.ProduceValues("source", "1", "2")
+	const uncommitted = "instance_id: one, commit_period: 1h, "
+	r.input, r.output = uncommitted+"batching: {count: 1}", "channel: c"
+	r.kafka.ProduceValues("source", "1", "2", "3")
 	p := r.start(t)
-	harness.Until(t, "Ably has the messages", func() bool { return len(r.server.Messages()) > 0 })
+	harness.Until(t, "Ably has the messages", func() bool { return len(r.server.Messages()) == 3 })
 	p.Kill()
-	r.server.SetFaults(standin.Faults{})
+
+	r.input = "instance_id: one, batching: {count: 2, period: 100ms}" // so that only the last batch is as before
 	r.drain(t)
-	assert.Equal(t, []string{"1", "2"}, r.received()["c"])
+	assert.Equal(t, []string{"1", "2", "3", "1", "2", "3"}, r.received()["c"])
 }
 
 func TestRateLimitsKeepABacklogFromBeingRefused(t *testing.T) {

@@ -47,7 +47,7 @@ func TestIntegrationDeliveryThroughFaults(t *testing.T) {
 		}
 	})
 
-	t.Run("none is missing after SIGKILL", func(t *testing.T) {
+	t.Run("none is missing or stale after SIGKILL", func(t *testing.T) {
 		r := faultyRoute(t, kafka.For(t), "killed")
 		p := r.start(t)
 		harness.Until(t, "some records are committed", func() bool { return r.kafka.Committed(r.group, "source") > 0 })
@@ -66,6 +66,9 @@ func TestIntegrationDeliveryThroughFaults(t *testing.T) {
 			}
 		}
 		assert.Equal(t, want, firsts)
+		for channel, got := range r.received() {
+			assert.Equal(t, want[channel][len(want[channel])-1], got[len(got)-1], channel)
+		}
 	})
 }
 
