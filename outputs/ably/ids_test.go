@@ -42,6 +42,21 @@ func TestNoPartOfAReplayIsDropped(t *testing.T) {
 	}
 }
 
+// requireOrderedRun checks the messages of an owner that began at one offset, and had
+// written all before another. Each channel must have them once, in order and with no gap.
+func requireOrderedRun(t *rapid.T, channelOf []string, from, written int, messages []standin.Message) {
+	got, want := map[string][]string{}, map[string][]string{}
+	for _, m := range messages {
+		got[m.Channel] = append(got[m.Channel], m.Text())
+	}
+	for offset := from; offset < len(channelOf); offset++ {
+		if channel := channelOf[offset]; offset < written || len(want[channel]) < len(got[channel]) {
+			want[channel] = append(want[channel], strconv.Itoa(offset))
+		}
+	}
+	require.Equal(t, want, got)
+}
+
 func TestEachChannelEndsOnItsLastMessageThroughCrashes(t *testing.T) {
 	server := startServer(t, standin.Options{})
 	const fields = byKey + ", max_message_bytes: 90" // three messages at most
@@ -88,17 +103,7 @@ func TestEachChannelEndsOnItsLastMessageThroughCrashes(t *testing.T) {
 			crash()
 			committed = rapid.IntRange(committed, written).Draw(t, "committed")
 
-			// An owner's messages arrive once and in order, with no gap, whatever came before.
-			got, want := map[string][]string{}, map[string][]string{}
-			for _, m := range server.Messages()[before:] {
-				got[m.Channel] = append(got[m.Channel], m.Text())
-			}
-			for offset := from; offset < len(channelOf); offset++ {
-				if channel := channelOf[offset]; offset < written || len(want[channel]) < len(got[channel]) {
-					want[channel] = append(want[channel], strconv.Itoa(offset))
-				}
-			}
-			require.Equal(t, want, got)
+			requireOrderedRun(t, channelOf, from, written, server.Messages()[before:])
 		}
 
 		last, received := map[string]int{}, members[0].received()

@@ -43,7 +43,7 @@ var meanings = map[int]meaning{
 	40017: {fault.KindFatal, "the protocol's version is not supported"},
 	40020: {fault.KindFatal, "the server does not report which channels failed"},
 	40021: {fault.KindFatal, "the request needs a newer version of the platform"},
-	40023: {fault.KindFatal, "the request needs another version of the protocol"},
+	40023: {fault.KindFatal, "the request's version or API is not accepted"},
 	40025: {fault.KindFatal, "the API is no longer supported"},
 	40101: {fault.KindFatal, invalidKey},
 	40110: {fault.KindFatal, accountBlocked},
