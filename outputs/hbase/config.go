@@ -16,6 +16,7 @@ type config struct {
 	clockTable    hbase.Table
 	maxCellBytes  int
 	createMissing bool
+	missingWait   time.Duration
 	deleteNulls   bool
 	compat        bool
 }
@@ -34,6 +35,7 @@ func readConfig(c plugin.Config) *config {
 		clockTable:    splitTableName(c.NonBlank("clock_table"), false),
 		maxCellBytes:  c.Int("max_cell_bytes", 1),
 		createMissing: c.Bool("create_missing_tables"),
+		missingWait:   c.Duration("missing_table_wait", 0),
 		deleteNulls:   c.Bool("delete_null_cells"),
 		compat:        c.Bool("compat"),
 	}

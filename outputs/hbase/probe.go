@@ -2,6 +2,7 @@ package hbase
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,18 +69,34 @@ func (p *probe) Try(ctx context.Context, findings plugin.Findings) {
 	}
 	findings.Passed("the cluster answers")
 	for _, table := range p.tables {
-		switch exists, err := p.client.Exists(ctx, table); {
-		case err != nil:
-			findings.Failed(fmt.Errorf("table %s: %w", table, err))
-		case exists:
-			findings.Passed("table %s exists", table)
-		case p.createMissing || p.declared[table]:
-			findings.Unchecked("the permission to create table %s, as a run would", table)
-		default:
-			findings.Failed(fmt.Errorf("table %s does not exist, and create_missing_tables is false", table))
-		}
+		p.tryTable(ctx, table, findings)
 	}
-	findings.Unchecked("the column family and the permission to write, which only a write would show")
+	findings.Unchecked("the permission to write, and throttles on writes, which only a write would show")
+}
+
+func (p *probe) tryTable(ctx context.Context, table hbase.Table, findings plugin.Findings) {
+	family := p.family
+	if table == p.clockTable {
+		family = clockFamily
+	}
+	switch err := p.client.Inspect(ctx, table, family); {
+	case err == nil:
+		findings.Passed("table %s exists, with the family %s", table, family)
+	case hbase.Throttled(err): // which passes by itself
+		findings.Warn("table %s: %v", table, err)
+	case !errors.Is(err, hbase.ErrNoTable):
+		findings.Failed(fmt.Errorf("table %s: %w", table, err))
+	case p.createMissing || p.declared[table]:
+		findings.Unchecked("the permission to create table %s, as a run would", table)
+	default:
+		findings.Failed(fmt.Errorf("table %s does not exist, and create_missing_tables is false", table))
+	}
+	switch over, err := p.client.OverSpaceQuota(ctx, table); {
+	case over:
+		findings.Failed(fmt.Errorf("table %s: over quota; it or its namespace has used up its space", table))
+	case err != nil:
+		findings.Unchecked("the space quota of table %s: %v", table, err)
+	}
 }
 
 func (p *probe) Reach(ctx context.Context) error { return p.client.Probe(ctx, p.clockTable) }

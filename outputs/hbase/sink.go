@@ -21,6 +21,7 @@ const parallelTables = 8
 // cluster is all that the output needs of an HBase client.
 type cluster interface {
 	Probe(ctx context.Context, table hbase.Table) error
+	CheckTable(ctx context.Context, table hbase.Table, family string) error
 	EnsureTable(ctx context.Context, table hbase.Table, family string) error
 	Increment(ctx context.Context, table hbase.Table, row, family, qualifier string) (hbase.Counter, error)
 	Apply(ctx context.Context, table hbase.Table, family string, mutations []hbase.Mutation) (unconfirmed []hbase.Mutation, err error)
@@ -32,12 +33,14 @@ type sink struct {
 	client    cluster
 	mergers   sync.Pool
 	clocks    *clocks
+	seen      sync.Map // the tables that have been found to exist
 	retrier   *plugin.Retrier
 	roundTime *service.MetricTimer
 }
 
 func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	conf := readConfig(c)
+	conf.cluster.Created = func(what string) { res.Logger().Infof("Created %s", what) }
 	client, known := hbase.New(conf.cluster), newLayouts(conf)
 	return &sink{
 		config:    conf,
@@ -83,7 +86,7 @@ func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
 func (s *sink) writeTable(ctx context.Context, changes *tableChanges, arrival int64) error {
 	table := changes.table
 	if changes.declared {
-		err := s.persist(ctx, table, s.family, func() error { return s.client.EnsureTable(ctx, table, s.family) })
+		err := s.persist(ctx, table, s.family, true, func() error { return s.client.CheckTable(ctx, table, s.family) })
 		if err != nil {
 			return err
 		}
@@ -93,7 +96,7 @@ func (s *sink) writeTable(ctx context.Context, changes *tableChanges, arrival in
 	}
 
 	var timestamp int64
-	err := s.persist(ctx, s.clockTable, clockFamily, func() (err error) {
+	err := s.persist(ctx, s.clockTable, clockFamily, true, func() (err error) {
 		timestamp, err = s.clocks.of(table).after(ctx, arrival)
 		return err
 	})
@@ -102,26 +105,46 @@ func (s *sink) writeTable(ctx context.Context, changes *tableChanges, arrival in
 	}
 	// Retries keep the timestamp, so neither their order nor repeats matter.
 	left := changes.mutations(timestamp)
-	return s.persist(ctx, table, s.family, func() (err error) {
-		start := time.Now()
-		left, err = s.client.Apply(ctx, table, s.family, left)
-		s.roundTime.Timing(time.Since(start).Nanoseconds())
-		return err
-	})
+	for len(left) > 0 && err == nil {
+		err = s.persist(ctx, table, s.family, s.createMissing, func() (err error) {
+			start, before := time.Now(), len(left)
+			left, err = s.client.Apply(ctx, table, s.family, left)
+			s.roundTime.Timing(time.Since(start).Nanoseconds())
+			if hbase.Throttled(err) && len(left) < before {
+				return nil // so that the backoff starts afresh, or it would use little of the quota
+			}
+			return err
+		})
+	}
+	return err
 }
 
-// persist repeats an attempt on a table, which it creates if it may, until the
-// attempt succeeds or never can.
-func (s *sink) persist(ctx context.Context, table hbase.Table, family string, attempt func() error) error {
+// persist repeats an attempt on a table until it succeeds or never can. A missing
+// table is created if it may be. One that was there before is first waited for,
+// since its owner may be truncating or replacing it.
+func (s *sink) persist(ctx context.Context, table hbase.Table, family string, mayCreate bool, attempt func() error) error {
+	var missingSince time.Time
 	return s.retrier.Do(ctx, func() error {
 		err := plugin.Await(ctx, func(func()) error { return attempt() })
-		if errors.Is(err, hbase.ErrNoTable) {
-			if !s.createMissing && table != s.clockTable {
-				return fault.Fatal(fmt.Errorf("table %s does not exist; create it, send its DDL first, or set create_missing_tables", table))
-			}
+		missing := errors.Is(err, hbase.ErrNoTable)
+		if !missing {
+			missingSince = time.Time{}
+		} else if missingSince.IsZero() {
+			missingSince = time.Now()
+		}
+		switch _, seen := s.seen.Load(table); {
+		case !missing:
+		case seen && time.Since(missingSince) < s.missingWait:
+			return fault.Transient(fmt.Errorf("table %s has vanished; waiting up to %s (missing_table_wait) for it to come back", table, s.missingWait))
+		case !mayCreate:
+			return fault.Fatal(fmt.Errorf("table %s does not exist; create it, send its DDL first, or set create_missing_tables", table))
+		default:
 			if err = s.client.EnsureTable(ctx, table, family); err == nil {
 				err = attempt()
 			}
+		}
+		if err == nil || errors.Is(err, hbase.ErrDisabled) { // a truncation begins with that
+			s.seen.LoadOrStore(table, true)
 		}
 		if err == nil {
 			return nil

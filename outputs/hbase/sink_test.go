@@ -78,7 +78,7 @@ func randomFaults(seed uint64) standin.Faults {
 		Call: func(int, string) standin.Fault {
 			return oneOf(standin.LostAnswer, "CallQueueTooBig", "ServerNotRunningYet")
 		},
-		Action: func(string) standin.Fault { return oneOf(standin.Late, standin.Late, "RegionTooBusy") },
+		Action: func(string) standin.Fault { return oneOf(standin.Late, standin.Late, "RegionTooBusy", "NeverHeardOf") },
 	}
 }
 
@@ -153,7 +153,7 @@ func TestABatchTakesOneTick(t *testing.T) {
 }
 
 func TestMissingTables(t *testing.T) {
-	f := start(t, standin.Options{}, "column_family: d, clock_table: ops.clock")
+	f := start(t, standin.Options{}, "column_family: d, clock_table: ops.clock, missing_table_wait: 0s")
 	for _, key := range []string{"first", "second"} {
 		f.DropTable("t")
 		f.DropTable("ops:clock")

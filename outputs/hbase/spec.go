@@ -30,6 +30,8 @@ func spec() *service.ConfigSpec {
 				Description("The family that holds every column.").Default("cdc"),
 			service.NewBoolField("create_missing_tables").
 				Description("Create a DML record's table if it does not exist. If false, a missing table stops the pipeline.").Default(true),
+			service.NewDurationField("missing_table_wait").
+				Description("How long to wait for a table that this process has used and that has vanished, as one does while it is truncated or replaced. After that it is created, or stops the pipeline, like any missing table.").Default("30s").Advanced(),
 			service.NewBoolField("delete_null_cells").
 				Description("Delete the cell of a column that becomes null. If false, null is an empty cell, like the empty string.").Default(false),
 			service.NewStringField("user").

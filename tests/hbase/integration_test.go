@@ -36,6 +36,11 @@ func TestIntegrationHBase(t *testing.T) {
 	shared := startCluster(t, []string{"-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"},
 		fmt.Sprint("hbase.server.keyvalue.maxsize=", maxCellBytes), fmt.Sprint("hbase.ipc.max.request.size=", maxRequestBytes),
 		"hbase.security.authorization=true", "hbase.coprocessor.master.classes="+accessController, "hbase.coprocessor.region.classes="+accessController,
+		"hbase.quota.enabled=true", "hbase.quota.refresh.period=1000",
+		"hbase.regionserver.quotas.fs.utilization.chore.period=500", "hbase.regionserver.quotas.fs.utilization.chore.delay=0",
+		"hbase.regionserver.quotas.region.size.reporting.chore.period=500", "hbase.regionserver.quotas.region.size.reporting.chore.delay=0",
+		"hbase.master.quotas.observer.chore.period=500", "hbase.master.quotas.observer.chore.delay=0",
+		"hbase.regionserver.quotas.policy.refresher.chore.period=500", "hbase.regionserver.quotas.policy.refresher.chore.delay=0",
 		"hbase.server.netty.tls.enabled=true", "hbase.rpc.tls.keystore.location="+identity.File, "hbase.rpc.tls.truststore.location="+identity.File)
 	shared.do("grant", "hbase:acl", "nekton", "RWCA")
 	run := func(name string, test func(*testing.T, cluster)) {
@@ -52,7 +57,11 @@ func TestIntegrationHBase(t *testing.T) {
 	run("traps", testTraps)
 	run("limits", testLimits)
 	run("fatal", testFatal)
+	run("foreign table", testForeignTable)
 	run("disabled table", testDisabledTable)
+	run("vanished table", testVanishedTable)
+	run("space quota", testSpaceQuota)
+	run("throttle", testThrottle)
 	run("TLS", func(t *testing.T, c cluster) { testTLS(t, c, identity) })
 	run("damaged answers", testDamagedAnswers)
 	run("not running yet", testNotRunningYet)
@@ -137,7 +146,7 @@ func testRacingDDL(t *testing.T, c cluster) {
 	racers.Wait()
 	assert.Equal(t, namedRows(names...), c.scan("race:a.b"))
 
-	output := c.output("")
+	output := c.output("missing_table_wait: 100ms")
 	mustWrite(t, output, named("race.a.b", "before"))
 	c.do("drop", "race:a.b")
 	mustWrite(t, output, named("race.a.b", "after"))
@@ -183,18 +192,10 @@ func testFatal(t *testing.T, c cluster) {
 	mustWrite(t, c.output("user: writer"), ddl("guarded", avro()), named("guarded", "second"))
 	assert.Equal(t, namedRows("first", "second"), c.scan("guarded"))
 
-	requireStops(t, outputAt(t, c.do("kerberosServer")[0], ""), named("guarded", "private"), "Kerberos")
-}
+	c.do("veto", "guarded")
+	c.requireFatal("", named("guarded", "private"), "VetoException")
 
-func testDisabledTable(t *testing.T, c cluster) {
-	output, written := c.output(""), make(chan []error)
-	mustWrite(t, output, named("resting", "first"))
-	c.do("disable", "resting")
-	go func() { written <- output.Write(messages([]string{named("resting", "second")})...) }()
-	harness.Until(t, "the write is retried", func() bool { return strings.Contains(output.Log.String(), "NotServingRegion") })
-	c.do("enable", "resting")
-	assert.Equal(t, []error{nil}, <-written)
-	assert.Equal(t, namedRows("first", "second"), c.scan("resting"))
+	requireStops(t, outputAt(t, c.do("kerberosServer")[0], ""), named("guarded", "private"), "Kerberos")
 }
 
 func testTLS(t *testing.T, c cluster, identity harness.Identity) {

@@ -267,6 +267,16 @@ func TestCheckWritesNothingToHBase(t *testing.T) {
 	assert.Empty(t, cluster.Tables())
 	cluster.CreateTable("orders", "cdc")
 	j.expect(0, "check", "table orders exists", "the permission to create table nekton_clock")
+	cluster.Restrict("orders", hbasestandin.Restrictions{Disabled: true})
+	j.expect(1, "check", "table orders: the table is disabled")
+	cluster.Restrict("orders", hbasestandin.Restrictions{OverSpaceQuota: true})
+	j.expect(1, "check", "table orders: over quota")
+	cluster.Restrict("orders", hbasestandin.Restrictions{WriteOnly: true})
+	j.expect(1, "check -s output.hbase.column_family=other", "lacks the column family")
+	cluster.SetFaults(hbasestandin.Faults{Call: func(_ int, method string) hbasestandin.Fault {
+		return map[string]hbasestandin.Fault{"Get": "RpcThrottling"}[method]
+	}})
+	j.expect(0, "check", "over quota; a throttle")
 	assert.Empty(t, cluster.Puts())
 	j.expect(1, "check --timeout 5s -s output.hbase.zookeeper_quorum.0="+harness.FreeAddress(t), "FAILED hbase at p.yaml:3")
 }

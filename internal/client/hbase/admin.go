@@ -11,20 +11,45 @@ import (
 
 const procedurePoll = 50 * time.Millisecond
 
+var errBeingCreated = errors.New("the table is still being created")
+
 // EnsureTable creates a table and its namespace if they are missing, and alters
 // nothing. It is safe to repeat and to race.
 func (c *Client) EnsureTable(ctx context.Context, table Table, family string) error {
-	exists, err := c.checkTable(ctx, table, family)
-	if err == nil && !exists {
-		err = c.createTable(ctx, table, family)
-	}
-	if err != nil {
+	err := c.CheckTable(ctx, table, family)
+	if !errors.Is(err, ErrNoTable) {
 		return err
 	}
-	if _, err = c.locate(ctx, table, nil); errors.Is(err, ErrNoTable) {
-		return errors.New("the table is still being created")
+	if err := c.createTable(ctx, table, family); err != nil {
+		return err
 	}
-	return err
+	return c.checkListed(ctx, table)
+}
+
+// CheckTable is EnsureTable, but returns ErrNoTable where that would create one.
+func (c *Client) CheckTable(ctx context.Context, table Table, family string) error {
+	exists, err := c.describe(ctx, table, family)
+	if is(err, accessDenied) { // a user who may only write can still read hbase:meta
+		var cells []wire.Cell
+		cells, err = c.scanMeta(ctx, table, nil)
+		exists = len(cells) > 0
+	}
+	switch {
+	case err != nil:
+		return err
+	case !exists:
+		return ErrNoTable
+	}
+	return c.checkListed(ctx, table)
+}
+
+// checkListed looks for the first region of a table that the master knows.
+func (c *Client) checkListed(ctx context.Context, table Table) error {
+	_, err := c.locate(ctx, table, nil)
+	if errors.Is(err, ErrNoTable) {
+		return errBeingCreated
+	}
+	return c.explain(ctx, table, err)
 }
 
 func (c *Client) createTable(ctx context.Context, table Table, family string) error {
@@ -33,13 +58,19 @@ func (c *Client) createTable(ctx context.Context, table Table, family string) er
 	err := c.create(ctx, "CreateTable", schema)
 	if is(err, namespaceNotFound) {
 		err = c.create(ctx, "CreateNamespace", wire.Message{}.AddString(wire.NamespaceName, table.Namespace))
-		if err != nil && !is(err, namespaceExists) {
+		if err == nil {
+			c.created("namespace " + table.Namespace)
+		} else if !is(err, namespaceExists) {
 			return fmt.Errorf("creating its namespace: %w", err)
 		}
 		err = c.create(ctx, "CreateTable", schema)
 	}
-	if is(err, tableExists) {
-		_, err = c.checkTable(ctx, table, family)
+	if err == nil {
+		c.created(fmt.Sprintf("table %s, with the family %s, one region and HBase's defaults", table, family))
+	} else if is(err, tableExists) {
+		if err = c.CheckTable(ctx, table, family); errors.Is(err, ErrNoTable) {
+			err = errBeingCreated
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("creating it: %w", err)
@@ -47,12 +78,15 @@ func (c *Client) createTable(ctx context.Context, table Table, family string) er
 	return nil
 }
 
-func (c *Client) checkTable(ctx context.Context, table Table, family string) (exists bool, err error) {
-	response, err := c.ask(ctx, c.master, "GetTableDescriptors", wire.Message{}.Add(wire.DescribeTable, table.message()))
-	if is(err, accessDenied) { // a user who may only write can still read hbase:meta
-		cells, err := c.scanMeta(ctx, table, nil)
-		return len(cells) > 0, err
+func (c *Client) created(what string) {
+	if c.config.Created != nil {
+		c.config.Created(what)
 	}
+}
+
+// describe asks the master whether a table exists. One that lacks the family is an error.
+func (c *Client) describe(ctx context.Context, table Table, family string) (exists bool, err error) {
+	response, err := c.ask(ctx, c.master, "GetTableDescriptors", wire.Message{}.Add(wire.DescribeTable, table.message()))
 	if err != nil || !response.Body.Has(wire.DescribedSchema) {
 		return false, err
 	}

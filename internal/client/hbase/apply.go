@@ -2,7 +2,9 @@ package hbase
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,86 +14,108 @@ import (
 const (
 	// initialRequestBytes is the size of the Java client's write buffer.
 	initialRequestBytes = 2 << 20
-	// requestActions stays below the 5,000 at which servers warn or refuse.
-	requestActions = 4000
 	// parallelRequests bounds the memory of one Apply.
 	parallelRequests = 32
 )
-
-// Kind is what a Mutation does.
-type Kind uint8
-
-// A delete hides whatever has its timestamp or an earlier one, even if that is
-// written later.
-const (
-	Put Kind = iota
-	DeleteColumns
-	DeleteRow // in every family
-)
-
-// Column is a qualifier and, in a Put, its value.
-type Column struct{ Qualifier, Value []byte }
-
-// Mutation is one change to a row.
-type Mutation struct {
-	Kind      Kind
-	Row       []byte
-	Columns   []Column // at least one, except in DeleteRow
-	Timestamp int64
-
-	relocated bool // a relocateOnce failure was retried; a second one is permanent
-}
-
-// CellSize returns a cell's size as servers count it against their limit.
-func CellSize(row []byte, family string, c Column) int {
-	return wire.CellOverhead + len(row) + len(family) + len(c.Qualifier) + len(c.Value)
-}
-
-func (m *Mutation) size(family string) int {
-	const actionOverhead = 24
-	size := actionOverhead + len(m.Row)
-	for _, c := range m.Columns {
-		size += CellSize(m.Row, family, c)
-	}
-	return size
-}
 
 // Apply sends mutations to all their servers at once, in no particular order. It returns
 // those that were not confirmed, with the most serious of their errors. They may have
 // been applied, or may yet be.
 func (c *Client) Apply(ctx context.Context, table Table, family string, mutations []Mutation) (unconfirmed []Mutation, err error) {
 	requests, unconfirmed, err := c.route(ctx, table, family, mutations)
+	if refusal := c.guardDeletes(ctx, table, family, requests); refusal != nil {
+		return mutations, c.explain(ctx, table, refusal)
+	}
+	c.sendAll(ctx, requests)
+	c.actionLimits.adjust(table, requests)
+	c.clarify(ctx, requests)
+
+	for _, request := range requests {
+		for r, a := range request.all() {
+			if a.failure == nil {
+				continue
+			}
+			failure := c.react(table, r, a)
+			if err == nil || reactionTo(failure) > reactionTo(err) {
+				err = failure
+			}
+			unconfirmed = append(unconfirmed, *a.Mutation)
+		}
+	}
+	return unconfirmed, c.explain(ctx, table, err)
+}
+
+// guardDeletes looks for the family if a row is to be deleted. Such a delete names
+// no family, so a server would carry it out on another program's table too.
+//
+// One region answers for all, since a table that replaces this one has other
+// regions. A retry to the same regions is not checked again, or the check could
+// use up all that a throttle allows.
+func (c *Client) guardDeletes(ctx context.Context, table Table, family string, requests []*multi) error {
+	found := false
+	for _, request := range requests {
+		for r, a := range request.all() {
+			if a.Kind != DeleteRow || a.familyIn == r {
+				continue
+			}
+			if !found {
+				if err := c.judgeFamily(ctx, table, r, family, c.readNothing(ctx, r, a.Row, family)); err != nil {
+					return err
+				}
+			}
+			found, a.familyIn = true, r
+		}
+	}
+	return nil
+}
+
+// sendAll spares a server its further requests once it has throttled one.
+func (c *Client) sendAll(ctx context.Context, requests []*multi) {
+	throttles := map[endpoint]*atomic.Pointer[error]{}
 	var sending errgroup.Group
 	sending.SetLimit(parallelRequests)
 	for _, request := range requests {
+		if throttles[request.to] == nil {
+			throttles[request.to] = new(atomic.Pointer[error])
+		}
+		throttle := throttles[request.to]
 		sending.Go(func() error {
+			if err := throttle.Load(); err != nil {
+				request.fail(*err)
+				return nil
+			}
 			c.send(ctx, request)
+			if err := request.throttled(); err != nil {
+				throttle.Store(&err)
+			}
 			return nil
 		})
 	}
 	_ = sending.Wait() // each action holds its own failure
+}
 
+// clarify repeats, as a call of its own, the first action whose exception is not
+// known by name. Only a call's exception says whether it is final.
+func (c *Client) clarify(ctx context.Context, requests []*multi) {
 	for _, request := range requests {
-		for _, part := range request.parts {
-			for _, a := range part.actions {
-				if a.failure == nil {
-					continue
-				}
-				failure := c.react(table, part.region, a)
-				if err == nil || reactionTo(failure) > reactionTo(err) {
-					err = failure
-				}
-				unconfirmed = append(unconfirmed, *a.Mutation)
+		for r, a := range request.all() {
+			if e, ok := errors.AsType[*exception](a.failure); ok && e.unclear {
+				mutation, cells := a.encode(request.family, nil, nil)
+				_, a.failure = c.mutate(ctx, r, mutation, cells)
+				return
 			}
 		}
 	}
-	return unconfirmed, err
+}
+
+func (c *Client) mutate(ctx context.Context, r *region, mutation wire.Message, cells []byte) (wire.Frame, error) {
+	return c.call(ctx, r.endpoint(), "Mutate", wire.Message{}.Add(wire.MutateRegion, specifier(r.name)).Add(wire.MutateMutation, mutation), cells)
 }
 
 // route groups mutations into requests by server. After a region lookup fails it makes
 // no more, and returns the mutations whose regions are not cached as left.
 func (c *Client) route(ctx context.Context, table Table, family string, mutations []Mutation) (requests []*multi, left []Mutation, err error) {
-	limit := int(c.requestBytes.Load())
+	maxBytes, maxActions := int(c.requestBytes.Load()), c.actionLimits.of(table)
 	filling := map[string]*multi{}
 	for i := range mutations {
 		m := &mutations[i]
@@ -104,7 +128,7 @@ func (c *Client) route(ctx context.Context, table Table, family string, mutation
 			continue
 		}
 		size, request := m.size(family), filling[r.server]
-		if request == nil || request.actions == requestActions || request.bytes+size > limit {
+		if request == nil || request.actions == maxActions || request.bytes+size > maxBytes {
 			request = &multi{to: r.endpoint(), family: []byte(family)}
 			filling[r.server], requests = request, append(requests, request)
 		}
@@ -132,13 +156,11 @@ func (c *Client) send(ctx context.Context, request *multi) {
 	case reaction == relocate && ctx.Err() == nil:
 		c.regions.forgetServer(request.to.address)
 	}
-	for _, part := range request.parts {
-		part.fail(err)
-	}
+	request.fail(err)
 }
 
 // react prepares the next attempt at a failed action, and returns the failure.
-func (c *Client) react(table Table, r *region, a action) error {
+func (c *Client) react(table Table, r *region, a *action) error {
 	switch reactionTo(a.failure) {
 	case relocateOnce:
 		if a.relocated {

@@ -28,6 +28,8 @@ type Config struct {
 	TLS  *tls.Config // nil for none; never used for ZooKeeper
 	// Timeout bounds each call.
 	Timeout time.Duration
+	// Created, if not nil, is told of each table and namespace that the client creates.
+	Created func(what string)
 }
 
 // Client is safe for concurrent use. It connects when it first needs to.
@@ -37,6 +39,7 @@ type Client struct {
 	regions      regionCache
 	// requestBytes is the size at which a Multi is cut. It only ever shrinks.
 	requestBytes atomic.Int64
+	actionLimits actionLimits
 
 	mu     sync.Mutex
 	conns  map[endpoint]*conn
@@ -50,6 +53,7 @@ type endpoint struct{ address, service string }
 func New(config Config) *Client {
 	c := &Client{config: config, conns: map[endpoint]*conn{}}
 	c.meta, c.master = newMetaRole(), newMasterRole()
+	c.actionLimits.lowered = map[Table]int{}
 	c.requestBytes.Store(initialRequestBytes)
 	return c
 }

@@ -9,8 +9,15 @@ import (
 	"github.com/nekton/nekton/internal/fault"
 )
 
-// ErrNoTable says that no region of the table is listed.
-var ErrNoTable = errors.New("the table does not exist")
+var (
+	// ErrNoTable says that no region of the table is listed.
+	ErrNoTable = errors.New("the table does not exist")
+	// ErrDisabled says that the table is disabled, or is being so.
+	ErrDisabled = errors.New("the table is disabled")
+)
+
+// Throttled reports whether a quota on the rate of requests refused one.
+func Throttled(err error) bool { return is(err, throttling) }
 
 // Permanent reports whether retrying cannot help, so that an operator must act.
 func Permanent(err error) bool { return reactionTo(err) == giveUp }
@@ -30,6 +37,11 @@ const (
 // "Exception".
 const (
 	accessDenied      = "AccessDenied"
+	noSuchFamily      = "NoSuchColumnFamily"
+	notServing        = "NotServingRegion"
+	throttling        = "RpcThrottling"
+	spaceLimiting     = "SpaceLimiting"
+	quotaExceeded     = "QuotaExceeded"
 	notRunningYet     = "ServerNotRunningYet"
 	namespaceNotFound = "NamespaceNotFound"
 	namespaceExists   = "NamespaceExist"
@@ -37,18 +49,20 @@ const (
 )
 
 var reactions = map[string]reaction{
-	"NotServingRegion": relocate, "RegionMoved": relocate, "RegionOpening": relocate, "WrongRegion": relocate,
+	notServing: relocate, "RegionMoved": relocate, "RegionOpening": relocate, "WrongRegion": relocate,
 	notRunningYet: relocate, "RegionServerAborted": relocate, "RegionServerStopped": relocate, "MasterStopped": relocate,
 	"UnknownRegion": relocate, "UnknownScanner": relocate, "ScannerReset": relocate, "TableNotEnabled": relocate,
 	"TableNotFound": relocate,
 
-	"RegionTooBusy": backOff, "CallQueueTooBig": backOff, "CallDropped": backOff, "RpcThrottling": backOff, "PleaseHold": backOff,
+	"RegionTooBusy": backOff, "CallQueueTooBig": backOff, "CallDropped": backOff, "PleaseHold": backOff,
+	// HBase marks the last two as final, but they pass once space is freed or the quota is raised.
+	throttling: backOff, spaceLimiting: backOff, quotaExceeded: backOff,
 
 	"RequestTooBig": shrink, "MultiActionResultTooLarge": shrink,
 
 	"FailedSanityCheck": relocateOnce,
 
-	"NoSuchColumnFamily": giveUp, accessDenied: giveUp, "DoNotRetryIO": giveUp, "Constraint": giveUp,
+	noSuchFamily: giveUp, accessDenied: giveUp, "DoNotRetryIO": giveUp, "Constraint": giveUp,
 	"FatalConnection": giveUp, "BadAuth": giveUp, "WrongVersion": giveUp, "UnsupportedCellCodec": giveUp,
 }
 
@@ -58,6 +72,8 @@ type exception struct {
 	name     string
 	reaction reaction
 	advice   string
+	// unclear is set if neither its name nor the server says whether it is final.
+	unclear bool
 }
 
 func (e *exception) Error() string {
@@ -73,8 +89,14 @@ func newException(class, text string, doNotRetry bool) *exception {
 	switch {
 	case e.name == accessDenied:
 		e.advice = ": the user lacks a permission"
-	case e.name == "NoSuchColumnFamily":
+	case e.name == noSuchFamily:
 		e.advice = ": the table lacks the column family"
+	case e.name == throttling:
+		e.advice = ": over quota; a throttle limits the rate of requests"
+	case e.name == spaceLimiting:
+		e.advice = ": over quota; the table or its namespace has used up its space"
+	case e.name == quotaExceeded:
+		e.advice = ": over quota; the namespace may be at its limit of tables or regions"
 	case e.reaction == giveUp && strings.Contains(text, "exceeds limit"):
 		e.advice = ": a cell is larger than its hbase.server.keyvalue.maxsize"
 	case e.reaction == giveUp && strings.Contains(text, "read only"):
@@ -91,7 +113,10 @@ func callException(m wire.Message) *exception {
 
 // actionException reads the failure of a region or an action within a Multi.
 func actionException(pair wire.Message) *exception {
-	return newException(pair.Text(wire.PairName), pair.Text(wire.PairValue), false)
+	e := newException(pair.Text(wire.PairName), pair.Text(wire.PairValue), false)
+	_, known := reactions[e.name]
+	e.unclear = !known
+	return e
 }
 
 func exceptionIn(header wire.Message) error {

@@ -22,16 +22,15 @@ func (c *Client) Increment(ctx context.Context, table Table, row, family, qualif
 	}
 	r, err := c.locate(ctx, table, delta.Row)
 	if err != nil {
-		return Counter{}, err
+		return Counter{}, c.explain(ctx, table, err)
 	}
 	mutation := wire.Message{}.Add(wire.MutationRow, delta.Row).AddUint(wire.MutationType, wire.Increment).AddUint(wire.MutationCellCount, 1)
-	request := wire.Message{}.Add(wire.MutateRegion, specifier(r.name)).Add(wire.MutateMutation, mutation)
-	response, err := c.call(ctx, r.endpoint(), "Mutate", request, delta.Append(nil))
+	response, err := c.mutate(ctx, r, mutation, delta.Append(nil))
 	if err != nil {
 		if reactionTo(err) != backOff {
 			c.regions.forget(table, r)
 		}
-		return Counter{}, err
+		return Counter{}, c.explain(ctx, table, err)
 	}
 	cells, err := wire.ParseCells(response.Cells)
 	if err != nil || len(cells) != 1 || len(cells[0].Value) != 8 || cells[0].Timestamp <= 0 || cells[0].Timestamp == wire.Latest {

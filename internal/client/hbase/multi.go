@@ -3,6 +3,7 @@ package hbase
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 
@@ -39,6 +40,25 @@ func (p *part) fail(err error) {
 	}
 }
 
+func (m *multi) fail(err error) {
+	for _, p := range m.parts {
+		p.fail(err)
+	}
+}
+
+// all yields each action with its region.
+func (m *multi) all() iter.Seq2[*region, *action] {
+	return func(yield func(*region, *action) bool) {
+		for _, p := range m.parts {
+			for i := range p.actions {
+				if !yield(p.region, &p.actions[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (m *multi) add(r *region, mutation *Mutation, size int) {
 	p := m.byRegion[r]
 	if p == nil {
@@ -62,16 +82,7 @@ func (m *multi) encode(block []byte) (body wire.Message, _ []byte) {
 	for _, p := range m.parts {
 		regionAction = regionAction[:0].Add(wire.RegionActionRegion, specifier(p.region.name))
 		for _, a := range p.actions {
-			kind, cell := uint64(wire.Put), wire.Cell{Row: a.Row, Family: m.family, Timestamp: a.Timestamp, Type: wire.PutCell}
-			if a.Kind != Put {
-				kind, cell.Type = wire.Delete, wire.DeleteColumnCell
-			}
-			for _, column := range a.Columns {
-				cell.Qualifier, cell.Value = column.Qualifier, column.Value
-				block = cell.Append(block)
-			}
-			mutation = mutation[:0].Add(wire.MutationRow, a.Row).AddUint(wire.MutationType, kind).
-				AddUint(wire.MutationTimestamp, uint64(a.Timestamp)).AddUint(wire.MutationCellCount, uint64(len(a.Columns)))
+			mutation, block = a.encode(m.family, mutation[:0], block)
 			action = action[:0].AddUint(wire.ActionIndex, index).Add(wire.ActionMutation, mutation)
 			regionAction = regionAction.Add(wire.RegionActionAction, action)
 			index++
@@ -85,10 +96,8 @@ func (m *multi) encode(block []byte) (body wire.Message, _ []byte) {
 // unless it also gives the action or its region an exception.
 func (m *multi) confirm(response wire.Message) {
 	byIndex := make([]*action, 0, m.actions)
-	for _, p := range m.parts {
-		for i := range p.actions {
-			byIndex = append(byIndex, &p.actions[i])
-		}
+	for _, a := range m.all() {
+		byIndex = append(byIndex, a)
 	}
 	refused := func(pair wire.Message) error { return fmt.Errorf("%s: %w", m.to.address, actionException(pair)) }
 	position := 0

@@ -2,6 +2,7 @@ import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32;
 import org.apache.hadoop.hbase.Cell;
@@ -19,6 +20,9 @@ import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.quotas.QuotaSettingsFactory;
+import org.apache.hadoop.hbase.quotas.SpaceViolationPolicy;
+import org.apache.hadoop.hbase.quotas.ThrottleType;
 import org.apache.hadoop.hbase.security.access.Permission;
 import org.apache.hadoop.hbase.security.access.UserPermission;
 import org.apache.hadoop.hbase.util.Bytes;
@@ -76,6 +80,22 @@ final class Client {
         admin.disableTable(table);
         admin.deleteTable(table);
         return "";
+      case "addFamily":
+        admin.addColumnFamily(table, ColumnFamilyDescriptorBuilder.of(args.get(0)));
+        return "";
+      case "truncate":
+        admin.disableTable(table);
+        admin.truncateTable(table, true);
+        return "";
+      case "veto": // every put from now on
+        admin.modifyTable(TableDescriptorBuilder.newBuilder(admin.getDescriptor(table)).setCoprocessor(Cluster.Vetoer.class.getName()).build());
+        return "";
+      case "throttle": // changes a second
+        admin.setQuota(QuotaSettingsFactory.throttleTable(table, ThrottleType.WRITE_NUMBER, Long.parseLong(args.get(0)), TimeUnit.SECONDS));
+        return "";
+      case "limitSpace": // bytes
+        admin.setQuota(QuotaSettingsFactory.limitTableSpace(table, Long.parseLong(args.get(0)), SpaceViolationPolicy.NO_WRITES));
+        return "";
       case "flush":
         admin.flush(table);
         return "";
@@ -89,6 +109,11 @@ final class Client {
         return "";
       case "move":
         move(table, Bytes.toBytes(args.get(0)));
+        return "";
+      case "grantFamily": // user, family
+        Permission onFamily = Permission.newBuilder(table).withFamily(Bytes.toBytes(args.get(1))).withActions(Permission.Action.WRITE).build();
+        admin.grant(new UserPermission(args.get(0), onFamily), true);
+        until(() -> admin.hasUserPermissions(args.get(0), List.of(onFamily)).get(0));
         return "";
       case "grant": // user, actions; the table hbase:acl stands for all
         until(() -> admin.tableExists(TableName.valueOf("hbase:acl")) && admin.isTableAvailable(TableName.valueOf("hbase:acl")));

@@ -1,6 +1,10 @@
 package standin
 
-import "github.com/nekton/nekton/internal/client/hbase/wire"
+import (
+	"slices"
+
+	"github.com/nekton/nekton/internal/client/hbase/wire"
+)
 
 // Fault is the name of an exception, such as "RegionTooBusy", or one of the
 // constants. An empty one is none.
@@ -16,6 +20,15 @@ const (
 	// called.
 	Late Fault = "late"
 )
+
+// Veto is an exception that a coprocessor has derived from DoNotRetryIOException.
+const Veto Fault = "Veto"
+
+// final has the exceptions that derive from DoNotRetryIOException.
+var final = []Fault{
+	"DoNotRetryIO", "AccessDenied", "Constraint", "FailedSanityCheck", "NoSuchColumnFamily",
+	"QuotaExceeded", "RequestTooBig", "SpaceLimiting", Veto,
+}
 
 // Faults makes a cluster misbehave. The functions run one at a time, and must not
 // use the cluster.
@@ -42,10 +55,15 @@ func (c *Cluster) LandLate() {
 func (f Fault) class() string { return "org.apache.hadoop.hbase." + string(f) + "Exception" }
 
 func (f Fault) exception() wire.Message {
-	return wire.Message{}.AddString(wire.ExceptionClass, f.class())
+	m := wire.Message{}.AddString(wire.ExceptionClass, f.class())
+	if slices.Contains(final, f) {
+		m = m.AddTrue(wire.ExceptionDoNotRetry)
+	}
+	return m
 }
 
-// pair is the exception of a region or an action. Like HBase's, it quotes the row.
+// pair is the exception of a region or an action. Like HBase's, it quotes the row,
+// and does not say whether it is final.
 func (f Fault) pair(row string) wire.Message {
 	return wire.Message{}.AddString(wire.PairName, f.class()).AddString(wire.PairValue, f.class()+": "+row)
 }

@@ -37,6 +37,9 @@ func (c *Cluster) describeTable(request call) answer {
 	if t == nil {
 		return answer{}
 	}
+	if t.WriteOnly {
+		return answer{fault: "AccessDenied"}
+	}
 	family := wire.Message{}.AddString(wire.FamilyName, t.family)
 	return answer{body: wire.Message{}.Add(wire.DescribedSchema, wire.Message{}.Add(wire.SchemaTable, name).Add(wire.SchemaFamily, family))}
 }

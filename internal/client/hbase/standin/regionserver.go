@@ -43,13 +43,19 @@ func (c *Cluster) scanMeta(request call) (a answer) {
 
 func (c *Cluster) now() int64 { return time.Now().Add(c.skew).UnixMilli() }
 
-func (c *Cluster) increment(request call) answer {
+func (c *Cluster) mutate(request call) answer {
 	r := c.served(request.server, request.body.Get(wire.MutateRegion))
 	mutation := request.body.Get(wire.MutateMutation)
 	switch {
 	case r == nil:
 		return answer{fault: "NotServingRegion"}
-	case mutation.Uint(wire.MutationType) != wire.Increment || len(request.cells) != 1 || len(request.cells[0].Value) != 8:
+	case mutation.Uint(wire.MutationType) != wire.Increment:
+		fault := c.attempt(r, action{mutation: mutation, cells: request.cells})
+		if fault == Late {
+			fault = LostAnswer
+		}
+		return answer{fault: fault}
+	case len(request.cells) != 1 || len(request.cells[0].Value) != 8:
 		return answer{fault: "DoNotRetryIO"}
 	}
 	if fault := r.check(mutation, request.cells); fault != "" {
@@ -83,8 +89,11 @@ func (r *region) check(mutation wire.Message, cells []wire.Cell) Fault {
 			return "NoSuchColumnFamily"
 		}
 	}
-	if key == "" || !r.holds(key) {
+	switch {
+	case key == "" || !r.holds(key):
 		return "FailedSanityCheck"
+	case r.table.OverSpaceQuota:
+		return "SpaceLimiting"
 	}
 	return ""
 }
@@ -98,7 +107,7 @@ type action struct {
 
 func (c *Cluster) multi(request call) (a answer) {
 	var results [][]wire.Message
-	unserved := map[int]bool{}
+	refused := map[int]Fault{}
 	cells := request.cells
 	for regionAction := range request.body.All(wire.MultiRegionAction) {
 		var actions []action
@@ -112,7 +121,9 @@ func (c *Cluster) multi(request call) (a answer) {
 		}
 		r := c.served(request.server, regionAction.Get(wire.RegionActionRegion))
 		if r == nil {
-			unserved[len(results)], actions = true, nil
+			refused[len(results)], actions = "NotServingRegion", nil
+		} else if most := r.table.Throttle; most > 0 && len(actions) > most {
+			refused[len(results)], actions = "RpcThrottling", nil
 		}
 		results = append(results, c.applyAll(r, actions))
 	}
@@ -124,8 +135,8 @@ func (c *Cluster) multi(request call) (a answer) {
 		for _, outcome := range outcomes {
 			result = result.Add(wire.RegionResultOutcome, outcome)
 		}
-		if unserved[i] {
-			result = result.Add(wire.RegionResultException, Fault("NotServingRegion").pair(""))
+		if fault := refused[i]; fault != "" {
+			result = result.Add(wire.RegionResultException, fault.pair(""))
 		}
 		a.body = a.body.Add(wire.MultiRegionResult, result)
 	}
@@ -143,22 +154,34 @@ func (c *Cluster) applyAll(r *region, actions []action) (outcomes []wire.Message
 		}
 	}
 	for _, a := range actions {
-		key := a.mutation.Text(wire.MutationRow)
-		fault := cmp.Or(shared, r.check(a.mutation, a.cells))
-		if fault == "" && c.faults.Action != nil {
-			fault = c.faults.Action(key)
+		fault := shared
+		if fault == "" {
+			fault = c.attempt(r, a)
 		}
 		switch outcome := (wire.Message{}).AddUint(wire.OutcomeIndex, a.index); fault {
 		case "":
-			c.apply(r.table.row(key), a)
 			outcomes = append(outcomes, outcome.Add(wire.OutcomeResult, nil))
 		case Late:
-			c.late = append(c.late, func() { c.apply(r.table.row(key), a) })
 		default:
-			outcomes = append(outcomes, outcome.Add(wire.OutcomeException, fault.pair(key)))
+			outcomes = append(outcomes, outcome.Add(wire.OutcomeException, fault.pair(a.mutation.Text(wire.MutationRow))))
 		}
 	}
 	return outcomes
+}
+
+// attempt applies a put or a delete, unless it returns a fault.
+func (c *Cluster) attempt(r *region, a action) Fault {
+	key, fault := a.mutation.Text(wire.MutationRow), r.check(a.mutation, a.cells)
+	if fault == "" && c.faults.Action != nil {
+		fault = c.faults.Action(key)
+	}
+	switch fault {
+	case "":
+		c.apply(r.table.row(key), a)
+	case Late:
+		c.late = append(c.late, func() { c.apply(r.table.row(key), a) })
+	}
+	return fault
 }
 
 func (c *Cluster) apply(r *row, a action) {

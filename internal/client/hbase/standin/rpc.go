@@ -33,8 +33,10 @@ var methods = map[string]func(*Cluster, call) answer{
 	wire.MasterService + ".CreateNamespace":          (*Cluster).startCreateNamespace,
 	wire.MasterService + ".CreateTable":              (*Cluster).startCreateTable,
 	wire.MasterService + ".getProcedureResult":       (*Cluster).procedureResult,
+	wire.MasterService + ".GetQuotaStates":           (*Cluster).quotaStates,
 	wire.ClientService + ".Scan":                     (*Cluster).scanMeta,
-	wire.ClientService + ".Mutate":                   (*Cluster).increment,
+	wire.ClientService + ".Mutate":                   (*Cluster).mutate,
+	wire.ClientService + ".Get":                      (*Cluster).get,
 	wire.ClientService + ".Multi":                    (*Cluster).multi,
 }
 

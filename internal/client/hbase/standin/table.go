@@ -11,6 +11,7 @@ type table struct {
 	name, family string
 	regions      []*region
 	rows         map[string]*row
+	Restrictions
 }
 
 type region struct {
@@ -50,7 +51,7 @@ func (c *Cluster) served(server int, specifier wire.Message) *region {
 	tableName, _, _ := strings.Cut(name, ",")
 	if t := c.tables[tableName]; t != nil && specifier.Uint(wire.SpecifierType) == wire.ByRegionName {
 		for _, r := range t.regions {
-			if r.name() == name && r.server == server && !r.split {
+			if r.name() == name && r.server == server && !r.split && !t.Disabled {
 				return r
 			}
 		}

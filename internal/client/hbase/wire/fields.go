@@ -45,6 +45,10 @@ const (
 
 	NamespaceName Field = 1
 
+	TableState Field = 1
+
+	TimeRangeTo Field = 2
+
 	RegionID      Field = 1
 	RegionTable   Field = 2
 	RegionStart   Field = 3
@@ -80,6 +84,13 @@ const (
 
 	ColumnFamily    Field = 1
 	ColumnQualifier Field = 2
+
+	GetRequestRegion Field = 1
+	GetRequestGet    Field = 2
+
+	GetRow       Field = 1
+	GetColumn    Field = 2
+	GetTimeRange Field = 5
 
 	MutationRow       Field = 1
 	MutationType      Field = 2
@@ -120,6 +131,18 @@ const (
 	GenericMessage Field = 2
 )
 
+// Fields of Quota.proto.
+const (
+	QuotaTables     Field = 1
+	QuotaNamespaces Field = 2
+
+	QuotaOwner    Field = 1
+	QuotaSnapshot Field = 2
+
+	SnapshotStatus    Field = 1
+	StatusInViolation Field = 2
+)
+
 // Fields of Registry.proto and ZooKeeper.proto.
 const (
 	ActiveMasterServer Field = 1
@@ -127,7 +150,7 @@ const (
 	ZnodeServer        Field = 1
 )
 
-// Values of SpecifierType, MutationType and ProcedureState.
+// Values of SpecifierType, MutationType, ProcedureState and TableState.
 const (
 	ByRegionName = 1
 
@@ -137,6 +160,9 @@ const (
 
 	ProcedureRunning  = 1
 	ProcedureFinished = 2
+
+	Disabled  = 1
+	Disabling = 2
 )
 
 // The services. A connection serves one.
@@ -157,4 +183,8 @@ const (
 	Magic = "PBUF"
 	// MetaRegion is the one region of the table that lists all others.
 	MetaRegion = "hbase:meta,,1"
+	// StateFamily and StateQualifier name a table's state, in the row of MetaRegion
+	// that has the table's name.
+	StateFamily    = "table"
+	StateQualifier = "state"
 )
