@@ -4,7 +4,9 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
@@ -106,4 +110,22 @@ func TestStopEndsOnlyItsOwnStream(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, status)
 	assert.Contains(t, body, "streams failing are")
 	assert.Len(t, k.Records("sink"), brokenAt)
+}
+
+func TestALowerMaxMessageBytesBoundsWholeRequests(t *testing.T) {
+	const limit = 1046528
+	k := startKafka(t, 1)
+	sink := kafkatest.StartFake(t, kfake.NumBrokers(1), kfake.SeedTopics(8, "sink"))
+	var largest atomic.Int64
+	sink.Server.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		sink.Server.KeepControl()
+		largest.Store(max(largest.Load(), int64(len(new(kmsg.RequestFormatter).AppendRequest(nil, request, 1)))))
+		return nil, nil, false
+	})
+	for n := range 40 {
+		k.Produce("source", kgo.KeyStringRecord(strconv.Itoa(n), strings.Repeat("x", 100_000)))
+	}
+	job{brokers: k.Address, input: "batching: {count: 40, period: 1m}", output: kafkaSink(sink.Address, fmt.Sprint("max_message_bytes: ", limit))}.start(t)
+	sink.WaitForRecords("sink", 40)
+	assert.LessOrEqual(t, largest.Load(), int64(limit))
 }

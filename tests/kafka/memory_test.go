@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/twmb/franz-go/pkg/kfake"
+
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
@@ -72,4 +74,18 @@ func TestIntegrationRulesThatMultiplyARecordStayWithinMemory(t *testing.T) {
 	}
 	rules := harness.WriteFile(t, "rules.json", `[{"query":"*:*","template":{"{{#map lines}}":{"order":"{{$root}}"}}}]`)
 	expectAllWithinMemory(t, k, fmt.Sprintf("{rules_transform: {file: %q}}", rules), 40)
+}
+
+func TestIntegrationARecordOver100MBIsReadAndNamed(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.StartFake(t, kfake.BrokerConfigs(map[string]string{"message.max.bytes": "200000000"}))
+	for _, topic := range []string{"source", "sink"} {
+		k.CreateTopic(topic, 1)
+	}
+	producer := k.Client(kgo.BrokerMaxWriteBytes(200<<20), kgo.ProducerBatchMaxBytes(150<<20), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	require.NoError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "source", Value: make([]byte, 110_000_000)}).FirstErr())
+	p := job{brokers: k.Address}.start(t)
+	assert.Equal(t, 1, p.Wait())
+	assert.Contains(t, p.Output(), "offset 0: the record is very large: 110000000 bytes")
+	assert.Contains(t, p.Output(), "Stopped: topic source, partition 0, offset 0: the record is too large")
 }

@@ -35,12 +35,28 @@ func TestIntegrationKafka(t *testing.T) {
 	t.Run("a null key for a compacted topic", func(t *testing.T) { checkCompacted(t, k.For(t)) })
 	t.Run("SASL over TLS", func(t *testing.T) { checkSASL(t, k.For(t), k.SecureAddress, id) })
 	t.Run("a backlog behind a sink that is down", func(t *testing.T) { checkBacklog(t, k.For(t)) })
+	t.Run("a group on Kafka 4's protocol", func(t *testing.T) { checkModernGroup(t, newScene(t, k.Cluster, "modern")) })
+	t.Run("changes to topics and groups", func(t *testing.T) {
+		for name, test := range onFakeAndReal {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(t, newScene(t, k.Cluster, name))
+			})
+		}
+	})
 	t.Run("joins, kills and a broker restart", func(t *testing.T) { checkChaos(t, k) })
 }
 
 func copyJob(brokers, from, to, input, output string) string {
 	return fmt.Sprintf("input: {kafka: {seed_brokers: [%[1]q], topics: [%[2]s], consumer_group: %[2]s, %[4]s}}\n"+
 		"output: {kafka: {seed_brokers: [%[1]q], topic: %[3]s, %[5]s}}\n", brokers, from, to, input, output)
+}
+
+func checkModernGroup(t *testing.T, s scene) {
+	s.Client(kgo.ClientID("java"), kgo.ConsumerGroup(s.group), kgo.ConsumeTopics(s.source), kgo.ServerSideBalancer())
+	file := harness.WriteFile(t, "p.yaml", fmt.Sprintf("input: {kafka: {seed_brokers: [%q], topics: [%s], consumer_group: %s}}", s.Address, s.source, s.group))
+	harness.Until(t, "offsets shows the owner", func() bool { return strings.Contains(harness.Run(t, nil, "offsets", file).Output(), "java@") })
+	s.start("", "").WaitFor(`members that are not nekton's: [\"java@`)
 }
 
 func checkCompacted(t *testing.T, k *kafkatest.Cluster) {
