@@ -24,6 +24,9 @@ type TransientError struct {
 	Err error
 	// RetryAfter is the least wait that the server asked for.
 	RetryAfter time.Duration
+	// HandBack has a processor give the batch back to our input, which sends it
+	// again later. Waiting in the processor would hold a thread that others need.
+	HandBack bool
 }
 
 func (e *TransientError) Error() string { return e.Err.Error() }

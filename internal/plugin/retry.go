@@ -62,7 +62,7 @@ func (r *Retrier) Do(ctx context.Context, attempt func() error) error {
 			return nil
 		case ctx.Err() != nil: // whatever it was, cancellation may have caused it
 			return ErrAbandoned
-		case fault.KindOf(err) != fault.KindTransient:
+		case fault.KindOf(err) != fault.KindTransient, isHandedBack(ctx, err):
 			return err
 		case failures == r.backoff.Attempts:
 			return fault.Fatal(fmt.Errorf("gave up after %d attempts: %w", failures, err))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -98,4 +99,11 @@ func Await(ctx context.Context, request func(progress func()) error) error {
 	}
 	silence.Clear()
 	return err
+}
+
+// isHandedBack reports whether err asks to be retried by the input, and can be.
+func isHandedBack(ctx context.Context, err error) bool {
+	transient, _ := errors.AsType[*fault.TransientError](err)
+	w, _ := ctx.Value(workKey{}).(*work)
+	return transient != nil && transient.HandBack && w != nil && w.place != nil
 }

@@ -92,7 +92,7 @@ func newDeliverer(conf *inputConfig, res *service.Resources, pipeline *status.St
 func (d *deliverer) deliver(o ownership, batch []entry, advance func(last *entry)) error {
 	size, failures := len(batch), 0
 	stuck := d.status.Reporter(theOutput)
-	defer stuck.Clear()
+	defer func() { stuck.Clear() }()
 	for len(batch) > 0 {
 		entries, results, err := d.send(o, batch[:min(size, len(batch))])
 		if err != nil {
@@ -122,6 +122,10 @@ func (d *deliverer) deliver(o ownership, batch []entry, advance func(last *entry
 		}
 		if cause := results[finished].err; fault.KindOf(cause) == fault.KindTransient {
 			failures++
+			if path, ok := plugin.FailedProcessor(cause); ok && stuck.Component() == theOutput {
+				stuck.Clear()
+				stuck = d.status.Reporter(status.Component{Name: "the " + path + " processor", Path: "pipeline"})
+			}
 			d.retrier.Pause(plugin.ReportingTo(o.active, stuck, nil), failures, at(o, entries[finished].offset, cause))
 		}
 	}
