@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 )
 
 const (
@@ -67,6 +70,9 @@ func installHelp() {
 }
 
 func describe(command *cli.Command) {
+	if slices.Contains([]string{"nekton run", "nekton streams", "nekton lint", "nekton echo", "nekton test"}, command.HelpName) {
+		command.Flags = append(command.Flags, cliargs.SecretsDirFlag())
+	}
 	help := commandHelp[command.HelpName]
 	command.Usage, command.Description = cmp.Or(help.usage, command.Usage), cmp.Or(help.description, command.Description)
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -13,11 +14,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/check"
+	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 	"github.com/nekton/nekton/cmd/nekton/internal/convert"
 	"github.com/nekton/nekton/cmd/nekton/internal/demo"
 	"github.com/nekton/nekton/cmd/nekton/internal/offsets"
-	"github.com/nekton/nekton/cmd/nekton/internal/routes"
 	"github.com/nekton/nekton/cmd/nekton/internal/rules"
+	"github.com/nekton/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/plugins"
 )
@@ -31,28 +33,52 @@ var (
 func main() {
 	tuneCollector()
 	installHelp()
-	ctx, cancel := context.WithCancel(context.Background())
-	exit := &fatalExit{stopDraining: cancel}
+	loader := new(pipeline.Loader)
+	status, err := run(loader)
+	if err != nil {
+		fmt.Fprintln(loader.Redacting(os.Stderr), err)
+	}
+	os.Exit(status)
+}
+
+func run(loader *pipeline.Loader) (status int, err error) {
+	args, err := readVariables(loader)
+	if err != nil {
+		return 1, err
+	}
+	ctx, cancel := context.WithCancel(cliargs.WithLoader(context.Background(), loader))
+	exit, checks := &fatalExit{stopDraining: cancel}, &preflight{loader: loader}
+	var benthos *service.CLIOptBuilder
 	options := []service.CLIOptFunc{
+		func(builder *service.CLIOptBuilder) { benthos = builder },
+		service.CLIOptSetArgs(args...),
 		service.CLIOptSetBinaryName("nekton"),
 		service.CLIOptSetProductName("nekton"),
 		service.CLIOptSetVersion(version, built),
 		service.CLIOptSetDefaultConfigPaths(), // run only what is named, and so checked
 		service.CLIOptSetMainSchemaFrom(configSchema),
+		service.CLIOptSetEnvVarLookup(checks.lookUp),
+		service.CLIOptOnLoggerInit(func(log *service.Logger) { redactLog(log, loader) }),
 		service.CLIOptOnConfigParse(func(config *service.ParsedConfig) error {
 			res := config.Resources()
 			exit.log, exit.streams = res.Logger(), plugin.StreamsOf(res)
-			return routes.Wrap(res, routes.Ready(exit.streams))
+			checks.start(config)
+			return nil
 		}),
 		service.CLIOptCustomRunFlags(nil, func(c *cli.Context) error {
-			err := checkPipelines(c)
 			switch c.Command.Name {
-			case "lint": // goes on, to list Benthos's findings too
-				exit.refused = err != nil
+			case "blobl": // it reads no pipeline
 				return nil
+			case "lint", "echo", "test":
+				redactOutput(benthos, loader)
 			case "streams": // a stop ends only its own stream
 			default:
 				plugins.OnFatal(exit.trigger)
+			}
+			err := checks.check(c)
+			if c.Command.Name == "lint" && errors.Is(err, errRefused) { // goes on, to list Benthos's findings too
+				exit.refused = true
+				return nil
 			}
 			return err
 		}),
@@ -60,11 +86,26 @@ func main() {
 	for _, command := range []*cli.Command{check.Command(), convert.Command(), demo.Command(), offsets.Command(), rules.Command()} {
 		options = append(options, service.CLIOptAddCommand(command))
 	}
-	status, err := service.RunCLIToCode(ctx, options...)
+	status, err = service.RunCLIToCode(ctx, options...)
+	return exit.finish(status), err
+}
+
+// readVariables applies --env-file and --secrets-dir, and returns the other arguments.
+func readVariables(loader *pipeline.Loader) ([]string, error) {
+	args, variables, err := cliargs.TakeVariables(os.Args)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		return nil, err
 	}
-	os.Exit(exit.finish(status))
+	if loader.SecretsDir = variables.SecretsDir; loader.SecretsDir != "" {
+		if info, err := os.Stat(loader.SecretsDir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--secrets-dir: %s is not a folder", loader.SecretsDir)
+		}
+	}
+	warnings, err := pipeline.ImportEnvFiles(variables.EnvFiles)
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, warning)
+	}
+	return args, err
 }
 
 func configSchema() *service.ConfigSchema {

@@ -1,29 +1,25 @@
-// Package pipeline reads pipeline files as Benthos will, for the commands that
-// look at one without running it.
 package pipeline
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"gopkg.in/yaml.v3"
 
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/textfile"
 )
 
 // File is a pipeline or a resource file.
 type File struct {
-	Path string
-	Text string // as written and not decoded, so that Benthos lints what it would run
-	// Components are the outermost ones, in the order of the file's sections.
+	document
+	// Components are the outermost ones.
 	Components []*Component
+	Notes      []Note
 
-	root *yaml.Node
+	values []value
 }
 
 // Component is an input, processor, output or other part of a file.
@@ -35,67 +31,35 @@ type Component struct {
 	Children          []*Component
 	// Config is what stands under the component's name.
 	Config *yaml.Node
+	// Expansion is what a template stands for, or nil if that is not known.
+	Expansion *Component
 
-	node *yaml.Node
+	node     *yaml.Node
+	template *template
 }
 
-// Load reads a file with its environment variables and --set overrides applied.
-func Load(path string, overrides []string) (*File, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// Missing returns the variables that the file needs and that are not set.
+func (f *File) Missing() (names []string) {
+	for _, r := range f.references {
+		if r.missing && !slices.Contains(names, r.name) {
+			names = append(names, r.name)
+		}
 	}
-	return Parse(path, string(text), overrides)
+	return names
 }
 
-// Parse is Load for text that is at hand.
-func Parse(path, text string, overrides []string) (*File, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(substitute(text)), &document); err != nil {
-		// The YAML parser gives no position for a bad encoding. It still goes first,
-		// because whatever it accepts Benthos can run, and so must be checked.
-		_, notText := textfile.Decode([]byte(text))
-		return nil, fmt.Errorf("%s: %w", path, cmp.Or(notText, err))
-	}
-	root := &yaml.Node{Kind: yaml.MappingNode}
-	if len(document.Content) > 0 {
-		root = document.Content[0]
-	}
-	for _, override := range overrides {
-		if err := applyOverride(root, override); err != nil {
-			return nil, err
-		}
-	}
+// IsTemplate reports whether the component's name is that of a template.
+func (c *Component) IsTemplate() bool { return c.template != nil }
 
-	file := &File{Path: path, Text: text, root: root}
-	var open []*Component // the last component and those around it
-	walker := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigWalker()
-	err := walker.WalkComponentsAny(root, func(w *service.WalkedComponent) error {
-		node := Lookup(root, strings.Split(w.Path, ".")...)
-		c := &Component{Type: w.ComponentType, Name: w.Name, Label: w.Label, Path: w.Path, File: file, Config: Lookup(node, w.Name), node: node}
-		c.Line = max(lineOfKey(node, w.Name, w.LineStart), 1)
-		for len(open) > 0 && !strings.HasPrefix(c.Path, open[len(open)-1].Path+".") {
-			open = open[:len(open)-1]
-		}
-		if len(open) == 0 {
-			file.Components = append(file.Components, c)
-		} else {
-			parent := open[len(open)-1]
-			parent.Children = append(parent.Children, c)
-		}
-		open = append(open, c)
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return file, nil
+func (c *Component) section() string {
+	section, _, _ := strings.Cut(c.Path, ".")
+	return section
 }
 
 // Section returns the components under a top-level key.
 func (f *File) Section(key string) (components []*Component) {
 	for _, c := range f.Components {
-		if section, _, _ := strings.Cut(c.Path, "."); section == key {
+		if c.section() == key {
 			components = append(components, c)
 		}
 	}
@@ -106,6 +70,9 @@ func (f *File) Section(key string) (components []*Component) {
 func Walk(components []*Component, visit func(*Component)) {
 	for _, c := range components {
 		visit(c)
+		if c.Expansion != nil {
+			Walk([]*Component{c.Expansion}, visit)
+		}
 		Walk(c.Children, visit)
 	}
 }
@@ -125,15 +92,10 @@ func (c *Component) Text(path ...string) string {
 
 // List returns the items of a list in the component's configuration.
 func (c *Component) List(path ...string) []*yaml.Node {
-	node := Lookup(c.Config, path...)
-	if node == nil || node.Kind != yaml.SequenceNode {
-		return nil
+	if node := Lookup(c.Config, path...); node != nil && node.Kind == yaml.SequenceNode {
+		return node.Content
 	}
-	items := make([]*yaml.Node, len(node.Content))
-	for i, item := range node.Content {
-		items[i] = Lookup(item)
-	}
-	return items
+	return nil
 }
 
 // ChildrenOf returns the children of one type.
@@ -149,7 +111,7 @@ func (c *Component) ChildrenOf(componentType string) (children []*Component) {
 // Ours returns the component's declaration, if it is one of nekton's.
 func (c *Component) Ours() (plugin.Component, bool) {
 	for _, declared := range plugin.Components() {
-		if declared.Type == c.Type && declared.Name == c.Name {
+		if declared.Type == c.Type && declared.Name == c.Name && !c.IsTemplate() {
 			return declared, true
 		}
 	}
@@ -175,7 +137,7 @@ func (c *Component) YAML() (string, error) {
 	if c.Config == nil {
 		return "{}", nil
 	}
-	text, err := yaml.Marshal(withoutAliases(c.Config))
+	text, err := yaml.Marshal(clone(c.Config, nil))
 	if err != nil {
 		return "", err
 	}

@@ -32,9 +32,50 @@ func Expand(args []string) []string {
 		repeated := seen[filepath.Clean(path)]
 		seen[filepath.Clean(path)] = true
 		info, err := os.Stat(path)
-		// In Markdown, lint looks only at the snippets.
-		return repeated || err != nil || info.IsDir() || filepath.Ext(path) == ".md"
+		return repeated || err != nil || info.IsDir()
 	})
+}
+
+// StreamFile is a file of "nekton streams", with the id that Benthos gives it.
+type StreamFile struct{ ID, Path string }
+
+// StreamFiles lists the streams for these arguments. A folder's unit tests are left out.
+func StreamFiles(args []string) (streams []StreamFile) {
+	for _, target := range glob(args) {
+		for _, path := range below(target, "**/*.{yaml,yml}") {
+			name := filepath.Base(path)
+			if path != target {
+				name, _ = filepath.Rel(target, path) // it is below target
+			}
+			id := strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(name, ".yaml"), ".yml"), string(filepath.Separator), "_")
+			if !isFolder(path) && (path == target || !strings.HasSuffix(id, "_benthos_test")) {
+				streams = append(streams, StreamFile{id, path})
+			}
+		}
+	}
+	return streams
+}
+
+// glob expands patterns, and does not look into the folders that they name. A plain
+// path is kept even if it is missing, so that reading it fails.
+func glob(patterns []string) (paths []string) {
+	for _, pattern := range patterns {
+		switch {
+		case strings.Contains(pattern, "**"):
+			paths = append(paths, slices.DeleteFunc(recursiveGlob(pattern), isFolder)...)
+		case strings.ContainsAny(pattern, `*?[\`):
+			matches, _ := filepath.Glob(pattern) // a bad pattern matches nothing
+			paths = append(paths, matches...)
+		default:
+			paths = append(paths, pattern)
+		}
+	}
+	return paths
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // recursiveGlob takes a pattern piece by piece, because Benthos's "**" is not a

@@ -13,13 +13,13 @@ type Replacement struct{ Name, Config string }
 // the component and those in it. One that is replaced keeps its label and, if it
 // is an output, its processors.
 func (c *Component) Render(replace func(*Component) (Replacement, bool)) (string, error) {
-	node := withoutAliases(c.node)
+	node := clone(c.node, nil)
 	c.rewrite(node, replace)
 	return render(node)
 }
 
-// Render returns the file as YAML for Benthos, with its overrides.
-func (f *File) Render() (string, error) { return render(withoutAliases(f.root)) }
+// Render returns the file as YAML for Benthos, with its overrides and secrets.
+func (f *File) Render() (string, error) { return render(clone(f.root, nil)) }
 
 func (c *Component) rewrite(node *yaml.Node, replace func(*Component) (Replacement, bool)) {
 	replacement, replaced := replace(c)
@@ -40,22 +40,13 @@ func (c *Component) rewrite(node *yaml.Node, replace func(*Component) (Replaceme
 	}
 }
 
-func scalar(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-}
-
 // render escapes every "${", or Benthos would substitute variables a second time.
 func render(node *yaml.Node) (string, error) {
-	var quote func(*yaml.Node)
-	quote = func(node *yaml.Node) {
-		if strings.Contains(node.Value, "${") {
-			node.Style = yaml.DoubleQuotedStyle
-		}
-		for _, child := range node.Content {
-			quote(child)
+	for part := range nodes(node) {
+		if part.Kind == yaml.ScalarNode && part.ShortTag() == "!!str" {
+			part.Style = yaml.DoubleQuotedStyle
 		}
 	}
-	quote(node)
 	text, err := yaml.Marshal(node)
 	return strings.ReplaceAll(string(text), "${", `\x24{`), err
 }

@@ -2,81 +2,35 @@ package pipeline
 
 import (
 	"fmt"
-	"os"
 	"slices"
-
-	"github.com/redpanda-data/benthos/v4/public/service"
-
-	"github.com/nekton/nekton/internal/textfile"
 )
 
 // Setup is a pipeline with its resource files.
 type Setup struct {
 	Main      *File
 	Resources []*File
-	// Overridden is set if Main differs from its text.
-	Overridden bool
 }
 
-// Options are the flags of "nekton run" that change what a pipeline means.
-type Options struct {
-	Overrides                      []string
-	Resources, EnvFiles, Templates []string // paths or patterns
-}
-
-// Open reads a pipeline as "nekton run" would.
-func Open(path string, options Options) (*Setup, error) {
-	if err := eachFile("env-file", options.EnvFiles, importVariables); err != nil {
-		return nil, err
-	}
-	err := eachFile("templates", options.Templates, func(_, text string) error { return service.GlobalEnvironment().RegisterTemplateYAML(text) })
+// Open reads a pipeline as "nekton run" would, with its --set and --resources.
+func (l *Loader) Open(path string, overrides, resources []string) (*Setup, error) {
+	main, err := l.Load(Source{Path: path, Overrides: overrides})
 	if err != nil {
 		return nil, err
 	}
-	main, err := Load(path, options.Overrides)
-	if err != nil {
-		return nil, err
+	for _, pattern := range resources {
+		if len(Expand([]string{pattern})) == 0 {
+			return nil, fmt.Errorf("--resources: no file matches %s", pattern)
+		}
 	}
-	s := &Setup{Main: main, Overridden: len(options.Overrides) > 0}
-	return s, eachFile("resources", options.Resources, func(path, text string) error {
-		file, err := Parse(path, text, nil)
+	s := &Setup{Main: main}
+	for _, path := range Expand(resources) {
+		file, err := l.Load(Source{Path: path})
+		if err != nil {
+			return nil, err
+		}
 		s.Resources = append(s.Resources, file)
-		return err
-	})
-}
-
-// eachFile refuses a file that is not text, but passes the others on undecoded.
-// "nekton run" gives Benthos those same bytes, and the two must agree.
-func eachFile(flag string, patterns []string, use func(path, text string) error) error {
-	for _, pattern := range patterns {
-		paths := Expand([]string{pattern})
-		if len(paths) == 0 {
-			return fmt.Errorf("--%s: no file matches %s", flag, pattern)
-		}
-		for _, path := range paths {
-			text, err := os.ReadFile(path)
-			if err == nil {
-				_, err = textfile.Decode(text)
-			}
-			if err == nil {
-				err = use(path, string(text))
-			}
-			if err != nil {
-				return fmt.Errorf("--%s %s: %w", flag, path, err)
-			}
-		}
 	}
-	return nil
-}
-
-func importVariables(_, text string) error {
-	variables, err := service.ParseEnvFile([]byte(text))
-	for name, value := range variables {
-		if err := os.Setenv(name, value); err != nil {
-			return err
-		}
-	}
-	return err
+	return s, nil
 }
 
 // Files returns the pipeline, then its resource files.
@@ -97,13 +51,16 @@ type Input struct {
 	Processors []*Component
 }
 
-// Inputs looks through brokers, resources and other wrappers.
+// Inputs looks through brokers, resources, templates and other wrappers.
 func (s *Setup) Inputs() (inputs []Input) {
 	var visit func(c *Component, outer, later []*Component)
 	visit = func(c *Component, outer, later []*Component) {
 		processors, inner := append(c.ChildrenOf("processor"), later...), c.ChildrenOf("input")
 		if c.Name == "resource" {
 			inner = slices.DeleteFunc(s.Declared("input"), func(r *Component) bool { return r.Label != c.Text() || slices.Contains(outer, r) })
+		}
+		if c.Expansion != nil {
+			inner = []*Component{c.Expansion}
 		}
 		if len(inner) == 0 {
 			inputs = append(inputs, Input{c, processors})

@@ -1,15 +1,15 @@
 package pipeline
 
 import (
-	"fmt"
+	"iter"
+	"slices"
 	"strconv"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 )
 
-// Lookup follows keys and indexes, through aliases and merges. It returns nil if
-// the path leads nowhere.
+// Lookup follows keys and indexes. It returns nil if the path leads nowhere. Like
+// Benthos, it follows aliases and not merge keys.
 func Lookup(node *yaml.Node, path ...string) *yaml.Node {
 	for node != nil && node.Kind == yaml.AliasNode {
 		node = node.Alias
@@ -26,9 +26,6 @@ func Lookup(node *yaml.Node, path ...string) *yaml.Node {
 	if i := keyIndex(node, path[0]); i >= 0 {
 		return Lookup(node.Content[i+1], path[1:]...)
 	}
-	if i := keyIndex(node, "<<"); i >= 0 {
-		return Lookup(node.Content[i+1], path...)
-	}
 	return nil
 }
 
@@ -41,50 +38,65 @@ func keyIndex(node *yaml.Node, key string) int {
 	return -1
 }
 
-func lineOfKey(node *yaml.Node, key string, fallback int) int {
+func removeKey(node *yaml.Node, key string) {
 	if i := keyIndex(node, key); i >= 0 {
-		return node.Content[i].Line
+		node.Content = slices.Delete(node.Content, i, i+2)
 	}
-	return fallback
 }
 
-// withoutAliases copies a node, so that it can be written without its document.
-func withoutAliases(node *yaml.Node) *yaml.Node {
-	const depthLimit = 100 // an alias may contain itself
-	var expand func(node *yaml.Node, depth int) *yaml.Node
-	expand = func(node *yaml.Node, depth int) *yaml.Node {
-		node = Lookup(node)
-		plain := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value}
-		for _, child := range node.Content {
-			if depth < depthLimit {
-				plain.Content = append(plain.Content, expand(child, depth+1))
-			}
-		}
-		return plain
+func lineOfKey(node *yaml.Node, key string) int {
+	if i := keyIndex(node, key); i >= 0 {
+		return max(node.Content[i].Line, 1)
 	}
-	return expand(node, 0)
+	return max(node.Line, 1)
 }
 
-// applyOverride carries out one --set path=value.
-func applyOverride(root *yaml.Node, override string) error {
-	path, text, _ := strings.Cut(override, "=")
-	var value yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &value); err != nil || len(value.Content) == 0 {
-		return fmt.Errorf("--set %s: expected a path, \"=\" and a YAML value", path)
-	}
-	node := root
-	for key := range strings.SplitSeq(path, ".") {
-		child := Lookup(node, key)
-		if child == nil {
-			child = &yaml.Node{Kind: yaml.MappingNode}
-			if _, err := strconv.Atoi(key); err == nil || key == "-" {
-				node.Kind, node.Tag, node.Content = yaml.SequenceNode, "", append(node.Content, child)
-			} else {
-				node.Kind, node.Tag, node.Content = yaml.MappingNode, "", append(node.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, child)
+// entries yields the keys and values of a mapping, and nothing for another node.
+func entries(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+			if !yield(node.Content[i], node.Content[i+1]) {
+				return
 			}
 		}
-		node = child
 	}
-	*node = *value.Content[0]
-	return nil
+}
+
+// nodes yields a node and all below it, in the order of the text.
+func nodes(root *yaml.Node) iter.Seq[*yaml.Node] {
+	return func(yield func(*yaml.Node) bool) {
+		var visit func(*yaml.Node) bool
+		visit = func(node *yaml.Node) bool {
+			return yield(node) && !slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return !visit(child) })
+		}
+		visit(root)
+	}
+}
+
+// clone copies a node without its anchors and comments. The scalars in replaced get that text.
+func clone(node *yaml.Node, replaced map[*yaml.Node]string) *yaml.Node {
+	if text, ok := replaced[node]; ok {
+		return scalar(text)
+	}
+	plain := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value, Line: node.Line}
+	for _, child := range node.Content {
+		plain.Content = append(plain.Content, clone(child, replaced))
+	}
+	return plain
+}
+
+func equal(a, b *yaml.Node) bool {
+	return a.ShortTag() == b.ShortTag() && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, equal)
+}
+
+func isNumberOrBool(node *yaml.Node) bool {
+	return slices.Contains([]string{"!!int", "!!float", "!!bool"}, node.ShortTag())
+}
+
+func scalar(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+}
+
+func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
 }

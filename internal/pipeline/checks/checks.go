@@ -11,6 +11,7 @@ import (
 
 	"github.com/nekton/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // Finding is one problem, with its place and its fix.
@@ -38,8 +39,9 @@ func (f Finding) String() string {
 // Report is what the checks found.
 type Report struct {
 	Findings []Finding
-	// FailFast is set if a broker may answer before all its outputs have.
-	FailFast bool
+	// Checked has what the components may rely on, for each pipeline that could be
+	// seen whole. It holds only if nothing is refused.
+	Checked map[*pipeline.File]record.Checked
 }
 
 // Refused reports whether any finding is a refusal.
@@ -50,13 +52,19 @@ func (r *Report) Refused() bool {
 // Run checks pipelines, which may use the resources of the other files. With
 // complete set, a missing output means Benthos's default rather than a fragment.
 func Run(pipelines, resourceFiles []*pipeline.File, complete bool) *Report {
-	report := new(Report)
+	report := &Report{Checked: map[*pipeline.File]record.Checked{}}
 	for _, file := range slices.Concat(pipelines, resourceFiles) {
+		for _, note := range file.Notes {
+			report.addAt(file, note)
+		}
 		pipeline.Walk(file.Components, report.lint)
 	}
 	for _, file := range pipelines {
-		f := flow{report: report, files: append([]*pipeline.File{file}, resourceFiles...)}
-		f.follow(file, complete)
+		reach := &reach{allowsCatch: allowed(file, catchAfterObfuscate)}
+		f := flow{report: report, reach: reach, files: append([]*pipeline.File{file}, resourceFiles...)}
+		if f.follow(file, complete); !reach.unseen {
+			report.Checked[file] = record.Checked{Acknowledgements: true, PartialAnswers: !reach.failFast, CatchAfterObfuscate: reach.allowsCatch}
+		}
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
@@ -84,8 +92,12 @@ func (r *Report) lint(c *pipeline.Component) {
 }
 
 func (r *Report) add(c *pipeline.Component, refusal bool, rule, text string) {
-	finding := Finding{File: c.File.Path, Line: c.Line, Refusal: refusal, Rule: rule, Text: text}
-	if !allowed(c.File, rule) && !slices.Contains(r.Findings, finding) {
+	r.addAt(c.File, pipeline.Note{Line: c.Line, Refusal: refusal, Rule: rule, Text: text})
+}
+
+func (r *Report) addAt(file *pipeline.File, note pipeline.Note) {
+	finding := Finding{File: file.Path, Line: note.Line, Refusal: note.Refusal, Rule: note.Rule, Text: note.Text}
+	if !allowed(file, note.Rule) && !slices.Contains(r.Findings, finding) {
 		r.Findings = append(r.Findings, finding)
 	}
 }

@@ -8,9 +8,19 @@ import (
 	"github.com/nekton/nekton/internal/pipeline"
 )
 
+const catchAfterObfuscate = "catch-after-obfuscate"
+
+// reach is what has been met on any path through one pipeline.
+type reach struct {
+	unseen      bool // a component whose inside is not known before it runs
+	failFast    bool // a broker that may answer before all its outputs have
+	allowsCatch bool
+}
+
 // flow follows records through one pipeline. It is copied where the path forks.
 type flow struct {
 	report *Report
+	reach  *reach
 	files  []*pipeline.File
 	inside []*pipeline.Component // the components around the current one
 
@@ -51,19 +61,23 @@ func (f *flow) input(c *pipeline.Component) {
 	for _, child := range f.children(c, "input") {
 		f.input(child)
 	}
-	if c.Name == "kafka" {
+	if c.Name == "kafka" && !c.IsTemplate() {
 		onError := strings.ToLower(c.Text("on_error"))
 		stops := onError == "" || onError == string(fault.Stop)
 		f.behindKafka, f.alwaysStops, f.everStops = true, f.alwaysStops && stops, f.everStops || stops
 		f.noDeadLetters = f.noDeadLetters || c.Text("dead_letter_topic") == ""
-	} else if batches(c, "policy") || batches(c, "batching") {
+	} else if !c.IsTemplate() && (batches(c, "policy") || batches(c, "batching")) {
 		f.warnBehindKafka(c, "rebatching", "the kafka input sends a partition's next batch only when the last is written, so a batch here may never fill; use the input's own batching")
 	}
 	f.processors(c.ChildrenOf("processor"))
 }
 
-// children returns the components of a type in c, or the resource that c names.
+// children returns the components of a type in c, or the one that c stands for.
 func (f *flow) children(c *pipeline.Component, componentType string) []*pipeline.Component {
+	if c.Expansion != nil {
+		return []*pipeline.Component{c.Expansion}
+	}
+	f.reach.unseen = f.reach.unseen || c.IsTemplate() || c.Name == "dynamic"
 	if c.Name != "resource" || c.Type != componentType {
 		return c.ChildrenOf(componentType)
 	}
@@ -74,6 +88,7 @@ func (f *flow) children(c *pipeline.Component, componentType string) []*pipeline
 			}
 		}
 	}
+	f.reach.unseen = true
 	return nil
 }
 

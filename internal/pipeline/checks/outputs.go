@@ -19,6 +19,7 @@ func (f flow) output(c *pipeline.Component) {
 	f.processors(c.ChildrenOf("processor"))
 	_, ours := c.Ours()
 	switch {
+	case c.Expansion != nil:
 	case ours:
 		f.ownOutput(c)
 	case slices.Contains(forwarding, c.Name):
@@ -26,7 +27,10 @@ func (f flow) output(c *pipeline.Component) {
 	case !f.screened:
 		f.refuseBehindKafka(c, "unguarded-output", c.Name+" writes and acknowledges records whose processing failed; wrap it in reject_errored, after any processors")
 	}
-	if !ours && batches(c, "batching") {
+	if c.Name == "inproc" { // it leads to another stream, which may have such a broker
+		f.reach.failFast = true
+	}
+	if !ours && c.Expansion == nil && batches(c, "batching") {
 		f.refuseBehindKafka(c, "output-batching", "an output's batching loses track of which record failed, and is not flushed at shutdown; use the input's batching instead")
 	}
 	for _, child := range f.children(c, "output") {
@@ -50,8 +54,12 @@ func (f *flow) ownOutput(c *pipeline.Component) {
 }
 
 func (f *flow) isLastResort(c *pipeline.Component) bool {
-	siblings := f.inside[len(f.inside)-2].ChildrenOf("output")
-	return f.inside[len(f.inside)-2].Name == "fallback" && siblings[len(siblings)-1] == c
+	outer := f.inside[:len(f.inside)-1]
+	for outer[len(outer)-1].Expansion == c {
+		c, outer = outer[len(outer)-1], outer[:len(outer)-1]
+	}
+	siblings := outer[len(outer)-1].ChildrenOf("output")
+	return outer[len(outer)-1].Name == "fallback" && siblings[len(siblings)-1] == c
 }
 
 func (f *flow) forwardingOutput(c *pipeline.Component) {
@@ -74,7 +82,7 @@ func (f *flow) forwardingOutput(c *pipeline.Component) {
 	case "broker":
 		switch pattern := strings.ToLower(c.Text("pattern")); {
 		case strings.HasSuffix(pattern, "fail_fast"):
-			f.report.FailFast = true
+			f.reach.failFast = true
 			if !f.alwaysStops {
 				f.refuseBehindKafka(c, "fail-fast", pattern+" reports one output's failure and discards the others' results, so on_error can skip past unwritten records"+useSwitch)
 			}

@@ -23,7 +23,8 @@ func (f *flow) processor(c *pipeline.Component) {
 		f.refuseBehindKafka(c, "archive", "archive hides failed records, and blames a failure on the wrong one; remove it and let the output write the batch")
 	case "catch":
 		if f.behindKafka && f.after("obfuscate") {
-			f.report.add(c, true, "catch-after-obfuscate", "catch passes on a record that obfuscate failed to mask, as cleartext; remove it and use the input's on_error")
+			f.reach.allowsCatch = f.reach.allowsCatch || allowed(c.File, catchAfterObfuscate)
+			f.report.add(c, true, catchAfterObfuscate, "catch passes on a record that obfuscate failed to mask, as cleartext; remove it and use the input's on_error")
 		} else {
 			f.warnBehindKafka(c, "catch", "catch clears a failure, so the record is written as it then is and on_error never sees it; remove it unless it repairs the record")
 		}

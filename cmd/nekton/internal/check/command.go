@@ -54,7 +54,7 @@ func run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	k := &check{setup: setup, report: &report{out: c.App.Writer}, records: c.Int("records"), timeout: c.Duration("timeout")}
+	k := &check{setup: setup, report: &report{out: cliargs.Loader(c).Redacting(c.App.Writer)}, records: c.Int("records"), timeout: c.Duration("timeout")}
 	k.run(c.Context)
 	return k.report.finish()
 }
@@ -99,11 +99,14 @@ func (k *check) lint() bool {
 	findings := k.report.about("")
 	linter := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigLinter()
 	for _, file := range k.setup.Files() {
-		text, rewritten := file.Text, file == k.setup.Main && k.setup.Overridden
+		text, rewritten := file.Text, file.Rewritten
 		var lints []service.Lint
 		var err error
 		if rewritten {
 			text, err = file.Render()
+			if missing := file.Missing(); missing != nil {
+				err = fmt.Errorf("required environment variables were not set: %v", missing)
+			}
 		}
 		if err == nil {
 			lints, err = linter.LintYAML([]byte(text))
@@ -113,7 +116,7 @@ func (k *check) lint() bool {
 		}
 		for _, lint := range lints {
 			if rewritten { // its lines are not the file's
-				findings.Failed(fmt.Errorf("%s, with --set: %s", file.Path, lint.What))
+				findings.Failed(fmt.Errorf("%s, with --set or secrets applied: %s", file.Path, lint.What))
 			} else {
 				findings.Failed(fmt.Errorf("%s%w", file.Path, lint))
 			}

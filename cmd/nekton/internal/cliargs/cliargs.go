@@ -3,6 +3,7 @@ package cliargs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -47,6 +48,11 @@ func lookUp(command *cli.Command, name string) cli.Flag {
 		}
 	}
 	return nil
+}
+
+// Switch reports whether a flag is on, after the subcommand or before it.
+func Switch(c *cli.Context, name string) bool {
+	return slices.ContainsFunc(c.Lineage(), func(outer *cli.Context) bool { return outer.Bool(name) })
 }
 
 // List reads a flag that may stand after the subcommand or before it.

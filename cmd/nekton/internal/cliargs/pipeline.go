@@ -1,6 +1,9 @@
 package cliargs
 
 import (
+	"context"
+	"slices"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/nekton/nekton/internal/pipeline"
@@ -13,14 +16,34 @@ func PipelineFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "resources", Aliases: []string{"r"}, Usage: "read resources from these files too"},
 		&cli.StringSliceFlag{Name: "env-file", Aliases: []string{"e"}, Usage: "read environment variables from a dotenv file"},
 		&cli.StringSliceFlag{Name: "templates", Aliases: []string{"t"}, Usage: "read Benthos templates from these files"},
+		SecretsDirFlag(),
 	}
+}
+
+type loaderKey struct{}
+
+// WithLoader makes the process's loader known to every command.
+func WithLoader(ctx context.Context, loader *pipeline.Loader) context.Context {
+	return context.WithValue(ctx, loaderKey{}, loader)
+}
+
+// Loader returns what WithLoader was given.
+func Loader(c *cli.Context) *pipeline.Loader { return c.Context.Value(loaderKey{}).(*pipeline.Loader) }
+
+// Templates returns the templates named before the subcommand, then those after it.
+func Templates(c *cli.Context) (patterns []string) {
+	for _, outer := range slices.Backward(c.Lineage()) {
+		if slices.Contains(outer.LocalFlagNames(), "templates") {
+			patterns = append(patterns, outer.StringSlice("templates")...)
+		}
+	}
+	return patterns
 }
 
 // OpenPipeline reads a pipeline as "nekton run" would with the same PipelineFlags.
 func OpenPipeline(c *cli.Context, path string) (*pipeline.Setup, error) {
-	options := pipeline.Options{Overrides: List(c, "set"), Resources: List(c, "resources"), EnvFiles: List(c, "env-file")}
-	if c.IsSet("templates") { // Benthos has already read those named before the subcommand
-		options.Templates = List(c, "templates")
+	if err := Loader(c).AddTemplates(Templates(c)); err != nil {
+		return nil, err
 	}
-	return pipeline.Open(path, options)
+	return Loader(c).Open(path, List(c, "set"), List(c, "resources"))
 }

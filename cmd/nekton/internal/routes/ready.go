@@ -18,11 +18,10 @@ import (
 func Ready(streams *plugin.Streams) Wrapper {
 	streams.AnswerReady()
 	return func(path, description string, handler http.HandlerFunc) http.HandlerFunc {
-		// A user's http_server may have such a path too.
-		stream, isReady := strings.CutSuffix(path, "/ready")
-		if !isReady || !strings.HasPrefix(description, "Returns 200 OK if") {
+		if !isReadyRoute(path, description) {
 			return handler
 		}
+		stream := strings.TrimSuffix(path, "/ready")
 		return func(w http.ResponseWriter, request *http.Request) {
 			answer, reports := answerOf(handler, request), streams.Reports()
 			var one readiness
@@ -39,6 +38,11 @@ func Ready(streams *plugin.Streams) Wrapper {
 			send(w, answer, append(body, '\n'))
 		}
 	}
+}
+
+// isReadyRoute looks at the description too, since a user's http_server may have such a path.
+func isReadyRoute(path, description string) bool {
+	return strings.HasSuffix(path, "/ready") && strings.HasPrefix(description, "Returns 200 OK if")
 }
 
 // readiness is the answer for one pipeline: Benthos's, with State and Since added.

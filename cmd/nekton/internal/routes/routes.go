@@ -2,13 +2,15 @@
 package routes
 
 import (
-	"errors"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/pipeline/private"
 )
 
 // Wrapper returns the handler to serve in place of one that Benthos registers.
@@ -28,21 +30,17 @@ func (w wrappingRegistrar) RegisterEndpoint(path, description string, handler ht
 	w.registrar.RegisterEndpoint(path, description, w.wrap(path, description, handler))
 }
 
-// Wrap passes every route that is registered from now on through wrap. The result
-// runs inside Benthos's authentication. res must be that of the whole config.
-//
-// Benthos has no call for this, so it replaces a private field.
-func Wrap(res *service.Resources, wrap Wrapper) error {
-	unwrap := reflect.ValueOf(res.XUnwrapper()).MethodByName("Unwrap")
-	if field := unwrap.Call(nil)[0].Elem().Elem().FieldByName("apiReg"); field.IsValid() {
-		field = reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
-		if inner, ok := field.Interface().(registrar); ok {
-			field.Set(reflect.ValueOf(wrappingRegistrar{inner, wrap}))
-			return nil
-		}
+// Wrap passes every route that is registered from now on through the wrappers, the
+// first innermost. The result runs inside Benthos's authentication. res must be that
+// of the whole config.
+func Wrap(res *service.Resources, wrappers ...Wrapper) {
+	field := registrarOf(res)
+	for _, wrap := range slices.Backward(wrappers) {
+		field.Set(reflect.ValueOf(wrappingRegistrar{field.Interface().(registrar), wrap}))
 	}
-	return errors.New("this version of Benthos does not let nekton serve its routes")
 }
+
+func registrarOf(res *service.Resources) reflect.Value { return private.Field(res, "mgr", "apiReg") }
 
 // answerOf runs a handler and returns its answer, unsent.
 func answerOf(handler http.HandlerFunc, request *http.Request) *httptest.ResponseRecorder {

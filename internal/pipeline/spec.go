@@ -1,0 +1,75 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+	"gopkg.in/yaml.v3"
+
+	"github.com/nekton/nekton/internal/pipeline/private"
+)
+
+// field is Benthos's description of a place in a config. The zero value stands for
+// free-form YAML.
+type field struct {
+	Name, Type, Kind       string
+	Secret                 bool `json:"is_secret"`
+	Interpolated, Bloblang bool
+	Children               []field
+}
+
+var componentTypes = []string{"input", "buffer", "processor", "output", "cache", "rate_limit", "metrics", "tracer", "scanner"}
+
+// benthosFields returns Benthos's own description of a whole config.
+var benthosFields = sync.OnceValue(func() reflect.Value {
+	return private.Field(service.GlobalEnvironment().FullConfigSchema("", ""), "fields")
+})
+
+var rootField = sync.OnceValues(func() (root field, err error) {
+	text, err := json.Marshal(benthosFields().Interface())
+	if err == nil {
+		err = json.Unmarshal(text, &root.Children)
+	}
+	root.Type = "object"
+	return root, err
+})
+
+// specOf describes what stands under a component's name.
+func specOf(componentType, name string) (spec field, exists bool) {
+	found := private.Field(service.GlobalEnvironment(), "internal").MethodByName("GetDocs")
+	results := found.Call([]reflect.Value{reflect.ValueOf(name), reflect.ValueOf(componentType).Convert(found.Type().In(1))})
+	if !results[1].Bool() {
+		return spec, false
+	}
+	text, err := json.Marshal(results[0].FieldByName("Config").Interface())
+	return spec, err == nil && json.Unmarshal(text, &spec) == nil
+}
+
+// applyOverride carries out one --set path=value with Benthos's own code, which
+// knows where a value stands for a list of one.
+func applyOverride(root *yaml.Node, override string) error {
+	path, text, hasValue := strings.Cut(override, "=")
+	if !hasValue {
+		return errors.New("--set: expected path=value; a comma starts another --set")
+	}
+	var value yaml.Node
+	if path == "" || text == "" || yaml.Unmarshal([]byte(text), &value) != nil {
+		return fmt.Errorf("--set %s: expected a path, \"=\" and a YAML value", path)
+	}
+	if err := new(document).findMisreadings(&value); err != nil {
+		return fmt.Errorf("--set %s: %w", path, err)
+	}
+	args := []reflect.Value{private.Field(service.GlobalEnvironment(), "internal"), reflect.ValueOf(root), reflect.ValueOf(&value)}
+	for key := range strings.SplitSeq(path, ".") {
+		args = append(args, reflect.ValueOf(strings.NewReplacer("~1", ".", "~0", "~").Replace(key)))
+	}
+	if err, failed := benthosFields().MethodByName("SetYAMLPath").Call(args)[0].Interface().(error); failed {
+		return fmt.Errorf("--set %w", err)
+	}
+	return nil
+}
