@@ -50,11 +50,10 @@ spec:
       containers:
         - name: nekton
           image: nekton:dev
-          args: [run, --set, "http.address=0.0.0.0:4195", /etc/nekton/pipeline.yaml]
+          # Unlike streams, run has no API that starts pipelines, so its port can be open.
+          args: [run, --secrets-dir, /run/secrets/nekton, --set, "http.address=0.0.0.0:4195", /etc/nekton/pipeline.yaml]
           env:
             - {name: KAFKA_BROKERS, value: "kafka:9092"}
-          envFrom: # passwords and keys, for the pipeline's ${NAME}s
-            - secretRef: {name: nekton-orders, optional: true}
           ports:
             - {name: http, containerPort: 4195}
           # A restart does not end an outage, so only readiness uses /ready.
@@ -77,9 +76,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: pipeline, mountPath: /etc/nekton, readOnly: true}
+            - {name: secrets, mountPath: /run/secrets/nekton, readOnly: true}
             - {name: tmp, mountPath: /tmp} # where the ems output builds its files
       volumes:
         - name: pipeline
           configMap: {name: nekton-orders}
+        - name: secrets # passwords and keys, for the pipeline's ${NAME}s
+          secret: {secretName: nekton-orders, optional: true}
         - name: tmp
           emptyDir: {}

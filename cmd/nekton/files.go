@@ -48,7 +48,7 @@ func loadFiles(c *cli.Context) *files {
 	case "lint":
 		for _, path := range pipeline.Expand(append(args, main.Path)) {
 			if filepath.Ext(path) != ".md" { // there, lint looks only at the snippets
-				load(&f.pipelines, pipeline.Source{Path: path})
+				load(&f.pipelines, pipeline.Source{Path: path, Role: pipeline.Undecided})
 			}
 		}
 		isFragment := func(file *pipeline.File) bool { return file.Section("input") == nil }
@@ -60,7 +60,7 @@ func loadFiles(c *cli.Context) *files {
 		f.pipelines = slices.DeleteFunc(f.pipelines, isFragment)
 	case "test":
 		for _, path := range testedFiles(args) {
-			load(&f.resources, pipeline.Source{Path: path})
+			load(&f.resources, pipeline.Source{Path: path, Role: pipeline.Undecided})
 		}
 	case "streams":
 		main.Path = cmp.Or(c.String("observability"), main.Path)

@@ -44,7 +44,7 @@ func (f *File) checkAnchors() {
 	visit = func(node *yaml.Node) {
 		if name := f.aliases[node]; name != "" {
 			if !slices.Contains(defined, name) {
-				f.note(node.Line, true, "alias", "run cannot resolve *"+name+" here; put its anchor inside the settings of a component that comes earlier, in the order input, pipeline, output, resources")
+				f.note(node.Line, f.Role == Config, "alias", "run cannot resolve *"+name+" here; put its anchor inside the settings of a component that comes earlier, in the order input, pipeline, output, resources")
 			}
 			return
 		}

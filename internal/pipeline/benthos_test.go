@@ -46,6 +46,7 @@ func (probe) Close(context.Context) error { return nil }
 func init() {
 	service.MustRegisterProcessor("probe", probeSpec, func(config *service.ParsedConfig, _ *service.Resources) (service.Processor, error) {
 		fields, err := config.FieldAny()
+		delete(fields.(map[string]any), "<<") // Benthos passes it on as an unknown field
 		built = append(built, fields)
 		return probe{}, err
 	})

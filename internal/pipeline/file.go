@@ -84,7 +84,7 @@ func (c *Component) String() string {
 
 // Text returns a scalar of the component's configuration, or "" if there is none.
 func (c *Component) Text(path ...string) string {
-	if node := Lookup(c.Config, path...); node != nil {
+	if node := Lookup(c.Config, path...); node != nil && node.ShortTag() != "!!null" {
 		return strings.TrimSpace(node.Value)
 	}
 	return ""

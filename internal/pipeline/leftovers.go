@@ -68,3 +68,13 @@ func (v value) inTemplateFields() bool { return v.owner != nil && v.owner.IsTemp
 func (v value) holdsSecretOf(r reference) bool {
 	return r.secret != "" && strings.Contains(v.node.Value, r.secret)
 }
+
+const unquotedSecret = "unquoted-secret"
+
+// noteUnquotedSecret forestalls an error of Benthos's, which would quote the secret.
+// One from the secrets folder gets its quotes from Spell.
+func (f *File) noteUnquotedSecret(v value) {
+	if (f.Role == Config || f.Role == Undecided) && !slices.ContainsFunc(f.references, v.holdsSecretOf) {
+		f.note(v.node.Line, f.Role == Config, unquotedSecret, "run stops at a secret that reads as a number, true or false; put quotes around the value of "+v.path)
+	}
+}

@@ -27,6 +27,8 @@ const (
 	Config Role = iota
 	// Stream is one of the pipelines of "nekton streams".
 	Stream
+	// Undecided may become either, as under "nekton lint". What stops only "run" is then a warning.
+	Undecided
 	// PostedResource is one that was sent to the API.
 	PostedResource
 )
@@ -101,7 +103,7 @@ func (l *Loader) build(d *document) (*File, error) {
 		return nil, err
 	}
 	switch d.Role {
-	case Config:
+	case Config, Undecided:
 		w.file.checkAnchors()
 	case Stream:
 		w.file.keepStream()

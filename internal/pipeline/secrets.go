@@ -25,7 +25,7 @@ const scrubbed = "SECRET_SCRUBBED"
 const shortestRedacted = 8
 
 var (
-	// For fields that are not marked as secret: Benthos's, a template's or misspelt ones.
+	// For variables, and for fields that are not marked as secret, such as a template's.
 	secretName   = regexp.MustCompile(`(?i)(?:^|[_-])(?:password|password_hash|passphrase|secret|token|salt|authorization|api_?key|private_key|dsn)$`)
 	publicHeader = regexp.MustCompile(`(?i)^(?:accept|accept-encoding|content-type|content-encoding|user-agent)$`)
 	anyURL       = regexp.MustCompile(`\b[a-zA-Z][\w+.-]*://[^\s"]+`)
@@ -59,23 +59,23 @@ func (v value) secrets() (parts []string) {
 // knownSecrets are those of every file that a Loader has read.
 type knownSecrets struct {
 	mu       sync.Mutex
-	fromFile map[string]bool
+	anywhere map[string]bool   // secret by their origin, in whatever field they stand
 	redacted map[string]string // each spelling, and what replaces it
 	replacer *strings.Replacer // nil when out of date
 }
 
-func (k *knownSecrets) addFromFile(secret string) {
+func (k *knownSecrets) addAnywhere(secret string) {
 	k.add(secret)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.fromFile[secret] = true
+	k.anywhere[secret] = true
 }
 
 func (k *knownSecrets) add(secret string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.redacted == nil {
-		k.redacted, k.fromFile = map[string]string{}, map[string]bool{}
+		k.redacted, k.anywhere = map[string]string{}, map[string]bool{}
 	}
 	quoted := strconv.Quote(secret)
 	unescaped, _ := url.QueryUnescape(secret) // or else empty
@@ -143,7 +143,7 @@ func (l *Loader) Hidden(f *File) *yaml.Node {
 // hide returns the text to show for each value that has a secret, and each mark's secret.
 func (l *Loader) hide(f *File) (replaced map[*yaml.Node]string, secrets map[string]string) {
 	l.secrets.mu.Lock()
-	fromFiles := slices.Collect(maps.Keys(l.secrets.fromFile))
+	anywhere := slices.Collect(maps.Keys(l.secrets.anywhere))
 	l.secrets.mu.Unlock()
 	var expanded []string // a template's field is as secret as the place where it ends up
 	for _, v := range f.values {
@@ -154,7 +154,7 @@ func (l *Loader) hide(f *File) (replaced map[*yaml.Node]string, secrets map[stri
 	replaced, secrets = map[*yaml.Node]string{}, map[string]string{}
 	for _, v := range f.values {
 		text, parts := v.node.Value, v.secrets()
-		for _, secret := range fromFiles {
+		for _, secret := range anywhere {
 			if v.node.ShortTag() == "!!str" && (secret == text || len(secret) >= 4 && strings.Contains(text, secret)) {
 				parts = append(parts, secret)
 			}

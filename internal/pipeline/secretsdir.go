@@ -121,5 +121,7 @@ func (l *Loader) readsAlike(file *File, name, spelling string) bool {
 		return false
 	}
 	pasted, err := l.build(d)
-	return err == nil && equal(file.root, pasted.root)
+	return err == nil && equal(file.root, pasted.root) && !slices.ContainsFunc(pasted.Notes, func(note Note) bool {
+		return note.Rule == unquotedSecret && !slices.Contains(file.Notes, note)
+	})
 }

@@ -89,9 +89,11 @@ func (l *Loader) resolve(r *reference, source Source, index int) (value string, 
 	default:
 		return "", fmt.Errorf("the only function that can follow %q is base64decode", "|")
 	}
+	if fromFile || !r.fellBack && secretName.MatchString(r.name) {
+		l.secrets.addAnywhere(value)
+	}
 	if fromFile {
 		r.secret, r.mark = value, fmt.Sprintf("%s%d_", secretMark, index)
-		l.secrets.addFromFile(value)
 		return r.mark, nil
 	}
 	return value, nil

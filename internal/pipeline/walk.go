@@ -56,8 +56,8 @@ func (w *walker) walk(node *yaml.Node, at place) error {
 		return w.collection(node, at)
 	}
 	v := value{node, at}
-	if at.Secret && at.owner != nil && at.depth == 0 && w.file.Role == Config && isNumberOrBool(node) && !slices.ContainsFunc(w.file.references, v.holdsSecretOf) {
-		w.file.note(node.Line, true, "unquoted-secret", "run stops at a secret that reads as a number, true or false; put quotes around the value of "+at.path)
+	if at.Secret && at.owner != nil && at.depth == 0 && isNumberOrBool(node) {
+		w.file.noteUnquotedSecret(v)
 	}
 	if at.Type == "string" && node.ShortTag() != "!!null" && node.Tag != "!!binary" {
 		node.Tag = "!!str" // or 0123 would be written again as a number

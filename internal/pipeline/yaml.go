@@ -78,7 +78,8 @@ func clone(node *yaml.Node, replaced map[*yaml.Node]string) *yaml.Node {
 	if text, ok := replaced[node]; ok {
 		return scalar(text)
 	}
-	plain := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value, Line: node.Line}
+	// In flow style, an empty value would be written as an empty string.
+	plain := &yaml.Node{Kind: node.Kind, Style: node.Style &^ yaml.FlowStyle, Tag: node.Tag, Value: node.Value, Line: node.Line}
 	for _, child := range node.Content {
 		plain.Content = append(plain.Content, clone(child, replaced))
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -98,6 +99,8 @@ func TestTheKubernetesPodRunsAndAnswersItsProbes(t *testing.T) {
 	mounted := &c.Args[len(c.Args)-1]
 	require.Contains(t, configMap.Data, path.Base(*mounted))
 	*mounted = harness.WriteFile(t, "pipeline.yaml", configMap.Data[path.Base(*mounted)])
+
+	c.Args[slices.Index(c.Args, "--secrets-dir")+1] = t.TempDir()
 
 	p := runAsDeployed(t, c.Args, strconv.Itoa(c.Ports[0].Number), c.Env[0].Name)
 	for _, probe := range []probe{c.Startup, c.Liveness, c.Readiness} {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gopkg.in/yaml.v3"
 
 	"github.com/nekton/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/record"
@@ -31,7 +32,7 @@ func TestWhatBenthosWouldTakeForSomethingElse(t *testing.T) {
 		otherIn + "# was ${file:/path:key}": "",
 		otherIn + "output: {kafka: {seed_brokers: [b], topic: '${! @t }'}}": "",
 
-		otherIn + steps("obfuscate: &m {fields: [a]}", "obfuscate: {<<: *m, method: sha1}"):                                     "2!merge-key",
+		otherIn + steps("obfuscate: &m {fields: [a], method: sha512, salt: s}", "obfuscate: {<<: *m, fields: [b]}"):             "2!merge-key",
 		otherIn + steps("obfuscate: &m {fields: [a]}", "obfuscate: {<<: *m, fields: [b]}"):                                      "",
 		"output: {kafka: {seed_brokers: &b [b], topic: t}}\ninput: {kafka: {seed_brokers: *b, topics: [t], consumer_group: g}}": "2!alias",
 		"input: {stdin: {}, processors: &p [" + obfuscate + "]}\noutput: {stdout: {}, processors: *p}":                          "2!alias",
@@ -78,5 +79,20 @@ func TestTemplatesAreCheckedAndOnlyAWholePipelineIsVouchedFor(t *testing.T) {
 		}
 		assert.Equal(t, c.rule, rules, "%s%v", c.text, report.Findings)
 		assert.Equal(t, c.checked, report.Checked[file], c.text)
+	}
+}
+
+func TestSecretsAreHiddenAndTheRestIsNot(t *testing.T) {
+	loader := new(pipeline.Loader)
+	file, err := loader.Parse(pipeline.Source{Text: `
+input: {http_client: {url: "http://SEKRET@host.invalid/path", headers: {Content-Type: text/plain}, tls: {client_certs: [{key: SEKRET}]}}}
+pipeline: {processors: [rules_transform: {url: "http://user:SEKRET@@host.invalid/?a=SEKRET&b=${! @b }", headers: {Authorization: SEKRET}}]}
+output: {ably: {key: "app.id:SEKRET", proxy: {url: "socks5://user:SEKRET@host.invalid", password: SEKRET}}}`})
+	require.NoError(t, err)
+	shown, err := yaml.Marshal(loader.Hidden(file))
+	require.NoError(t, err)
+	assert.NotContains(t, string(shown), "SEKRET")
+	for _, public := range []string{"@host.invalid/path", "text/plain", "//user:", "&b=${! @b }"} {
+		assert.Contains(t, string(shown), public)
 	}
 }

@@ -51,8 +51,10 @@ func (f *flow) follow(file *pipeline.File, complete bool) {
 	for _, output := range outputs {
 		f.output(output)
 	}
-	if len(outputs) == 0 && len(inputs) > 0 && complete {
-		f.refuseBehindKafka(inputs[0], "unguarded-output", "with no output, failed records are printed and acknowledged; add one, such as reject_errored around stdout")
+	if len(outputs) == 0 && f.behindKafka && complete {
+		// Under lint it may be a fragment, such as "nekton convert --transforms-only" writes.
+		f.report.add(inputs[0], file.Role != pipeline.Undecided, "unguarded-output",
+			"with no output, failed records would be printed and acknowledged, so run refuses this; add one, such as reject_errored around stdout")
 	}
 }
 
