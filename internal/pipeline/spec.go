@@ -64,12 +64,35 @@ func applyOverride(root *yaml.Node, override string) error {
 	if err := new(document).findMisreadings(&value); err != nil {
 		return fmt.Errorf("--set %s: %w", path, err)
 	}
-	args := []reflect.Value{private.Field(service.GlobalEnvironment(), "internal"), reflect.ValueOf(root), reflect.ValueOf(&value)}
-	for key := range strings.SplitSeq(path, ".") {
+	keys := strings.Split(path, ".")
+	for {
+		err := setPath(root, &value, keys)
+		if err == nil {
+			return nil
+		}
+		place, cause, _ := strings.Cut(err.Error(), ": ")
+		last := strings.Count(place, ".")
+		switch {
+		case cause == "field not recognised": // worded as the linter does
+			return fmt.Errorf("--set %s: field %s not recognised", path, place[strings.LastIndexByte(place, '.')+1:])
+		case cause != "target index greater than array length" || strings.Contains(path, "~"):
+			return fmt.Errorf("--set %w", err)
+		}
+		// "check" and "offsets" have always added an item for such an index. "run" refuses it by itself.
+		for i := range last {
+			if keys[i] == "-" { // the failed attempt has added that item
+				keys[i] = "-1"
+			}
+		}
+		keys[last] = "-"
+	}
+}
+
+func setPath(root, value *yaml.Node, keys []string) error {
+	args := []reflect.Value{private.Field(service.GlobalEnvironment(), "internal"), reflect.ValueOf(root), reflect.ValueOf(value)}
+	for _, key := range keys {
 		args = append(args, reflect.ValueOf(strings.NewReplacer("~1", ".", "~0", "~").Replace(key)))
 	}
-	if err, failed := benthosFields().MethodByName("SetYAMLPath").Call(args)[0].Interface().(error); failed {
-		return fmt.Errorf("--set %w", err)
-	}
-	return nil
+	err, _ := benthosFields().MethodByName("SetYAMLPath").Call(args)[0].Interface().(error)
+	return err
 }
