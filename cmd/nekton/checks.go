@@ -95,6 +95,9 @@ func (p *preflight) start(config *service.ParsedConfig) {
 	} else {
 		for id, file := range p.files.streams {
 			api.Started(id, file, p.report.Checked[file])
+			if direct, known := p.report.Direct[file]; known {
+				res.Logger().Debugf("%s: %v", file.Path, direct)
+			}
 		}
 	}
 	if p.startsPipelines() {

@@ -13,6 +13,7 @@ import (
 
 // Attempt is some records that an input sends through the pipeline together.
 type Attempt interface {
+	Delivery() *record.Delivery
 	Len() int
 	// Record fills r with one of them.
 	Record(i int, r *record.Record)
@@ -60,7 +61,7 @@ func RegisterInput[C any](name string, spec *service.ConfigSpec, lint Linter, re
 		if err := config.Err(); err != nil {
 			return nil, err
 		}
-		in := &input{reporter: join(res, "input", name, status.Starting), whileFailing: status.Starting}
+		in := &input{reporter: join(res, "input", name, status.Starting), whileFailing: status.Starting, received: newHiddenCount(res, "input_received")}
 		if in.source, err = build(conf, res, in.reporter); err != nil {
 			in.reporter.Clear()
 			return nil, err
@@ -76,6 +77,7 @@ func RegisterInput[C any](name string, spec *service.ConfigSpec, lint Linter, re
 type input struct {
 	source       Source
 	reporter     *status.Reporter
+	received     hiddenCount
 	whileFailing status.State // the state while Connect fails
 }
 
@@ -102,6 +104,11 @@ func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.A
 	a, err := in.source.Read(ctx)
 	if err != nil {
 		return nil, nil, err
+	}
+	if a.Delivery().Checked.DirectSteps > 0 {
+		in.received.add(a.Len())
+		batch, ack := Pack(a)
+		return batch, ack, nil
 	}
 	batch, ack := Messages(a)
 	return batch, ack, nil

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"regexp"
+
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/fault"
@@ -12,12 +14,21 @@ import (
 type Interpolation struct {
 	field  string
 	parsed *service.InterpolatedString
+	// If all that it does is to put one piece of metadata between two texts, these
+	// are the three. No message need then be made of a record.
+	prefix, name, suffix string
 }
+
+var onlyMetadata = regexp.MustCompile(`^([^$]*)\$\{! *@(\w+) *\}([^$]*)$`)
 
 // Interpolation reads an interpolated field. It is nil if the field is absent.
 func (c Config) Interpolation(name string) *Interpolation {
 	if parsed := Field(c, name, c.Parsed.FieldInterpolatedString); parsed != nil {
-		return &Interpolation{c.prefix + name, parsed}
+		i := &Interpolation{field: c.prefix + name, parsed: parsed}
+		if match := onlyMetadata.FindStringSubmatch(c.String(name)); match != nil {
+			i.prefix, i.name, i.suffix = match[1], match[2], match[3]
+		}
+		return i
 	}
 	return nil
 }
@@ -30,14 +41,21 @@ func (i *Interpolation) Text(r *record.Record) (string, error) {
 	if text, static := i.Static(); static {
 		return text, nil
 	}
+	value := r.Topic
+	if i.name != record.MetaTopic {
+		value = r.MetaText(i.name)
+	}
+	if value != "" && r.Message == nil {
+		return i.prefix + value + i.suffix, nil
+	}
 	return i.hideError(i.parsed.TryString(messageOf(r)))
 }
 
 // Over returns what gives the field's text for each record of a batch. Unlike
 // Text, it lets the expression look at the rest of the batch.
 func (i *Interpolation) Over(batch *Batch) func(index int) (string, error) {
-	if text, static := i.Static(); static {
-		return func(int) (string, error) { return text, nil }
+	if _, static := i.Static(); static || i.name != "" {
+		return func(index int) (string, error) { return i.Text(&batch.Records[index]) }
 	}
 	messages := make(service.MessageBatch, len(batch.Records))
 	for index := range messages {

@@ -63,6 +63,9 @@ func acknowledged(delivery context.Context) bool {
 
 // deliveryOf returns the Delivery that a batch is part of, or nil.
 func deliveryOf(batch service.MessageBatch) *record.Delivery {
+	if c := carrierOf(batch); c != nil {
+		return c.records[0].Origin.Delivery
+	}
 	if len(batch) == 0 {
 		return nil
 	}

@@ -42,6 +42,7 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 		}
 		o := &output{
 			name: name, sink: sink, log: res.Logger(), reporter: join(res, "output", name, status.Starting),
+			sent:    newHiddenCount(res, "output_sent"),
 			written: res.Metrics().NewCounter("nekton_records_written"),
 			skipped: res.Metrics().NewCounter("nekton_records_skipped"),
 		}
@@ -66,6 +67,7 @@ type output struct {
 	// stopped holds a fatal error that no input of ours was there to take.
 	stopped atomic.Pointer[error]
 
+	sent             hiddenCount
 	written, skipped *service.MetricCounter
 }
 
@@ -113,21 +115,37 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 		return err
 	}
 	o.warnOfAddedPartitions(deliveryOf(messages))
-	batch := NewBatch(make([]record.Record, len(messages))...)
-	for i, msg := range messages {
-		readMessage(&batch.Records[i], msg)
-	}
+	c := carrierOf(messages)
+	batch := NewBatch(recordsOf(c, messages)...)
 	o.idle.writeBegan()
 	err := o.sink.Write(ctx, batch)
 	if err != nil && fault.KindOf(err) == fault.Untyped {
 		err = fault.Transient(err)
 	}
 	batch.failUnwritten(err)
+	if c != nil && batch.failures != nil {
+		messages = unpack(nil, c.records)
+	}
 	written, err := o.report(batch, messages)
+	if c != nil && err == nil {
+		c.taken = true
+		o.sent.add(len(c.records))
+	}
 	o.noteWritten(batch)
 	o.written.Incr(int64(written))
 	o.idle.writeEnded(written > 0)
 	return err
+}
+
+func recordsOf(c *carrier, messages service.MessageBatch) []record.Record {
+	if c != nil {
+		return c.records
+	}
+	records := make([]record.Record, len(messages))
+	for i, msg := range messages {
+		readMessage(&records[i], msg)
+	}
+	return records
 }
 
 // noteWritten tells the input of a pipeline that nobody has checked what its
@@ -150,7 +168,7 @@ func (o *output) noteWritten(batch *Batch) {
 // report turns the batch's failures into the error that Benthos expects.
 func (o *output) report(batch *Batch, messages service.MessageBatch) (written int, _ error) {
 	var failed *service.BatchError
-	written = len(messages)
+	written = len(batch.Records)
 	for i, err := range batch.failures {
 		if err == nil {
 			continue

@@ -60,119 +60,35 @@ func RegisterPure[P Processor](name string, spec *service.ConfigSpec, build func
 }
 
 type processor struct {
-	name     string
-	inner    Processor
-	reporter *status.Reporter
-	checked  func() record.Checked
-	retrier  *Retrier
+	name           string
+	inner          Processor
+	reporter       *status.Reporter
+	received, sent hiddenCount
+	checked        func() record.Checked
+	retrier        *Retrier
 }
 
 // AdaptProcessor makes a Benthos processor of one of ours.
 func AdaptProcessor(name string, inner Processor, res *service.Resources) service.BatchProcessor {
-	return &processor{name: name, inner: inner, reporter: join(res, "processor", name, status.Running), checked: CheckedOf(res), retrier: NewRetrier(res, Forever)}
+	return &processor{
+		name: name, inner: inner, reporter: join(res, "processor", name, status.Running), checked: CheckedOf(res), retrier: NewRetrier(res, Forever),
+		received: newHiddenCount(res, "processor_received"), sent: newHiddenCount(res, "processor_sent"),
+	}
 }
 
 func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch) ([]service.MessageBatch, error) {
 	ctx, done := startWork(ctx, p.reporter, batch)
 	defer done()
-
-	out := make(service.MessageBatch, 0, len(batch))
-	s := &step{processor: p}
-	try := func() error { return s.try(ctx) }
-	var halt error // fails the rest of the batch, so that nothing overtakes
-	for i, msg := range batch {
-		if readMessage(&s.before, msg); s.before.Origin.IsCutOff() {
-			continue
-		}
-		if s.before.Err != nil {
-			out = append(out, p.fail(batch, i, s.before.Err, false))
-			continue
-		}
-		err := halt
-		if err == nil {
-			if err = p.retrier.Do(ctx, try); err == nil {
-				out = s.appendResults(out, msg)
-				s.noteGrowth()
-				continue
-			}
-			if err = p.typed(s.before.Origin, err); fault.KindOf(err) != fault.KindBad {
-				halt = err
-			}
-		}
-		out = append(out, p.fail(batch, i, InProcessor(p.name, err), true))
+	s := &step{processor: p, ctx: ctx}
+	if c := carrierOf(batch); c != nil {
+		batch = s.processCarrier(c, batch[0])
+	} else {
+		batch = s.processMessages(make(service.MessageBatch, 0, len(batch)), batch)
 	}
-	if s.tellGrowth(); len(out) == 0 {
+	if s.tellGrowth(); len(batch) == 0 {
 		return nil, nil
 	}
-	return []service.MessageBatch{out}, nil
-}
-
-// step is the work on one record. A batch reuses it for each of its records.
-type step struct {
-	*processor
-	current         Processor // chosen at the batch's first record
-	before, working record.Record
-	results         []*record.Record
-	grown           int // since the delivery was last told
-}
-
-func (s *step) try(ctx context.Context) (err error) {
-	if s.current == nil {
-		chosen := s.inner
-		if perBatch, ok := chosen.(PerBatch); ok {
-			if chosen, err = perBatch.ForBatch(ctx); err != nil {
-				return err
-			}
-		}
-		s.current = chosen
-	}
-	s.working = s.before
-	s.results, err = s.current.Process(ctx, &s.working, s.results[:0])
-	return err
-}
-
-// noteGrowth tells the delivery how much larger the results are than their source.
-func (s *step) noteGrowth() {
-	const (
-		messageBytes = 600 // about what a message costs beside its payload
-		worthTelling = 64 << 10
-	)
-	grown := -messageBytes - len(s.before.Value)
-	for _, r := range s.results {
-		grown += messageBytes + len(r.Value)
-	}
-	if s.grown += max(grown, 0); s.grown >= worthTelling {
-		s.tellGrowth()
-	}
-}
-
-func (s *step) tellGrowth() {
-	if origin := s.before.Origin; origin.Delivery != nil && s.grown > 0 {
-		origin.Grow(origin.Offset, s.grown)
-	}
-	s.grown = 0
-}
-
-// appendResults turns the results back into messages, which derive from msg.
-func (s *step) appendResults(out service.MessageBatch, msg *service.Message) service.MessageBatch {
-	for i, r := range s.results {
-		switch {
-		case r.Message != s.before.Message: // Children made it
-			out = append(out, messageOf(r))
-			continue
-		case i == 0:
-			writeChanges(msg, &s.before, r)
-		}
-		result := msg
-		if len(s.results) > 1 {
-			// Copies share msg's metadata until theirs differs from the first
-			// result's. A later step could change msg under them, so it stays behind.
-			result = msg.Copy()
-			writeChanges(result, s.results[0], r)
-		}
-		out = append(out, result)
-	}
-	return out
+	return []service.MessageBatch{batch}, nil
 }
 
 // typed puts the processor's name on err, and acts on it if it is fatal.

@@ -13,4 +13,7 @@ type Checked struct {
 	// CatchAfterObfuscate is set if the pipeline's file allows that rule, so that a
 	// record which could not be masked keeps its payload.
 	CatchAfterObfuscate bool
+	// DirectSteps is how many components in a row, after the input, take a batch as
+	// records and so need no Benthos message for each.
+	DirectSteps int
 }

@@ -16,6 +16,8 @@ type attempt struct {
 	answer   chan error
 }
 
+func (a *attempt) Delivery() *record.Delivery { return a.delivery }
+
 func (a *attempt) Len() int { return len(a.entries) }
 
 func (a *attempt) Record(i int, r *record.Record) {

@@ -20,7 +20,7 @@ import (
 
 const (
 	// fetchWait bounds how long a resumed partition waits behind an idle fetch.
-	fetchWait = 250 * time.Millisecond
+	fetchWait = time.Second
 
 	// Together with commitTimeout, these fit the five seconds that Benthos's
 	// default shutdown_timeout leaves after it gives up on the pipeline.
@@ -80,6 +80,7 @@ type consumer struct {
 	client       *kafka.Client
 	sizer        *fetchSizer
 	decompressor *boundedDecompressor
+	pacer        fetchPacer
 
 	mu     sync.Mutex
 	owned  map[topicPartition]*partition
@@ -104,9 +105,9 @@ type consumer struct {
 func startConsumer(ctx context.Context, r *reader) (*consumer, error) {
 	c := &consumer{
 		reader: r, sizer: &fetchSizer{size: smallestFetch}, decompressor: newBoundedDecompressor(r.budget.limit / 8),
-		owned: map[topicPartition]*partition{}, started: make(chan struct{}),
+		pacer: fetchPacer{interval: r.conf.fetchInterval}, owned: map[topicPartition]*partition{}, started: make(chan struct{}),
 	}
-	client, err := r.conf.cluster.NewClient(slices.Concat(r.conf.groupOptions, r.conf.subscription.Options(), []kgo.Opt{
+	client, err := r.conf.cluster.NewClient(slices.Concat(r.conf.groupOptions, r.conf.subscription.Options(), c.pacer.options(), []kgo.Opt{
 		kgo.DisableAutoCommit(),
 		// Otherwise records polled under one ownership could reach the next.
 		kgo.BlockRebalanceOnPoll(),
@@ -140,11 +141,15 @@ func (c *consumer) poll(ctx context.Context) {
 	for c.waitForRoom(ctx) {
 		fetches := c.client.PollFetches(ctx)
 		c.decompressor.reset()
+		arrived := uptime()
+		if waited := c.pacer.observe(fetches); waited >= c.conf.batching.period {
+			arrived -= c.conf.batching.period
+		}
 		ref := c.pinned.pin(fetches, 2*c.budget.prefetch())
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 			tp := topicPartition{fetched.Topic, fetched.Partition}
 			if p := c.partition(tp); p != nil && len(fetched.Records) > 0 {
-				p.enqueue(fetched.FetchPartition, ref)
+				p.enqueue(fetched.FetchPartition, ref, arrived)
 			}
 			if fetched.Err != nil && ctx.Err() == nil {
 				c.onFetchError(ctx, tp, fetched.Err)

@@ -75,3 +75,39 @@ func (o oversizedFetches) OnBrokerRead(broker kgo.BrokerMetadata, key int16, _ i
 			"nekton offsets shows the partition that lags, and can reset past it", broker.NodeID, kafka.LargestResponse>>20)))
 	}
 }
+
+// fetchPacer spaces fetches out while the consumer has caught up. On a trickle, the
+// cost is in waking up, and is the same for one record as for a hundred.
+type fetchPacer struct {
+	interval time.Duration
+	caughtUp atomic.Bool
+}
+
+// options has franz-go call wait just before it sends each fetch, which it does
+// for only this one function.
+func (f *fetchPacer) options() []kgo.Opt {
+	if f.interval == 0 {
+		return nil
+	}
+	return []kgo.Opt{kgo.ConsumePreferringLagFn(func(map[string]map[int32]int64, []string, map[string][]int32) ([]string, map[string][]int32) {
+		if f.caughtUp.Load() {
+			time.Sleep(f.interval - uptime()%f.interval) // so all brokers and pipelines wake together
+		}
+		return nil, nil // leaves the order alone
+	})}
+}
+
+// observe notes whether a poll has left nothing behind. It returns how long its
+// records count as having waited for more: none can come before the next fetch.
+func (f *fetchPacer) observe(fetches kgo.Fetches) (waited time.Duration) {
+	caughtUp := true
+	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		if n := len(p.Records); n > 0 && p.Records[n-1].Offset+1 < min(p.HighWatermark, p.LastStableOffset) {
+			caughtUp = false
+		}
+	})
+	if f.caughtUp.Store(caughtUp); !caughtUp {
+		return 0
+	}
+	return f.interval
+}

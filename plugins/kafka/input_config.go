@@ -57,6 +57,7 @@ func inputSpec() *service.ConfigSpec {
 			service.NewIntField("max_buffered_bytes").
 				Description(fmt.Sprintf("The budget for records that are fetched and not yet written, over all partitions. A record counts as its size plus %d bytes. At the limit, batches are sent early and fetching waits. Processors may add as much again before their batch is cut short.", entryOverhead)).
 				Default(64<<20),
+			service.NewDurationField("fetch_interval").Description("How often to fetch while there is no backlog, at most `1s`. On a quiet topic that saves most of the CPU, and delays a record by up to this much. `0s` fetches each record as it arrives.").Default("25ms"),
 			service.NewBoolField("read_committed").Description("Read only what committed transactions wrote.").Default(false).Advanced(),
 			service.NewDurationField("commit_period").Description("How often offsets are committed. After a crash, up to this much is delivered again.").Default("1s").Advanced(),
 			service.NewDurationField("session_timeout").Description("How long the group waits for a member that has crashed. A slow output does not count against it.").Default("45s").Advanced(),
@@ -80,6 +81,7 @@ type inputConfig struct {
 	readCommitted                    bool
 	commitPeriod                     time.Duration
 	revokeTimeout                    time.Duration
+	fetchInterval                    time.Duration
 	stopOnMissed                     bool
 	clientID, instanceID             string
 	sessionTimeout, rebalanceTimeout time.Duration
@@ -105,10 +107,14 @@ func readInputConfig(c plugin.Config) *inputConfig {
 		commitPeriod:     c.Duration("commit_period", 10*time.Millisecond),
 		revokeTimeout:    c.Duration("revoke_timeout", 0),
 		stopOnMissed:     plugin.Enum(c, "on_missed_records", missedWarn, missedStop) == missedStop,
+		fetchInterval:    c.Duration("fetch_interval", 0),
 		clientID:         c.String("client_id"),
 		instanceID:       c.String("instance_id"),
 		sessionTimeout:   c.Duration("session_timeout", time.Second),
 		rebalanceTimeout: c.Duration("rebalance_timeout", time.Second),
+	}
+	if conf.fetchInterval > time.Second {
+		c.Failf("fetch_interval", "must be at most 1s; to collect larger batches, raise batching.period")
 	}
 	if conf.deadLetterTopic != "" {
 		c.Check("dead_letter_topic", kafka.CheckTopic(conf.deadLetterTopic))
@@ -120,7 +126,7 @@ func readInputConfig(c plugin.Config) *inputConfig {
 		kgo.ConsumerGroup(conf.group),
 		kgo.Balancers(kgo.CooperativeStickyBalancer()),
 		kgo.SessionTimeout(conf.sessionTimeout),
-		kgo.HeartbeatInterval(min(conf.sessionTimeout/3, time.Second)), // members learn of a rebalance from it
+		kgo.HeartbeatInterval(min(conf.sessionTimeout/3, 3*time.Second)), // members learn of a rebalance from it
 		kgo.RebalanceTimeout(conf.rebalanceTimeout),
 		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()), // franz-go would pass over deleted records in silence

@@ -126,7 +126,7 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 	return batch, nil
 }
 
-func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef) {
+func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef, arrived time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.discarded || p.finishing {
@@ -140,7 +140,7 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef) {
 	if records := slices.DeleteFunc(fetched.Records, isMarker); len(records) > 0 {
 		p.newest = records[len(records)-1].Offset
 		p.warnOfHugeRecord(records[0])
-		p.consumer.budget.spend(p.queue.push(records, ref))
+		p.consumer.budget.spend(p.queue.push(records, ref, arrived))
 	} else if p.newest == unknownOffset {
 		p.next = p.fetchedTo
 	}

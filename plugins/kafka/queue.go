@@ -42,16 +42,16 @@ type queue struct {
 
 // push adds records, which it copies unless ref pins their fetch, and returns their
 // cost against the budget.
-func (q *queue) push(records []*kgo.Record, ref *fetchRef) (cost int) {
+func (q *queue) push(records []*kgo.Record, ref *fetchRef, arrived time.Duration) (cost int) {
 	if ref == nil {
 		copyOut(records)
 	}
-	total, now := 0, uptime()
+	total := 0
 	q.entries = slices.Grow(q.entries, len(records))
 	for i, r := range records {
 		e := entry{
 			key: r.Key, value: r.Value, offset: r.Offset, timestamp: r.Timestamp.UnixMilli(),
-			epoch: r.LeaderEpoch, size: int32(recordSize(r)), fetched: now,
+			epoch: r.LeaderEpoch, size: int32(recordSize(r)), fetched: arrived,
 		}
 		if len(r.Headers) > 0 {
 			e.headers = make([]record.Header, len(r.Headers))

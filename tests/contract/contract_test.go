@@ -48,6 +48,12 @@ func check(t *testing.T, name string, clause func(t *testing.T)) {
 	})
 }
 
+// onBothPaths checks a clause with a message for each record, and on the direct path.
+func onBothPaths(t *testing.T, name string, clause func(t *testing.T, direct bool)) {
+	check(t, name, func(t *testing.T) { clause(t, false) })
+	check(t, name+", direct", func(t *testing.T) { clause(t, true) })
+}
+
 // malformedPayloads are not JSON, or are past its limits.
 func malformedPayloads() map[string]string {
 	return map[string]string{

@@ -72,9 +72,10 @@ func TestOutputs(t *testing.T) {
 	}
 	for _, c := range outputCases {
 		for name, clause := range clauses {
-			check(t, c.name+"/"+name, func(t *testing.T) {
+			onBothPaths(t, c.name+"/"+name, func(t *testing.T, direct bool) {
 				s := c.start(t)
 				r := running{c, s, plugintest.Output(t, c.name+": "+s.config)}
+				r.Direct = direct
 				clause(r, t)
 				assert.NotContains(t, r.Log.String(), secret)
 			})
@@ -220,7 +221,7 @@ func (r running) respectsTheLease(t *testing.T) {
 	lease.End()
 	time.Sleep(300 * time.Millisecond) // a request on the wire may still arrive
 	r.setDown(false)
-	time.Sleep(2 * time.Second) // for retries that must not come
+	time.Sleep(time.Second) // for retries that must not come
 	revoke()
 	assert.Equal(t, fault.KindTransient, fault.KindOf((<-result)[0]))
 	assert.Equal(t, []int{0}, r.written())

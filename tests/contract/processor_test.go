@@ -53,8 +53,9 @@ func TestProcessors(t *testing.T) {
 	}
 	for _, c := range processorCases {
 		for name, clause := range clauses {
-			check(t, c.name+"/"+name, func(t *testing.T) {
+			onBothPaths(t, c.name+"/"+name, func(t *testing.T, direct bool) {
 				p := plugintest.Processor(t, c.name+": "+c.config(t))
+				p.Direct = direct
 				clause(c, t, p)
 				assert.NotContains(t, p.Log.String(), secret)
 			})

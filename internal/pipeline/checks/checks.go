@@ -42,6 +42,8 @@ type Report struct {
 	// Checked has what the components may rely on, for each pipeline that could be
 	// seen whole. It holds only if nothing is refused.
 	Checked map[*pipeline.File]record.Checked
+	// Direct has the direct path of each of those that has an input and an output.
+	Direct map[*pipeline.File]DirectPath
 }
 
 // Refused reports whether any finding is a refusal.
@@ -52,7 +54,7 @@ func (r *Report) Refused() bool {
 // Run checks pipelines, which may use the resources of the other files. With
 // complete set, a missing output means Benthos's default rather than a fragment.
 func Run(pipelines, resourceFiles []*pipeline.File, complete bool) *Report {
-	report := &Report{Checked: map[*pipeline.File]record.Checked{}}
+	report := &Report{Checked: map[*pipeline.File]record.Checked{}, Direct: map[*pipeline.File]DirectPath{}}
 	for _, file := range slices.Concat(pipelines, resourceFiles) {
 		for _, note := range file.Notes {
 			report.addAt(file, note)
@@ -63,7 +65,12 @@ func Run(pipelines, resourceFiles []*pipeline.File, complete bool) *Report {
 		reach := &reach{allowsCatch: allowed(file, catchAfterObfuscate)}
 		f := flow{report: report, reach: reach, files: append([]*pipeline.File{file}, resourceFiles...)}
 		if f.follow(file, complete); !reach.unseen {
-			report.Checked[file] = record.Checked{Acknowledgements: true, PartialAnswers: !reach.failFast, CatchAfterObfuscate: reach.allowsCatch}
+			if file.Section("input") != nil && file.Section("output") != nil {
+				report.Direct[file] = directPath(f.files)
+			}
+			report.Checked[file] = record.Checked{
+				Acknowledgements: true, PartialAnswers: !reach.failFast, CatchAfterObfuscate: reach.allowsCatch, DirectSteps: report.Direct[file].Steps,
+			}
 		}
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int {

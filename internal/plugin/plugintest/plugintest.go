@@ -19,6 +19,8 @@ const label = "under_test"
 type Component struct {
 	// Log holds everything logged above debug level.
 	Log *Log
+	// Direct sends each batch that could come on the direct path that way.
+	Direct bool
 
 	t     testing.TB
 	res   *service.Resources
@@ -84,7 +86,7 @@ func (c *Component) Process(batch ...*service.Message) service.MessageBatch {
 	var out []service.MessageBatch
 	var err error
 	require.NoError(c.t, c.res.AccessProcessor(context.Background(), label, func(p *service.ResourceProcessor) {
-		out, err = p.ProcessBatch(context.Background(), batch)
+		out, err = p.ProcessBatch(context.Background(), c.onItsPath(batch))
 	}))
 	require.NoError(c.t, err)
 	require.LessOrEqual(c.t, len(out), 1, "one batch in, one batch out")
@@ -105,12 +107,15 @@ func (c *Component) One(msg *service.Message) *service.Message {
 // Write sends one batch to an output and returns each message's failure.
 func (c *Component) Write(batch ...*service.Message) []error {
 	failures := make([]error, len(batch))
-	index := service.MessageBatch(batch).Index()
+	index, sent := service.MessageBatch(batch).Index(), c.onItsPath(batch)
 	var err error
 	if accessErr := c.res.AccessOutput(context.Background(), label, func(o *service.ResourceOutput) {
-		err = o.WriteBatch(context.Background(), batch)
+		err = o.WriteBatch(context.Background(), sent)
 	}); accessErr != nil {
 		err = accessErr
+	}
+	if len(batch) > 0 && sent[0] != batch[0] {
+		return directFailures(batch, err)
 	}
 	if failed, ok := err.(*service.BatchError); ok { //nolint:errorlint // Benthos hands it over unwrapped
 		failed.WalkMessagesIndexedBy(index, func(i int, _ *service.Message, err error) bool {

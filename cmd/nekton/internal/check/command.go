@@ -122,7 +122,8 @@ func (k *check) lint() bool {
 			}
 		}
 	}
-	for _, finding := range checks.Run([]*pipeline.File{k.setup.Main}, k.setup.Resources, true).Findings {
+	checked := checks.Run([]*pipeline.File{k.setup.Main}, k.setup.Resources, true)
+	for _, finding := range checked.Findings {
 		if finding.Refusal {
 			findings.Failed(errors.New(finding.String()))
 		} else {
@@ -136,6 +137,9 @@ func (k *check) lint() bool {
 	}
 	if findings.clean() {
 		findings.Passed("%s is valid", k.setup.Main.Path)
+		if direct, known := checked.Direct[k.setup.Main]; known {
+			findings.Passed("%v", direct)
+		}
 	}
 	return findings.clean()
 }
