@@ -60,10 +60,10 @@ type example struct {
 func (e example) convert(t require.TestingT) (string, *Report) {
 	req := e.flags
 	var err error
-	req.Config, err = configfile.Read([]byte(e.config), req.Name)
+	req.Config, err = configfile.Read([]byte(e.config), configfile.Options{Name: req.Name})
 	require.NoError(t, err)
 	if e.worker != "" {
-		req.Worker, err = configfile.Read([]byte(e.worker), "")
+		req.Worker, err = configfile.Read([]byte(e.worker), configfile.Options{Worker: true})
 		require.NoError(t, err)
 	}
 	text, findings := Convert(req)

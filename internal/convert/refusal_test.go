@@ -94,7 +94,7 @@ func TestAllRefusalsComeAtOnce(t *testing.T) {
 
 // knownKeys returns the keys that a conversion asks for.
 func knownKeys(t *testing.T, config string) []string {
-	file, err := configfile.Read([]byte(config), "")
+	file, err := configfile.Read([]byte(config), configfile.Options{})
 	require.NoError(t, err)
 	c := newConversion(Request{Config: file})
 	c.plan()
@@ -155,7 +155,7 @@ func FuzzConvert(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, config string) {
-		file, err := configfile.Read([]byte(config), "")
+		file, err := configfile.Read([]byte(config), configfile.Options{})
 		if err != nil {
 			return
 		}

@@ -34,6 +34,7 @@ func (c *conversion) rules(config scope) node {
 		if !s.given() {
 			return node{}
 		}
+		s.refuseSubstituted()
 		return field(name, s.own(yamlout.String(s.entry.Value)))
 	}
 	return component("rules_transform", kind.key, append(fields,
@@ -52,6 +53,7 @@ func localRules(s setting) node {
 	if !s.present() || s.isReference() {
 		return s.text()
 	}
+	s.refuseSubstituted()
 	rules := jsontext.Value(s.value)
 	if rules.Indent(jsontext.WithIndent("  ")) != nil {
 		return s.own(yamlout.String(s.value)) // the processor will say what is wrong
@@ -62,6 +64,13 @@ func localRules(s setting) node {
 		n.Comment = `\u0024 is a dollar sign that must not start an environment variable.`
 	}
 	return n
+}
+
+// refuseSubstituted is for a value that is copied as text, references and all.
+func (s setting) refuseSubstituted() {
+	if s.entry.Substituted {
+		s.refuse("a shell or Compose would fill in a variable here; write its value in, or protect the $ with single quotes in a shell and as $$ in Compose")
+	}
 }
 
 func remoteRules(config scope) []node {

@@ -19,15 +19,16 @@ var (
 	workerFamily  = regexp.MustCompile(`^(?:consumer|key\.converter|value\.converter)\.`)
 	guarantee     = regexp.MustCompile(`(?i)encrypt|cipher|csfle|exactly.?once|transaction|guarantee`)
 
-	dottedKey  = regexp.MustCompile(`^[A-Za-z][\w$-]{0,60}(?:\.[\w$ -]{0,60}){1,12}$`)
-	identifier = regexp.MustCompile(`^[\w-]+$`)
-	wordKey    = regexp.MustCompile(`^[A-Za-z][A-Za-z_-]{0,40}$`)
+	dottedKey   = regexp.MustCompile(`^[A-Za-z][\w$-]{0,60}(?:\.[\w$ -]{0,60}){1,12}$`)
+	identifier  = regexp.MustCompile(`^[\w-]+$`)
+	variableKey = regexp.MustCompile(`^[A-Z]{0,20}(?:_[A-Z]{1,20}){1,8}$`)
+	wordKey     = regexp.MustCompile(`^[A-Za-z][A-Za-z_-]{0,40}$`)
 )
 
 // printable names a key, unless it may be a piece of a secret whose line was
 // not continued.
 func printable(e configfile.Entry) string {
-	if dottedKey.MatchString(e.Key) || wordKey.MatchString(e.Key) && strings.Trim(e.Value, "= \t") != "" {
+	if dottedKey.MatchString(e.Key) || variableKey.MatchString(e.Key) && e.Unknown || wordKey.MatchString(e.Key) && hasValue(e) {
 		return e.Key
 	}
 	return fmt.Sprintf("line %d", e.Line)
@@ -35,8 +36,10 @@ func printable(e configfile.Entry) string {
 
 // looksLikeSetting is laxer than printable, for keys such as _comment.
 func looksLikeSetting(e configfile.Entry) bool {
-	return identifier.MatchString(e.Key) && strings.Trim(e.Value, "= \t") != ""
+	return identifier.MatchString(e.Key) && hasValue(e)
 }
+
+func hasValue(e configfile.Entry) bool { return !e.Unknown && strings.Trim(e.Value, "= \t") != "" }
 
 // accountForKeys reports what became of every key. It must run last, since a key
 // that nothing has read by then counts as unknown.
@@ -49,6 +52,9 @@ func (c *conversion) accountForKeys() {
 		for _, e := range file.entries {
 			if !e.read {
 				c.unknownKey(e, nearest(e.Key, known), file == c.worker)
+			}
+			if e.Unknown && e.noEffect == "" && !c.report.hasRefused(e.label) {
+				c.report.refuse(e.label, "its value is not in the file, but comes from the shell that starts the container; write it in")
 			}
 			if e.noEffect == "" {
 				c.report.translated++

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/nekton/nekton/internal/textfile"
 )
@@ -21,6 +23,12 @@ const maxEntries = 10_000
 type Entry struct {
 	Key, Value string
 	Line       int
+	// Unknown is set if the file names a variable but does not hold its value, as
+	// with "docker run -e NAME". Value is then a reference to it.
+	Unknown bool
+	// Substituted is set if a shell or a container runtime fills in a part of the
+	// value. That part is spelt as Connect's ${env:NAME}.
+	Substituted bool
 }
 
 // File is the settings of one connector, worker or kafka-transform.
@@ -33,38 +41,30 @@ type File struct {
 	KafkaTransform bool
 }
 
-var (
-	yamlStart      = regexp.MustCompile(`(?m)^(?:---\s|\s*(?:- +)?(?:apiVersion|kind): |(?:spec|config):[ \t]*(?:#.*)?$)`)
-	jsonMember     = regexp.MustCompile(`(?m)^[^#!\n]*"connector\.class"\s*:`)
-	connectorKey   = regexp.MustCompile(`(?m)^\s*connector\.class\b`)
-	workerVariable = regexp.MustCompile(`\bCONNECT_BOOTSTRAP_SERVERS\s*[=:]\s*[^\s}]`)
-	transformKey   = regexp.MustCompile(`(?m)(?:^|[\s"'=])(?:kafka\.(?:application\.id|bootstrap\.servers|topic\.s(?:ource|ink))|rules\.(?:url|local|type))\s*[=:]`)
-)
+// Options says what is known of a file besides its content.
+type Options struct {
+	// Path decides, by its extension, about text that is both YAML and properties.
+	Path string
+	// Name chooses among several connectors or containers in one file.
+	Name string
+	// Worker asks for a Connect worker's settings.
+	Worker bool
+}
 
-// Read tells the format from the content. Name chooses among several
-// connectors in one file.
-func Read(data []byte, name string) (File, error) {
+// Read tells the format from the content.
+func Read(data []byte, o Options) (File, error) {
 	if len(data) > MaxBytes {
 		return File{}, fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
 	}
-	text, err := decode(data)
+	text, err := o.decode(data)
 	if err != nil {
 		return File{}, err
 	}
-	var file File
-	switch formatOf(text) {
-	case jsonFormat:
-		file, err = readTree(text, name, parseJSON)
-	case yamlFormat:
-		file, err = readTree(text, name, parseYAML)
-	case transformEnvironment:
-		file.KafkaTransform = true
-		file.Entries, err = readEnvironment(text)
-	case workerEnvironment:
-		file.Entries, err = readWorkerEnvironment(text)
-	case propertiesFormat:
-		file.Entries, err = readProperties(text)
+	found, err := o.candidates(text)
+	if err != nil {
+		return File{}, err
 	}
+	file, err := o.choose(found)
 	switch {
 	case err != nil:
 		return File{}, err
@@ -72,48 +72,99 @@ func Read(data []byte, name string) (File, error) {
 		return File{}, errors.New("the file holds no settings")
 	case len(file.Entries) > maxEntries:
 		return File{}, fmt.Errorf("the file has more than the limit of %d keys", maxEntries)
+	case o.Worker && (file.has(connectorClass) || !file.has(workerKey)):
+		return File{}, o.nothingFound()
 	}
 	return file, nil
+}
+
+var (
+	connectorClass = regexp.MustCompile(`^connector\.class$`)
+	workerKey      = regexp.MustCompile(`^(?:bootstrap|group|key|value|header|consumer|producer|admin|security|ssl|sasl|config|offset|status|plugin|rest|connector\.client)\.`)
+)
+
+func (f File) has(key *regexp.Regexp) bool {
+	return slices.ContainsFunc(f.Entries, func(e Entry) bool { return key.MatchString(e.Key) })
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // decode returns UTF-8 text whose lines end in "\n". As in Java, a .properties
-// file that is not UTF-8 is Latin-1. No other format may be.
-func decode(data []byte) (string, error) {
+// file that is not UTF-8 is Latin-1. No other format may be, nor a file that has
+// UTF-8 in it too, which Latin-1 would garble.
+func (o Options) decode(data []byte) (string, error) {
 	decoded, notUTF8 := textfile.Decode(data)
 	if notUTF8 == nil {
 		return lineEnds.Replace(string(decoded)), nil
 	}
+	mixed := strings.ContainsFunc(string(data), func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
 	decoded, err := textfile.DecodeLatin1(data)
-	if text := lineEnds.Replace(string(decoded)); err == nil && formatOf(text) == propertiesFormat {
-		return text, nil
+	if text := lineEnds.Replace(string(decoded)); err == nil && !mixed {
+		if format, err := o.formatOf(text); err == nil && format == propertiesFormat {
+			return text, nil
+		}
 	}
 	return "", notUTF8
 }
 
-type format int
+// candidate is one of the connectors, workers or containers that a file describes.
+type candidate struct {
+	File
+	name string
+	// err is why it cannot be read, which matters only if it is chosen.
+	err error
+}
 
-const (
-	propertiesFormat format = iota
-	jsonFormat
-	yamlFormat
-	transformEnvironment
-	workerEnvironment
-)
-
-func formatOf(text string) format {
-	switch trimmed := strings.TrimSpace(text); {
-	case strings.HasPrefix(trimmed, "{"), strings.HasPrefix(trimmed, "["):
-		return jsonFormat
-	case yamlStart.MatchString(text):
-		return yamlFormat
-	case jsonMember.MatchString(text): // JSON after stray text, whose position the parser will report
-		return jsonFormat
-	case transformKey.MatchString(text) && !connectorKey.MatchString(text):
-		return transformEnvironment
-	case workerVariable.MatchString(text) && !connectorKey.MatchString(text):
-		return workerEnvironment
+func (o Options) candidates(text string) ([]candidate, error) {
+	format, err := o.formatOf(text)
+	if err != nil {
+		return nil, err
 	}
-	return propertiesFormat
+	switch format {
+	case jsonFormat:
+		return o.readTree(text, parseJSON)
+	case yamlFormat:
+		return o.readTree(text, parseYAML)
+	case shellFormat:
+		return o.readCommands(text)
+	case environmentFormat:
+		variables, err := readEnvironment(text)
+		return o.container("", variables, nil), err
+	default:
+		entries, err := readProperties(text)
+		return []candidate{{File: File{Entries: entries}}}, err
+	}
+}
+
+func (o Options) choose(found []candidate) (File, error) {
+	if len(found) == 0 {
+		return File{}, o.nothingFound()
+	}
+	var names []string
+	var chosen []candidate
+	for _, c := range found {
+		if names = append(names, c.name); len(found) == 1 || o.Name != "" && c.name == o.Name {
+			chosen = append(chosen, c)
+		}
+	}
+	switch {
+	case len(chosen) == 1:
+		return chosen[0].File, chosen[0].err
+	case o.Worker:
+		return File{}, fmt.Errorf("the file holds %d workers; keep one in a copy of it: %q", len(found), names)
+	case len(chosen) > 1:
+		return File{}, fmt.Errorf("the file describes %q %d times; keep one in a copy of it", o.Name, len(chosen))
+	case found[0].KafkaTransform:
+		return File{}, fmt.Errorf("the file holds %d services; choose one with --name: %q", len(found), names)
+	}
+	return File{}, fmt.Errorf("the file holds %d connectors; choose one with --name: %q", len(found), names)
+}
+
+func (o Options) nothingFound() error {
+	const containers = "variables as NAME=value lines, or in a docker run command, a Compose service or a Kubernetes container"
+	if o.Worker {
+		return errors.New("the file holds no worker's settings: expected a .properties file, Strimzi's KafkaConnect, or CONNECT_* " + containers)
+	}
+	return errors.New("the file holds no connector: expected an object with connector.class or config, Strimzi's KafkaConnector, " +
+		"Confluent's Connector, or kafka-transform's " + containers + "; a worker's file goes after --worker")
 }

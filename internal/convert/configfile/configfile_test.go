@@ -21,7 +21,11 @@ import (
 type settings = map[string]string
 
 func read(t require.TestingT, text, name string) settings {
-	file, err := Read([]byte(text), name)
+	return readWith(t, text, Options{Name: name})
+}
+
+func readWith(t require.TestingT, text string, o Options) settings {
+	file, err := Read([]byte(text), o)
 	require.NoError(t, err, text)
 	got := settings{}
 	for _, e := range file.Entries {
@@ -48,6 +52,8 @@ var connectorForms = map[string]string{
 	"stray":      "name=é\nconnector.class\u00a0= C\ntasks.max=2\ntopics=a,\\  \n    b\n",
 	"resource":   "---\nkind: KafkaTopic\nspec: {config: {retention.ms: 1}}\n---\nkind: KafkaConnector\nmetadata: {name: é}\nspec:\n  class: C\n  tasksMax: 2\n  config:\n    <<: {topics: x}\n    topics: [a, b]\n",
 	"kubectl":    `{"apiVersion":"v1","kind":"List","items":[{"kind":"KafkaConnector","metadata":{"name":"é"},"spec":{"class":"C","tasksMax":2,"config":{"topics":"a,b"}}}]}`,
+	"confluent":  "apiVersion: platform.confluent.io/v1beta1\nkind: Connector\nmetadata: {name: x}\nspec:\n  name: é\n  class: C\n  taskMax: 2\n  configs: {topics: 'a,b'}\n",
+	"flat YAML":  "name: 'é' # note\nconnector.class: \"C\"\ntasks.max: 2\ntopics:\n- a\n- b\n",
 	"nested":     "name: é\nconfig:\n  connector: {class: C}\n  tasks.max: 2\n  topics: a,b\n",
 }
 
@@ -70,7 +76,7 @@ func TestOnlyPropertiesMayBeLatin1(t *testing.T) {
 			assert.Equal(t, read(t, text, ""), read(t, saved, ""), form)
 			continue
 		}
-		_, err := Read([]byte(saved), "")
+		_, err := Read([]byte(saved), Options{})
 		assert.ErrorAs(t, err, new(textfile.Error), form)
 	}
 	assert.Equal(t, settings{"a": "\u0080"}, read(t, "a=\x80", ""), "Windows-1252 would give a euro sign")
@@ -85,7 +91,7 @@ func TestOtherEncodingsAreRefusedWithThePosition(t *testing.T) {
 		asUTF16("a=b", binary.LittleEndian):      "line 1, column 2",
 		asUTF16(`{"a.b":"é"}`, binary.BigEndian): "line 1, column 1",
 	} {
-		_, err := Read([]byte(text), "")
+		_, err := Read([]byte(text), Options{})
 		assert.ErrorContains(t, err, want+": this is not UTF-8 text")
 	}
 }
@@ -93,7 +99,7 @@ func TestOtherEncodingsAreRefusedWithThePosition(t *testing.T) {
 func TestNameChoosesAmongConnectors(t *testing.T) {
 	const two = `[{"name":"a","config":{"topics":"1"}},{"name":"b","config":{"topics":"2"}}]`
 	assert.Equal(t, "2", read(t, two, "b")["topics"])
-	_, err := Read([]byte(two), "")
+	_, err := Read([]byte(two), Options{})
 	assert.EqualError(t, err, `the file holds 2 connectors; choose one with --name: ["a" "b"]`)
 }
 
@@ -110,7 +116,7 @@ func TestEnvironmentForms(t *testing.T) {
 	} {
 		assert.Equal(t, settings{"rules.local": rules, "retry.baseWait": "50 millis"}, read(t, text, ""), form)
 	}
-	assert.Equal(t, settings{"bootstrap.servers": "b:1", "consumer.client.id": "x"}, read(t, "CONNECT_BOOTSTRAP_SERVERS=b:1 # note\nCONNECT_CONSUMER_CLIENT_ID: \"x\"", ""))
+	assert.Equal(t, settings{"bootstrap.servers": "b:1", "consumer.client.id": "x"}, readWith(t, "CONNECT_BOOTSTRAP_SERVERS=b:1 # note\nCONNECT_CONSUMER_CLIENT_ID: \"x\"", Options{Worker: true}))
 }
 
 func TestFaultsAreNamedAndNotQuoted(t *testing.T) {
@@ -126,13 +132,13 @@ func TestFaultsAreNamedAndNotQuoted(t *testing.T) {
 		"kind: KafkaConnector\nspec: *hunter2":   "not valid YAML",
 		"kind: KafkaConnector\nspec: &a [*a]":    "limit of 32 levels",
 		"a=1\nb=C:\\users\\hunter2":              `line 2: \u needs four hex digits`,
-		"rules.type=local\n\nhunter2":            "line 3: expected NAME=value",
+		"rules.type=local\n\nhunter2 x":          "line 3: expected NAME=value",
 		"docker run -e rules.url='hunter2":       "line 1: a quote is never closed",
 		strings.Repeat("[", 1000):                "limit of 32 levels",
 		strings.Repeat("a=hunter2\n", 10_001):    "limit of 10000 keys",
 		strings.Repeat("hunter2 ", MaxBytes/8+1): "limit of 4 MiB",
 	} {
-		_, err := Read([]byte(text), "")
+		_, err := Read([]byte(text), Options{})
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
@@ -143,7 +149,7 @@ func TestAliasesCannotUnfoldWithoutBound(t *testing.T) {
 	for i := 1; i < 14; i++ {
 		text += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d, *a%[2]d]\n", i, i-1)
 	}
-	_, err := Read([]byte(text), "")
+	_, err := Read([]byte(text), Options{})
 	assert.ErrorIs(t, err, errTooComplex)
 }
 
@@ -217,8 +223,14 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add([]byte("rules.local=[\n{\"a\":'b'}]\nexport x=\"y\\\"\"\n"))
 	f.Add([]byte("docker run -e rules.url='a' --env=b=\"c\" \\\n x"))
+	for _, forms := range []map[string]string{transformForms, workerForms} {
+		for _, text := range forms {
+			f.Add([]byte(text))
+		}
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := Read(data, "")
+		_, _ = Read(data, Options{Worker: true, Path: "a.yaml"})
+		file, err := Read(data, Options{})
 		require.Equal(t, err == nil, len(file.Entries) > 0)
 		for _, e := range file.Entries {
 			require.LessOrEqual(t, e.Line, len(data))

@@ -1,79 +1,91 @@
 package configfile
 
 import (
-	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// readTree finds the one connector, or the one with this name, in JSON or YAML.
-func readTree(text, name string, parse func(string) ([]node, error)) (File, error) {
+// readTree finds the settings in JSON or YAML.
+func (o Options) readTree(text string, parse func(string) ([]node, error)) (found []candidate, err error) {
 	documents, err := parse(text)
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
-	found := connectors(node{shape: list, children: documents})
-	if len(found) == 0 {
-		return File{}, errors.New("the file holds no connector: expected an object with connector.class or config, or a KafkaConnector resource")
-	}
-	if len(found) == 1 {
-		return found[0], nil
-	}
-	var names []string
-	for _, file := range found {
-		if names = append(names, file.name()); name != "" && file.name() == name {
-			return file, nil
+	var kinds []string
+	for _, document := range documents {
+		if err := checkRepeats(document); err != nil {
+			return nil, err
 		}
+		if kind := document.at("kind").text; resourceKind.MatchString(kind) && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+		found = append(found, o.inDocument(document)...)
 	}
-	return File{}, fmt.Errorf("the file holds %d connectors; choose one with --name: %q", len(found), names)
+	if len(found) == 0 && len(kinds) > 0 {
+		return nil, fmt.Errorf("nothing is read from its %.200s: %w", strings.Join(kinds, " or "), o.nothingFound())
+	}
+	return found, nil
 }
 
-func (f File) name() (name string) {
-	for _, entry := range f.Entries {
-		if entry.Key == "name" {
-			name = entry.Value
-		}
+var resourceKind = regexp.MustCompile(`^[A-Z][A-Za-z]{1,40}$`)
+
+// inDocument also takes a container's variables that were copied out of their file.
+func (o Options) inDocument(n node) []candidate {
+	variables, err := variablesIn(n, likelyVariable)
+	if found := o.container("", variables, err); found != nil && !found[0].has(connectorClass) {
+		return found
 	}
-	return name
+	return o.inTree(n, true)
 }
 
-func connectors(n node) (found []File) {
-	kind, isResource := n.at("kind").text, n.at("apiVersion").shape != null || n.at("spec").shape != null
+func (o Options) inTree(n node, isTop bool) (found []candidate) {
+	isSetting := func(child node) bool { return child.shape == scalar && strings.Contains(child.key, ".") }
 	switch {
-	case strings.EqualFold(kind, "KafkaConnector"):
-		return []File{fromResource(n)}
 	case n.at("items").shape == list:
-		return connectors(n.at("items"))
-	case isResource:
-		return nil
+		return o.inTree(n.at("items"), false)
+	case n.at("apiVersion").shape != null, n.at("spec").shape != null:
+		return o.fromResource(n)
+	case n.at("services").shape == object:
+		return o.containers(n)
 	case n.at("config").shape == object:
-		return []File{fromRequest(n)}
+		found = named(fromRequest(n))
 	case n.at("info", "config").shape == object: // GET /connectors?expand=info
-		return []File{fromRequest(n.at("info"))}
-	case slices.ContainsFunc(n.children, func(child node) bool { return child.shape == scalar && strings.Contains(child.key, ".") }):
-		return []File{{Entries: flatten(nil, "", n)}}
+		found = named(fromRequest(n.at("info")))
+	case slices.ContainsFunc(n.children, isSetting), n.at("connector", "class").shape == scalar:
+		found = named(File{Entries: flatten(nil, "", n)})
+	case n.at("environment").children != nil, n.at("env").children != nil:
+		return o.containers(n)
+	default:
+		for _, child := range n.children {
+			found = append(found, o.inTree(child, false)...)
+		}
+		return found
 	}
-	for _, child := range n.children {
-		found = append(found, connectors(child)...)
+	if o.Worker && !isTop && found[0].value("bootstrap.servers") == "" {
+		return nil // only a part of the worker's settings, as among a Helm chart's values
 	}
 	return found
+}
+
+func named(connector File) []candidate {
+	return []candidate{{File: connector, name: connector.value("name")}}
+}
+
+func (f File) value(key string) (value string) {
+	for _, entry := range f.Entries {
+		if entry.Key == key {
+			value = entry.Value
+		}
+	}
+	return value
 }
 
 // fromRequest reads the body of POST /connectors, or the answer to a GET.
 func fromRequest(n node) File {
 	file := File{Entries: flatten(nil, "", n.at("config")), Wrapper: keysOtherThan(n, "", "name", "config")}
 	file.Entries = flatten(file.Entries, "name", n.at("name"))
-	return file
-}
-
-// fromResource reads Strimzi's KafkaConnector, whose own fields override its config.
-func fromResource(n node) File {
-	spec := n.at("spec")
-	file := File{Entries: flatten(nil, "", spec.at("config")), Wrapper: keysOtherThan(spec, "spec.", "class", "tasksMax", "config")}
-	file.Entries = flatten(file.Entries, "name", n.at("metadata", "name"))
-	file.Entries = flatten(file.Entries, "connector.class", spec.at("class"))
-	file.Entries = flatten(file.Entries, "tasks.max", spec.at("tasksMax"))
 	return file
 }
 
@@ -92,13 +104,13 @@ func flatten(entries []Entry, key string, n node) []Entry {
 	key = key[:min(len(key), longestKey)]
 	switch {
 	case n.shape == scalar:
-		return append(entries, Entry{key, n.text, n.line})
+		return append(entries, Entry{Key: key, Value: n.text, Line: n.line})
 	case n.shape == list && !slices.ContainsFunc(n.children, func(item node) bool { return item.shape != scalar }):
 		var items []string
 		for _, item := range n.children {
 			items = append(items, item.text)
 		}
-		return append(entries, Entry{key, strings.Join(items, ","), n.line})
+		return append(entries, Entry{Key: key, Value: strings.Join(items, ","), Line: n.line})
 	}
 	for i, child := range n.children {
 		name := strings.TrimSpace(child.key)

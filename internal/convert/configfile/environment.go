@@ -7,9 +7,9 @@ import (
 )
 
 var (
-	dockerCommand = regexp.MustCompile(`(?m)^\s*(?:sudo +)?(?:docker|podman) +(?:run|service|container|create)\b`)
-	assignment    = regexp.MustCompile(`^(?:export\s+)?([^\s=:]+)\s*[=:]\s*`)
-	rulesStart    = regexp.MustCompile(`^\[[\s\\]*\{`)
+	bareName   = regexp.MustCompile(`^(export\s+)?([A-Za-z_][\w.-]*)\s*(?:\s#.*)?$`)
+	assignment = regexp.MustCompile(`^(?:export\s+)?([^\s=:]+)\s*[=:]\s*`)
+	rulesStart = regexp.MustCompile(`^\[[\s\\]*\{`)
 	// A quoted value, which may span lines, and the rest of the line on which it ends.
 	quotedValue = regexp.MustCompile(`(?s)^(?:'([^']*)'|"((?:[^"\\]|\\.)*)")[ \t]*(?:#[^\n]*)?(?:\n|$)`)
 	// A comment is cut only after a single word, since rules may hold " #".
@@ -18,38 +18,32 @@ var (
 )
 
 // readEnvironment takes NAME=value lines. As for Docker, a backslash is an
-// ordinary character; as for Compose and shells, a value may be quoted.
+// ordinary character; as for Compose and shells, a value may be quoted. A name
+// alone takes its value from the environment that starts the container.
 func readEnvironment(text string) ([]Entry, error) {
-	if start := dockerCommand.FindStringIndex(text); start != nil {
-		return readDockerCommand(text[start[0]:], 1+strings.Count(text[:start[0]], "\n"))
-	}
 	var entries []Entry
+	assigned := map[string]bool{}
 	for number := 1; text != ""; {
 		line, rest, _ := strings.Cut(text, "\n")
-		if content := unindent(line); content != "" && content[0] != '#' {
-			match := assignment.FindStringSubmatch(content)
-			if match == nil {
-				return nil, fmt.Errorf("line %d: expected NAME=value", number)
+		content := unindent(line)
+		switch bare, match := bareName.FindStringSubmatch(content), assignment.FindStringSubmatch(content); {
+		case content == "", content[0] == '#':
+		case bare != nil && bare[1] != "" && assigned[bare[2]]: // a shell exports what it has set
+		case bare != nil:
+			entries = append(entries, unknown(bare[2], number))
+		case match == nil:
+			return nil, fmt.Errorf("line %d: expected NAME=value", number)
+		default:
+			entry, written := Entry{Key: match[1], Line: number}, text[len(line)-len(content)+len(match[0]):]
+			if entry.Value, rest = environmentValue(written); !strings.HasPrefix(written, "'") {
+				entry = entry.substituted(likelyVariable)
 			}
-			entry := Entry{Key: match[1], Line: number}
-			entry.Value, rest = environmentValue(text[len(line)-len(content)+len(match[0]):])
-			entries = append(entries, entry)
+			entries, assigned[entry.Key] = append(entries, entry), true
 		}
 		number += strings.Count(text[:len(text)-len(rest)], "\n")
 		text = rest
 	}
 	return entries, nil
-}
-
-// readWorkerEnvironment takes the CONNECT_* variables of a worker's container.
-func readWorkerEnvironment(text string) ([]Entry, error) {
-	entries, err := readEnvironment(text)
-	for i, entry := range entries {
-		if name, ok := strings.CutPrefix(entry.Key, "CONNECT_"); ok {
-			entries[i].Key = strings.NewReplacer("___", "-", "__", "_", "_", ".").Replace(strings.ToLower(name))
-		}
-	}
-	return entries, err
 }
 
 func environmentValue(text string) (value, rest string) {
@@ -101,44 +95,4 @@ func (b *brackets) after(line string) bool {
 		}
 	}
 	return b.depth > 0
-}
-
-var (
-	shellWord  = regexp.MustCompile(`(?s)^(?:\s|\\[ \t]*\n|#[^\n]*)*((?:'[^']*'|"(?:[^"\\]|\\.)*"|\\[^\n]|[^\s'"\\])*)`)
-	shellQuote = regexp.MustCompile(`(?s)'[^']*'|"(?:[^"\\]|\\.)*"|\\.`)
-)
-
-// readDockerCommand takes the -e options of a command.
-func readDockerCommand(text string, line int) ([]Entry, error) {
-	var entries []Entry
-	for previous := ""; text != ""; {
-		match := shellWord.FindStringSubmatch(text)
-		if match[0] == "" {
-			return nil, fmt.Errorf("line %d: a quote is never closed", line)
-		}
-		text, line = text[len(match[0]):], line+strings.Count(match[0], "\n")
-		word := shellQuote.ReplaceAllStringFunc(match[1], unquoteShell)
-		if strings.HasPrefix(word, "--env-file") {
-			return nil, fmt.Errorf("line %d: --env-file holds more settings; put them all in one file", line)
-		}
-		if pair, joined := strings.CutPrefix(word, "--env="); joined || previous == "-e" || previous == "--env" {
-			key, value, hasValue := strings.Cut(pair, "=")
-			if !hasValue {
-				return nil, fmt.Errorf("line %d: expected NAME=value", line)
-			}
-			entries = append(entries, Entry{Key: key, Value: value, Line: line})
-		}
-		previous = word
-	}
-	return entries, nil
-}
-
-func unquoteShell(quoted string) string {
-	switch quoted[0] {
-	case '\'':
-		return quoted[1 : len(quoted)-1]
-	case '"':
-		return shellUnescape.Replace(quoted[1 : len(quoted)-1])
-	}
-	return quoted[1:]
 }

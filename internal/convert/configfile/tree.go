@@ -34,6 +34,7 @@ type node struct {
 	shape     shape
 	key, text string
 	line      int
+	keyLine   int
 	children  []node
 }
 
@@ -52,6 +53,23 @@ func (n node) at(path ...string) node {
 	return n
 }
 
+// checkRepeats refuses a repeated name that would hide a whole group of settings. A
+// setting that is repeated is for the report.
+func checkRepeats(n node) error {
+	seen := map[string]node{}
+	for _, child := range n.children {
+		earlier, repeated := seen[child.key]
+		if repeated && n.shape == object && (earlier.shape == object || earlier.shape == list && slices.Contains([]string{"env", "environment", "containers", "items"}, child.key)) {
+			return fmt.Errorf("line %d: this repeats the key on line %d, whose settings would be lost; merge the two", child.keyLine, earlier.keyLine)
+		}
+		seen[child.key] = child
+		if err := checkRepeats(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 type jsonParser struct {
 	*jsontext.Decoder
 	text                 string
@@ -59,7 +77,7 @@ type jsonParser struct {
 }
 
 func parseJSON(text string) ([]node, error) {
-	p := jsonParser{Decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), text: text, line: 1}
+	p := jsonParser{Decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true)), text: text, line: 1}
 	var documents []node
 	for {
 		document, err := p.value()
@@ -111,7 +129,7 @@ func (p *jsonParser) value() (node, error) {
 		if err != nil {
 			return n, err
 		}
-		child.key = name.text
+		child.key, child.keyLine = name.text, name.line
 		n.children = append(n.children, child)
 	}
 	_, err = p.ReadToken()
@@ -121,6 +139,9 @@ func (p *jsonParser) value() (node, error) {
 var yamlErrorLine = regexp.MustCompile(`^yaml: (line \d+: )`)
 
 func parseYAML(text string) ([]node, error) {
+	if at := noBreakSpace.FindStringIndex(text); at != nil {
+		return nil, fmt.Errorf("line %d: YAML does not take a no-break space for a space; type it again", 1+strings.Count(text[:at[1]], "\n"))
+	}
 	var documents []node
 	budget := maxNodes
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
@@ -162,7 +183,7 @@ func fromYAML(source *yaml.Node, depth int, budget *int) (node, error) {
 			n.shape, n.text = scalar, source.Value
 		}
 	}
-	var merged []node // go first, so that the mapping's own keys win
+	var merged []node // of several with one key, the last wins
 	for i, content := range source.Content {
 		if n.shape == object && i%2 == 0 {
 			continue
@@ -172,7 +193,7 @@ func fromYAML(source *yaml.Node, depth int, budget *int) (node, error) {
 			return n, err
 		}
 		if n.shape == object {
-			child.key = source.Content[i-1].Value
+			child.key, child.keyLine = source.Content[i-1].Value, source.Content[i-1].Line
 		}
 		switch {
 		case child.key != "<<":
@@ -185,6 +206,25 @@ func fromYAML(source *yaml.Node, depth int, budget *int) (node, error) {
 			merged = append(merged, child.children...)
 		}
 	}
-	n.children = append(merged, n.children...)
+	n.children = append(notOverridden(merged, n.children), n.children...)
 	return n, nil
+}
+
+// notOverridden returns the merged members that neither a later one nor one of the
+// mapping's own replaces.
+func notOverridden(merged, own []node) (kept []node) {
+	if len(merged) == 0 {
+		return nil
+	}
+	taken := map[string]bool{}
+	for _, member := range own {
+		taken[member.key] = true
+	}
+	for _, member := range slices.Backward(merged) {
+		if !taken[member.key] {
+			taken[member.key], kept = true, append(kept, member)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
 }

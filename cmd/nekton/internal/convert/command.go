@@ -22,15 +22,16 @@ func Command() *cli.Command {
 		Usage:     "Turn a Kafka Connect or kafka-transform config into a pipeline",
 		ArgsUsage: "FILE",
 		Description: `Prints a pipeline that writes the same data and carries on from the same offsets. FILE is Connect's
-REST JSON, a .properties file, a Strimzi KafkaConnector or kafka-transform's environment; "-" is standard
-input. A report goes to standard error. If any key is refused, nothing is printed and the exit status is 1.
+REST JSON, a .properties or YAML file, a Strimzi or Confluent resource, or kafka-transform's environment,
+alone or in a Compose file; "-" is standard input. A report goes to standard error. If any key is refused,
+nothing is printed and the exit status is 1.
 
   nekton convert orders.json --worker connect-distributed.properties > orders.yaml`,
 		HideHelpCommand: true,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "brokers", Usage: "read from `HOST:PORT`, whatever the files say"},
-			&cli.StringFlag{Name: "worker", Usage: "take brokers, security and default converters from the worker's properties in `FILE`"},
-			&cli.StringFlag{Name: "name", Usage: "the connector's `NAME`, if the file has none or holds several connectors"},
+			&cli.StringFlag{Name: "worker", Usage: "take brokers, security and default converters from the worker's settings in `FILE`"},
+			&cli.StringFlag{Name: "name", Usage: "the connector's `NAME`, if the file has none or holds several connectors or services"},
 			&cli.BoolFlag{Name: "transforms-only", Usage: "print only the input and processors, for any sink connector"},
 		},
 		Action: run,
@@ -48,11 +49,11 @@ func run(c *cli.Context) error {
 		return errors.New(`name one file to convert, or "-" for standard input`)
 	}
 	req := convert.Request{Brokers: strings.TrimSpace(c.String("brokers")), Name: strings.TrimSpace(c.String("name")), TransformsOnly: c.Bool("transforms-only")}
-	if req.Config, err = readFile(paths[0], req.Name); err != nil {
+	if req.Config, err = readFile(configfile.Options{Path: paths[0], Name: req.Name}); err != nil {
 		return err
 	}
 	if c.IsSet("worker") {
-		if req.Worker, err = readFile(c.String("worker"), ""); err != nil {
+		if req.Worker, err = readFile(configfile.Options{Path: c.String("worker"), Worker: true}); err != nil {
 			return fmt.Errorf("--worker: %w", err)
 		}
 	}
@@ -65,11 +66,11 @@ func run(c *cli.Context) error {
 	return err
 }
 
-func readFile(path, connector string) (configfile.File, error) {
+func readFile(o configfile.Options) (configfile.File, error) {
 	source := os.Stdin
-	if path != "-" {
+	if o.Path != "-" {
 		var err error
-		if source, err = os.Open(path); err != nil {
+		if source, err = os.Open(o.Path); err != nil {
 			return configfile.File{}, err
 		}
 		defer source.Close()
@@ -78,7 +79,7 @@ func readFile(path, connector string) (configfile.File, error) {
 	if err != nil {
 		return configfile.File{}, err
 	}
-	file, err := configfile.Read(data, connector)
+	file, err := configfile.Read(data, o)
 	if err != nil {
 		return file, fmt.Errorf("%s: %w", source.Name(), err)
 	}
