@@ -16,7 +16,7 @@ import (
 
 func init() {
 	register("connect_regex_router", regexRouterSpec(), newRegexRouter)
-	register("connect_timestamp_router", timestampRouterSpec(), newTimestampRouter)
+	registerDated("connect_timestamp_router", timestampRouterSpec(), "timestamp_format", newTimestampRouter)
 }
 
 const routerNote = " Later steps see the new topic in `kafka_topic`; offsets and dead letters still use the source topic. Tombstones are routed like any other record."

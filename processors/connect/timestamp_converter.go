@@ -14,7 +14,9 @@ import (
 	"github.com/nekton/nekton/processors/internal/timestamp"
 )
 
-func init() { register("connect_timestamp_converter", timestampConverterSpec(), newTimestampConverter) }
+func init() {
+	registerDated("connect_timestamp_converter", timestampConverterSpec(), "format", newTimestampConverter)
+}
 
 func timestampConverterSpec() *service.ConfigSpec {
 	return newSpec("TimestampConverter", "Converts a date or time between text, an epoch number and real date, time and timestamp types.",

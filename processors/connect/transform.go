@@ -7,13 +7,21 @@ import (
 
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/processors/internal/timestamp"
 )
 
 // register adds a transform, with the predicate that any transform may have.
 func register[P plugin.Processor](name string, spec *service.ConfigSpec, build func(plugin.Config) P) {
-	plugin.RegisterPure(name, spec.Fields(predicateFields()...), func(c plugin.Config) guarded {
-		return guarded{readPredicate(c), build(c)}
-	})
+	plugin.RegisterPure(name, spec.Fields(predicateFields()...), withPredicate(build))
+}
+
+// registerDated is register for a transform that has a date pattern in patternField.
+func registerDated(name string, spec *service.ConfigSpec, patternField string, build func(plugin.Config) plugin.InPlace) {
+	timestamp.Register(name, spec.Fields(predicateFields()...), patternField, withPredicate(build))
+}
+
+func withPredicate[P plugin.Processor](build func(plugin.Config) P) func(plugin.Config) guarded {
+	return func(c plugin.Config) guarded { return guarded{readPredicate(c), build(c)} }
 }
 
 // newSpec starts the spec of the processor that stands for a Connect class.

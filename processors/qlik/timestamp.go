@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	plugin.RegisterPure("qlik_timestamp_converter", timestampSpec(), newTimestampConverter)
+	timestamp.Register("qlik_timestamp_converter", timestampSpec(), "format", newTimestampConverter)
 }
 
 func timestampSpec() *service.ConfigSpec {
