@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -26,9 +28,10 @@ type Reader struct {
 }
 
 var (
-	readers       = sync.Pool{New: func() any { return new(Reader) }}
-	byteOrderMark = []byte("\xef\xbb\xbf")
-	errTooDeep    = fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxDepth)
+	readers         = sync.Pool{New: func() any { return new(Reader) }}
+	byteOrderMark   = []byte("\xef\xbb\xbf")
+	surrogateEscape = regexp.MustCompile(`^\\u[dD][89a-fA-F][0-9a-fA-F]{2}`)
+	errTooDeep      = fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxDepth)
 )
 
 // Read calls read, which must consume the one value that doc holds.
@@ -197,5 +200,14 @@ func (r *Reader) syntaxError() error {
 	if r.at >= len(r.doc) {
 		return errors.New("invalid JSON: it ends too early")
 	}
-	return fmt.Errorf("invalid JSON at byte %d", r.at)
+	cause, rest := "", r.doc[r.at:]
+	switch c, size := utf8.DecodeRune(rest); {
+	case c == utf8.RuneError && size == 1:
+		cause = ": it is not UTF-8 text"
+	case c == 0:
+		cause = ": it has a zero byte, so it is binary or UTF-16, and not UTF-8 text"
+	case surrogateEscape.Match(rest):
+		cause = ": an escape is half of a surrogate pair"
+	}
+	return fmt.Errorf("invalid JSON at byte %d%s", r.at, cause)
 }

@@ -35,7 +35,14 @@ func Decode(doc []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("invalid XML: %w", err)
 	}
-	d := newDecoder(text, !bytes.Equal(text, doc))
+	hadMark := !bytes.Equal(text, doc)
+	if hadMark && lostUTF16(doc, text) {
+		return nil, errors.New("invalid XML: its UTF-16 is cut off, or has half of a surrogate pair")
+	}
+	if err := joinSurrogates(text); err != nil {
+		return nil, err
+	}
+	d := newDecoder(text, hadMark)
 	root, err := readDocument(d)
 	if err == nil {
 		return root.appendObject(make([]byte, 0, len(doc))), nil
@@ -69,6 +76,15 @@ func cause(err error) fault {
 	return "it is not well-formed"
 }
 
+// replacement is what a decoder writes for bytes that it cannot read.
+var replacement = []byte("\uFFFD")
+
+// lostUTF16 reports whether text, which was decoded from doc, has replacements that doc lacks.
+func lostUTF16(doc, text []byte) bool {
+	own, isUTF16 := map[byte]string{0xFE: "\xFF\xFD", 0xFF: "\xFD\xFF"}[doc[0]]
+	return isUTF16 && bytes.Count(text, replacement) > bytes.Count(doc, []byte(own))
+}
+
 var version11 = regexp.MustCompile(`^\s*<\?xml\s+version=["']1\.(1)`)
 
 // newDecoder reads text in the encoding that it declares, unless it had a byte
@@ -88,7 +104,14 @@ func newDecoder(text []byte, hadMark bool) *xml.Decoder {
 		if err != nil {
 			return nil, fault("its declared encoding is unknown")
 		}
-		return encoding.NewDecoder().Reader(input), nil
+		if encoding == unicode.UTF8 {
+			return input, nil
+		}
+		decoded, err := io.ReadAll(encoding.NewDecoder().Reader(input))
+		if err != nil || bytes.Contains(decoded, replacement) {
+			return nil, fault("the text is not in its declared encoding")
+		}
+		return bytes.NewReader(decoded), nil
 	}
 	return d
 }
