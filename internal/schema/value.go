@@ -22,27 +22,6 @@ func Expected(what string, found jsontext.Kind) error {
 	return fmt.Errorf("expected %s, found %s", what, jsondoc.Describe(found))
 }
 
-// InField says in which field err arose. Nested calls build a dotted path.
-func InField(name string, err error) error {
-	const longestPath = 200
-	inner, ok := errors.AsType[*fieldError](err)
-	switch {
-	case !ok:
-		return &fieldError{name, err}
-	case len(inner.path) > longestPath:
-		return inner
-	}
-	return &fieldError{name + "." + inner.path, inner.err}
-}
-
-type fieldError struct {
-	path string
-	err  error
-}
-
-func (e *fieldError) Error() string { return fmt.Sprintf("field %.300q: %v", e.path, e.err) }
-func (e *fieldError) Unwrap() error { return e.err }
-
 // AppendBytes appends data in its payload form.
 func AppendBytes(dst, data []byte) []byte {
 	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), data), '"')

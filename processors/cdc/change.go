@@ -3,7 +3,6 @@ package cdc
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,8 +31,8 @@ type change struct {
 	table         string   // empty if the event names none
 	keys          []string // empty if the event lists none
 	before, after row
-	// withheld names columns that the row has, but whose values after lacks.
-	withheld []string
+	// withheld are columns that the row has, but whose values after lacks.
+	withheld row
 	// moved marks an insert that is the second half of a key change.
 	moved bool
 }
@@ -44,6 +43,7 @@ type column struct {
 	name     string
 	value    jsontext.Value
 	declared *schema.Schema // nil if unknown
+	place    int            // in the event's object, from 1
 }
 
 func (c column) isNull() bool { return c.value.Kind() == 'n' }
@@ -65,7 +65,7 @@ func rowOf(members []jsondoc.Member, declared *schema.Schema) row {
 	r, declared := make(row, len(members)), declared.OrUnknown()
 	for i, m := range members {
 		name := jsondoc.Text(m.Name)
-		r[i] = column{name: string(name), value: m.Value}
+		r[i] = column{name: string(name), value: m.Value, place: i + 1}
 		if at := declared.FieldIndex(name, i); at >= 0 {
 			r[i].declared = declared.Fields[at].Schema
 		}
@@ -122,5 +122,3 @@ func qualified(namespace, table string) string {
 	}
 	return namespace + "." + table
 }
-
-func list(names []string) string { return fmt.Sprintf("%.300s", strings.Join(names, ", ")) }

@@ -67,7 +67,7 @@ func (d *debezium) read(rec *record.Record, declared *schema.Schema) ([]change, 
 	c.after = slices.DeleteFunc(c.after, func(column column) bool {
 		unavailable := d.isPlaceholder(column)
 		if unavailable {
-			c.withheld = append(c.withheld, column.name)
+			c.withheld = append(c.withheld, column)
 		}
 		return unavailable
 	})

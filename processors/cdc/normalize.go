@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
@@ -94,7 +95,10 @@ func (n *normalizer) statements(rec *record.Record, c change) ([]statement, erro
 		return nil, errors.New("the event inserts or updates a row, and lacks its new values")
 	}
 	// The old null of a withheld column is no more a value than the new one.
-	c.before = slices.DeleteFunc(c.before, func(old column) bool { return old.isNull() && slices.Contains(c.withheld, old.name) })
+	c.before = slices.DeleteFunc(c.before, func(old column) bool {
+		_, withheld := c.withheld.find(old.name)
+		return withheld && old.isNull()
+	})
 	key, err := n.keyOf(rec, c)
 	if err != nil {
 		return nil, err
@@ -145,7 +149,7 @@ func (n *normalizer) keyOf(rec *record.Record, c change) (key row, err error) {
 	if c.op == opDelete {
 		first, second = second, first
 	}
-	for _, name := range names {
+	for i, name := range names {
 		found, ok := first.find(name)
 		if other, has := second.find(name); has && (!ok || c.op == opDelete && found.isNull()) {
 			found, ok = other, true
@@ -154,15 +158,23 @@ func (n *normalizer) keyOf(rec *record.Record, c change) (key row, err error) {
 			fields, _ := n.kafkaKey(rec) // a key that is no object just has no columns
 			found, ok = fields.find(name)
 		}
-		switch {
+		switch known := len(n.keys) > 0 || found.declared != nil; {
 		case !ok:
-			return nil, fmt.Errorf("primary key %.100q is missing (columns: %s); names are case-sensitive", name, list(slices.Clone(first).withRest(second).names()))
+			return nil, fault.Errorf("primary key %v is missing (columns: %v); names are case-sensitive", fault.Name(name, i+1, known), n.list(slices.Clone(first).withRest(second)))
 		case found.isNull():
-			return nil, fmt.Errorf("primary key %.100q is null", name)
+			return nil, fault.Errorf("primary key %v is null", fault.Name(name, i+1, known))
 		}
 		key = key.withRest(row{found})
 	}
 	return key, nil
+}
+
+func (n *normalizer) list(columns row) fault.Private {
+	names := make([]fault.Private, len(columns))
+	for i, c := range columns {
+		names[i] = n.types.nameOf(c)
+	}
+	return fault.List(names)
 }
 
 func (n *normalizer) kafkaKey(rec *record.Record) (row, error) {
@@ -204,10 +216,10 @@ func (n *normalizer) oldKey(key, before row) (old row, changed bool) {
 
 // checkComplete guards a row that moves to a new key. What the event withholds
 // is only in the old row, which is deleted.
-func (n *normalizer) checkComplete(columns row, withheld []string) error {
-	for _, name := range withheld {
-		if _, ok := columns.find(name); !ok && !n.allowIncomplete {
-			return fmt.Errorf("the key changed, and column %.100q was not captured, so it would be lost; have the source log whole rows, or set allow_incomplete_key_changes", name)
+func (n *normalizer) checkComplete(columns, withheld row) error {
+	for _, c := range withheld {
+		if _, ok := columns.find(c.name); !ok && !n.allowIncomplete {
+			return fault.Errorf("the key changed, and column %v was not captured, so it would be lost; have the source log whole rows, or set allow_incomplete_key_changes", n.types.nameOf(c))
 		}
 	}
 	return nil

@@ -79,7 +79,7 @@ func (c *change) withhold(captured *big.Int, declared *schema.Schema) {
 		if captured.Bit(i) == 1 {
 			kept = append(kept, column)
 		} else {
-			c.withheld = append(c.withheld, column.name)
+			c.withheld = append(c.withheld, column)
 		}
 	}
 	c.after = kept

@@ -1,8 +1,7 @@
 package cdc
 
 import (
-	"fmt"
-
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 )
 
@@ -32,7 +31,7 @@ func (s statement) encode(t types) ([]byte, error) {
 		out = append(jsondoc.AppendString(separated(out, i), c.name), ':')
 		var err error
 		if out, err = t.appendValue(out, c); err != nil {
-			return nil, fmt.Errorf("column %.100q, of type %s: %w", c.name, t.of(c), err)
+			return nil, fault.Errorf("column %v, of type %s: %w", t.nameOf(c), t.of(c), err)
 		}
 	}
 	return append(out, "}}"...), nil

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/schema"
@@ -44,6 +45,11 @@ func readTypes(c plugin.Config) types {
 		}
 	}
 	return t
+}
+
+// nameOf is a column's name for an error.
+func (t types) nameOf(c column) fault.Private {
+	return fault.Name(c.name, c.place, c.declared != nil || t.configured[c.name] != "")
 }
 
 // of gives a logical type the one that Avro stores it in.

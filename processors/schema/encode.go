@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -130,10 +131,26 @@ func (e *encoder) encode(ctx context.Context, rec *record.Record, doc []byte) ([
 		}
 	}
 	// The payload has the last word.
-	if s, err = e.fit(s, doc); err != nil {
+	fitted, err := e.fit(s, doc)
+	if err != nil {
 		return nil, err
 	}
-	return e.writers.Get(s)(ctx, subject, doc)
+	data, err := e.writers.Get(fitted)(ctx, subject, doc)
+	if err != nil {
+		return nil, hideInferred(err, s, fitted, subject)
+	}
+	return data, nil
+}
+
+// hideInferred keeps the names that fitted has taken from the payload out of an error.
+func hideInferred(err error, declared, fitted *schema.Schema, subject string) error {
+	switch kind := fault.KindOf(err); {
+	case kind == fault.Untyped:
+		return schema.HideInferred(err, declared)
+	case kind == fault.KindBad && !maps.Equal(declared.FieldNames(), fitted.FieldNames()): // a registry's reasons quote the schema
+		return fault.Bad(fault.Hide(fmt.Sprintf("the registry refused the schema that was inferred from the record, as invalid or incompatible with subject %q", subject), err))
+	}
+	return err
 }
 
 func (e *encoder) subjectOf(rec *record.Record) (string, error) {

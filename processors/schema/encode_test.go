@@ -69,11 +69,12 @@ func TestEncodeBadRecords(t *testing.T) {
 	through(t, plugintest.Message(`{"id":1}`, record.MetaTopic, "rows"), encode)
 	const money = `{"type":"record","fields":[{"field":"n","type":"decimal","precision":4,"scale":2}]}`
 	for _, c := range []struct{ topic, types, doc, want string }{
-		{"rows", `{"type":"any"}`, `{"id":"x"}`, `subject "rows-value": the registry refused the schema: Incompatible`},
+		{"rows", `{"type":"record","fields":[{"field":"id","type":"int64"}]}`, `{"id":"x"}`, `subject "rows-value": the registry refused the schema: Incompatible`},
+		{"rows", `{"type":"any"}`, `{"id":"x"}`, `inferred from the record, as invalid or incompatible with subject "rows-value"`},
 		{"", `{"type":"any"}`, `{"id":1}`, "set subject"},
 		{"other", money, `{"n":0.333}`, `field "n": the number has more decimal places than the scale of 2`},
 		{"other", money, `{"n":100}`, `field "n": the number has more digits than the precision of 4`},
-		{"other", `{"type":"any"}`, `{"a":[1,"x"]}`, `field "a": expected Avro's string, found a number`},
+		{"other", `{"type":"any"}`, `{"a":[1,"x"]}`, `field #1: expected Avro's string, found a number`},
 	} {
 		out := encode.One(plugintest.Message(c.doc, record.MetaTopic, c.topic, record.MetaSchema, c.types))
 		assert.ErrorContains(t, out.GetError(), c.want)
@@ -93,7 +94,7 @@ func TestEncodeWithTheLatestVersion(t *testing.T) {
 	for doc, want := range map[string]string{`{"at":1}`: "\x02\x02d", `{"s":"x","at":"1970-01-01T00:00:00.002Z"}`: "\x04\x02x"} {
 		assert.Equal(t, payload(framed(id, []byte(want))), payload(through(t, plugintest.Message(doc, record.MetaTopic, "rows"), encode)))
 	}
-	for doc, want := range map[string]string{`{"at":1,"more":1}`: `field "more": the schema has no such field`, `{}`: `field "at": it is missing`} {
+	for doc, want := range map[string]string{`{"at":1,"more":1}`: `field #2: the schema has no such field`, `{}`: `field "at": it is missing`} {
 		assert.ErrorContains(t, encode.One(plugintest.Message(doc, record.MetaTopic, "rows")).GetError(), want)
 	}
 	assert.Equal(t, 1, w.Requests())

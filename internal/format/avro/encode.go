@@ -123,12 +123,12 @@ func (e *encoder) block(n *node, r *jsondoc.Reader) (err error) {
 // record writes members as they come while they are in the schema's order, and
 // sets the others aside until the object ends.
 func (e *encoder) record(n *node, r *jsondoc.Reader) error {
-	written, guess := 0, 0
+	written, guess, place := 0, 0, 0
 	var aside []jsontext.Value
 	err := r.Object(func(quoted jsontext.Value) (err error) {
 		name := jsondoc.Text(quoted)
 		i := n.meaning.FieldIndex(name, guess)
-		guess = i + 1
+		guess, place = i+1, place+1
 		switch {
 		case i < 0:
 			err = errors.New("the schema has no such field")
@@ -144,7 +144,7 @@ func (e *encoder) record(n *node, r *jsondoc.Reader) error {
 			aside[i], err = r.Raw()
 		}
 		if err != nil {
-			return schema.InField(string(name), err)
+			return schema.InMember(string(name), place, i >= 0, err)
 		}
 		return nil
 	})

@@ -70,12 +70,13 @@ func (t *transcoder) null(s *schema.Schema) error {
 
 func (t *transcoder) record(s *schema.Schema, r *jsondoc.Reader) error {
 	t.out = append(t.out, '{')
-	seen, guess := make([]bool, len(s.Fields)), 0
+	seen, guess, place := make([]bool, len(s.Fields)), 0, 0
 	err := r.Object(func(quoted jsontext.Value) (err error) {
 		t.separate()
 		t.out = append(append(t.out, quoted...), ':')
 		name := jsondoc.Text(quoted)
-		switch i := s.FieldIndex(name, guess); {
+		i := s.FieldIndex(name, guess)
+		switch place++; {
 		case i >= 0:
 			seen[i], guess = true, i+1
 			err = t.value(s.Fields[i].Schema, r)
@@ -87,7 +88,7 @@ func (t *transcoder) record(s *schema.Schema, r *jsondoc.Reader) error {
 			t.out = append(t.out, value...)
 		}
 		if err != nil {
-			return schema.InField(string(name), err)
+			return schema.InMember(string(name), place, i >= 0, err)
 		}
 		return nil
 	})
