@@ -1,13 +1,13 @@
 package shape
 
 import (
+	"bytes"
 	"errors"
-	"fmt"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/schema"
@@ -25,7 +25,8 @@ func flattenSpec() *service.ConfigSpec {
 			"A nested `#text`, as decoded XML has, takes its parent's name. "+
 			"Arrays, maps that the schema declares and empty objects are collections, and become JSON text.\n\n"+
 			"A null gives a column only if the schema declares it, and a null record gives a null for each of its leaves. Every column of the new schema is optional.\n\n"+
-			"Tombstones pass. A message fails if it is not a JSON object, has an empty name, or has two paths that give the same column.").
+			"Tombstones pass. A message fails if it is not a JSON object, has an empty name, or has two paths that give the same column. "+
+			"Each column repeats the names above it, so a small record can grow by far. The limits are 64 MiB for the flat record, and 100,000 fields and 64 MiB of column names for its schema.").
 		Field(service.NewBoolField("discard_collections").
 			Description("Leave collections out, instead of writing them as JSON text.").Default(false)).
 		Example("Columns for a table", "`{\"id\":1,\"ship\":{\"city\":\"Oslo\"},\"tags\":[\"a\"]}` becomes `{\"id\":1,\"ship_city\":\"Oslo\",\"tags\":\"[\\\"a\\\"]\"}`.", `
@@ -53,84 +54,82 @@ func (f *flattener) flatten(payload []byte, declared *schema.Schema) ([]byte, *s
 			return nil, nil, plan.err
 		}
 	}
-	const typicalColumns, typicalName = 32, 64
-	row := flatRow{
-		flattener: f,
-		out:       append(make([]byte, 0, len(payload)+len(payload)/4), '{'),
-		names:     make([][]byte, 0, typicalColumns),
-	}
-	err := jsondoc.Read(payload, func(r *jsondoc.Reader) error {
-		_, err := row.members(r, make([]byte, 0, typicalName), plan.outline)
-		return err
+	flat, twice, err := jsondoc.Flatten(len(payload), func(out *jsondoc.Flat) error {
+		row := flatRow{flattener: f, Flat: out}
+		return jsondoc.Read(payload, func(r *jsondoc.Reader) error {
+			_, err := row.members(r, plan.outline)
+			return err
+		})
 	})
+	if twice != nil {
+		err = sameColumn(flat, twice, plan.schema)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if name := repeated(row.names); name != nil {
-		return nil, nil, fmt.Errorf("two fields give the column %.100q; rename one of them first", name)
+	return flat, plan.schema, nil
+}
+
+func sameColumn(flat, name []byte, declared *schema.Schema) error {
+	var places []int
+	columns, _ := jsondoc.Members(nil, flat) // it was just written
+	for i, column := range columns {
+		if bytes.Equal(jsondoc.Text(column.Name), name) {
+			places = append(places, i+1)
+		}
 	}
-	return append(row.out, '}'), plan.schema, nil
+	column := fault.Name(name, places[0], declared.Field(string(name)) != nil)
+	return fault.Errorf("two fields give the column %v, the later as column #%d; rename one of them first", column, places[1])
 }
 
 // flatRow is one record on its way to being flat.
 type flatRow struct {
 	*flattener
-	out   []byte
-	names [][]byte
+	*jsondoc.Flat
+	text []byte // room for a collection's text
 }
 
-func (row *flatRow) members(r *jsondoc.Reader, prefix []byte, o *outline) (count int, err error) {
-	err = r.Object(func(quoted jsontext.Value) error {
-		count++
-		name := jsondoc.Text(quoted)
-		if len(name) == 0 {
+func (row *flatRow) members(r *jsondoc.Reader, o *outline) (count int, err error) {
+	prefix := len(row.Name)
+	err = r.Fields(func(name []byte) error {
+		if count++; len(name) == 0 {
 			return errors.New("a field has an empty name")
 		}
-		return row.value(r, appendSegment(prefix, name), o.member(name))
+		row.Name = appendSegment(row.Name[:prefix], name)
+		return row.value(r, o.member(name))
 	})
 	return count, err
 }
 
-func (row *flatRow) value(r *jsondoc.Reader, column []byte, o *outline) error {
+func (row *flatRow) value(r *jsondoc.Reader, o *outline) error {
 	if r.PeekKind() == '{' && !o.isMap() {
-		count, err := row.members(r, column, o)
+		count, err := row.members(r, o)
 		if declared := o != nil && o.isRecord && !o.partial; err != nil || count > 0 || declared {
 			return err
 		}
-		return row.collection(column, []byte("{}"))
+		return row.collection([]byte("{}"))
 	}
 	value, err := r.Raw()
-	if err != nil {
+	switch kind := value.Kind(); {
+	case err != nil:
 		return err
+	case kind == '{', kind == '[':
+		return row.collection(value)
+	case kind != 'n':
+		return row.Add(value)
+	case o == nil:
+		return nil
 	}
-	switch value.Kind() {
-	case '{', '[':
-		return row.collection(column, value)
-	case 'n':
-		return row.leaves(o, column, func(leaf []byte, _ *schema.Schema) error { return row.add(leaf, value) })
-	default:
-		return row.add(column, value)
-	}
+	nulls := leafWalk{flattener: row.flattener, column: &row.Name, visit: func(*schema.Schema) error { return row.Add(value) }}
+	return nulls.value(o)
 }
 
-func (row *flatRow) collection(column, value []byte) error {
+func (row *flatRow) collection(value []byte) error {
 	if row.discard {
 		return nil
 	}
-	err := row.add(column, nil)
-	row.out = jsondoc.AppendString(row.out, compact(value))
-	return err
-}
-
-func (row *flatRow) add(column, value []byte) error {
-	// A long name is repeated in every column below it.
-	if len(row.out) > jsondoc.MaxBytes {
-		return fmt.Errorf("the flat record is larger than the limit of %d MiB", jsondoc.MaxBytes>>20)
-	}
-	out := append(append(separate(row.out), '"'), column...)
-	row.names = append(row.names, out[len(out)-len(column):])
-	row.out = append(append(out, '"', ':'), value...)
-	return nil
+	row.text = jsondoc.AppendString(row.text[:0], compact(value))
+	return row.Add(row.text)
 }
 
 // ownText is where an XML element with attributes keeps its text. That shares a

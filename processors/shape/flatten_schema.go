@@ -24,58 +24,64 @@ func (f *flattener) plan(s *schema.Schema) flatPlan {
 	if !root.isRecord {
 		return flatPlan{} // the payload decides
 	}
-	flat := &schema.Schema{Kind: schema.Record, Name: s.Name, Version: s.Version, Doc: s.Doc, Parameters: s.Parameters}
-	walk := leafWalk{flattener: f, visit: func(column []byte, leaf *schema.Schema) error {
+	// The names are measured first, so that none is allocated for a schema that is refused.
+	var column []byte
+	nameBytes := 0
+	walk := leafWalk{flattener: f, column: &column, visit: func(*schema.Schema) error {
+		if nameBytes += len(column); nameBytes > jsondoc.MaxBytes {
+			return fmt.Errorf("the schema's column names pass the limit of %d MiB", jsondoc.MaxBytes>>20)
+		}
+		return nil
+	}}
+	if err := walk.fields(root); err != nil {
+		return flatPlan{err: err}
+	}
+	flat := &schema.Schema{Kind: schema.Record, Name: s.Name, Version: s.Version, Doc: s.Doc, Parameters: s.Parameters, Partial: walk.partial}
+	column = column[:0]
+	walk = leafWalk{flattener: f, column: &column, visit: func(leaf *schema.Schema) error {
 		flat.Fields = append(flat.Fields, schema.Field{Name: string(column), Schema: leaf})
 		return nil
 	}}
-	err := walk.fields(root, nil)
-	flat.Partial = walk.partial
-	return flatPlan{outline: root, schema: flat, err: err}
+	return flatPlan{outline: root, schema: flat, err: walk.fields(root)}
 }
 
-// leaves visits the columns that o declares at and below column.
-func (f *flattener) leaves(o *outline, column []byte, visit func([]byte, *schema.Schema) error) error {
-	if o == nil {
-		return nil
-	}
-	walk := leafWalk{flattener: f, visit: visit}
-	return walk.value(o, column)
-}
-
+// leafWalk visits the columns that an outline declares.
 type leafWalk struct {
 	*flattener
-	visit   func(column []byte, leaf *schema.Schema) error
+	column  *[]byte // holds each column's name while it is visited
+	visit   func(leaf *schema.Schema) error
 	inside  []*outline
 	visited int
 	partial bool // a payload may have columns that were not visited
 }
 
-func (w *leafWalk) value(o *outline, column []byte) error {
+func (w *leafWalk) value(o *outline) error {
 	if w.visited++; w.visited > maxDeclaredFields {
 		return fmt.Errorf("the schema unfolds to more than the limit of %d fields", maxDeclaredFields)
 	}
 	if leaf := w.columnType(o.others); leaf != nil {
 		w.partial = w.partial || leaf.Kind == schema.Any
-		if err := w.visit(column, leaf); err != nil {
+		if err := w.visit(leaf); err != nil {
 			return err
 		}
 	}
 	if !o.isRecord {
 		return nil
 	}
-	return w.fields(o, column)
+	return w.fields(o)
 }
 
-func (w *leafWalk) fields(o *outline, prefix []byte) error {
+func (w *leafWalk) fields(o *outline) error {
 	recursive := slices.Contains(w.inside, o)
 	w.partial = w.partial || o.partial || recursive
 	if recursive {
 		return nil
 	}
 	w.inside = append(w.inside, o)
+	prefix := len(*w.column)
 	for _, name := range o.names {
-		if err := w.value(o.fields[name], appendSegment(prefix, []byte(name))); err != nil {
+		*w.column = appendSegment((*w.column)[:prefix], []byte(name))
+		if err := w.value(o.fields[name]); err != nil {
 			return err
 		}
 	}

@@ -2,12 +2,13 @@ package shape
 
 import (
 	"bytes"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/schema"
@@ -99,8 +100,12 @@ func (l *lowering) object(r *jsondoc.Reader, o *outline) error {
 	if err != nil {
 		return err
 	}
-	if name := repeated(l.names[outer:]); name != nil {
-		return fmt.Errorf("two fields of one object are both %.100q in lower case; rename one of them first", name)
+	if name := jsondoc.Repeated(l.names[outer:]); name != nil {
+		both := fault.Name(name, 0, true)
+		if o == nil || !slices.ContainsFunc(o.names, func(field string) bool { return strings.ToLower(field) == string(name) }) {
+			both.Instead = "one name"
+		}
+		return fault.Errorf("two fields of the object that ends at byte %d are both %v in lower case; rename one of them first", r.InputOffset(), both)
 	}
 	l.names, l.out = l.names[:outer], append(l.out, '}')
 	return nil

@@ -3,7 +3,6 @@ package shape
 import (
 	"bytes"
 	"context"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -47,17 +46,6 @@ func separate(out []byte) []byte {
 		return out
 	}
 	return append(out, ',')
-}
-
-// repeated sorts names and returns one that occurs twice, or nil.
-func repeated(names [][]byte) []byte {
-	slices.SortFunc(names, bytes.Compare)
-	for i := 1; i < len(names); i++ {
-		if bytes.Equal(names[i-1], names[i]) {
-			return names[i]
-		}
-	}
-	return nil
 }
 
 var optionalString = &schema.Schema{Kind: schema.String, Optional: true}

@@ -109,7 +109,10 @@ func TestFlatten(t *testing.T) {
 			schema:     recordOf(`{"field":"u","type":"union","branches":[{"type":"int32"},` + recordOf(`{"field":"d","type":"date"}`) + `]}`),
 			wantSchema: recordOf(`{"field":"u","type":"int32","optional":true},{"field":"u_d","type":"date","optional":true}`),
 		},
-		{name: "collision", in: `{"a":{"b":1},"a_b":2}`, fails: `two fields give the column "a_b"`},
+		{name: "collision", in: `{"a":{"b":1},"a_b":2}`, fails: `two fields give the column #1, the later as column #2`},
+		{name: "declared collision", schema: recordOf(`{"field":"a_b","type":"int32"}`), in: `{"a":{"b":1},"a_b":2}`, fails: `two fields give the column "a_b"`},
+		{name: "schema whose names multiply", in: `{}`, fails: "column names pass the limit of 64 MiB",
+			schema: recordOf(`{"field":"` + strings.Repeat("k", 1<<16) + `","type":"record","fields":[` + reused + `]}`)},
 		{name: "empty name", in: `{"a":{"":1}}`, fails: "empty name"},
 		{name: "not an object", in: `[{"a":1}]`, fails: "expected an object, found an array"},
 		{name: "schema that unfolds for ever", schema: recordOf(reused), in: `{}`, fails: "limit of 100000 fields"},
@@ -129,7 +132,8 @@ func TestLowercaseKeys(t *testing.T) {
 			name: "recursive schema", schema: linkedList, in: `{"Next":{"Next":null}}`, want: one(`{"next":{"next":null}}`),
 			wantSchema: strings.NewReplacer(`"V"`, `"v"`, `"Next"`, `"next"`).Replace(linkedList),
 		},
-		{name: "collision", in: `{"a":{"Id":1,"x":{},"ID":2}}`, fails: `both "id"`},
+		{name: "collision", in: `{"a":{"Id":1,"x":{},"ID":2}}`, fails: `the object that ends at byte 27`},
+		{name: "declared collision", schema: recordOf(`{"field":"Id","type":"int32"}`), in: `{"Id":1,"ID":2}`, fails: `both "id"`},
 	})
 }
 
