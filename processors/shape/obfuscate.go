@@ -9,6 +9,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/hotcache"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/schema"
@@ -33,13 +34,17 @@ func obfuscateSpec() *service.ConfigSpec {
 			"Tombstones pass. A message fails if it is not a JSON object or array, or if a path leads to anything but text or null. nekton's outputs never write a failed message.").
 		Fields(
 			service.NewStringListField("fields").
-				Description("Dotted, case-sensitive paths. The segment `value` stands for every element of an array. No path may lie inside another.").
+				Description("Dotted, case-sensitive paths. The segment `value` stands for every element of an array. No path may lie inside another. JSONPath's `$.a`, `a[*].b` and `a['b']` work too; an index, a filter or a wildcard is refused.").
 				Example([]string{"email", "payer.iban", "contacts.value.phone"}),
 			service.NewStringAnnotatedEnumField("method", map[string]string{
 				string(methodFix):    "Five asterisks.",
 				string(methodSHA1):   "The SHA-1 of the text, in hex. With no salt, it does not hide a value that can be guessed.",
 				string(methodSHA512): "The SHA-512 of the salt followed by the text, in hex.",
 			}).Description("What replaces each string.").Default(string(methodFix)),
+			service.NewStringAnnotatedEnumField("on_missing", map[string]string{
+				string(missingWarn): "If a schema shows that a path matches nothing, log the path and the nearest field before the schema's first record goes on.",
+				string(missingFail): "Fail each record of such a schema. Also fail a record that lacks a path, unless its schema declares both that path and every field that the record has. So without a schema every record, and every element of an array on the way, must have each path, or a null or an empty collection in its place.",
+			}).Description("What to do about a path that may have missed its field.").Default(string(missingWarn)),
 			service.NewStringField("salt").
 				Description("The salt for `sha512`.").Secret().Default(""),
 			service.NewBoolField("random_salt").
@@ -67,9 +72,11 @@ pipeline:
 type obfuscator struct {
 	plugin.InPlace
 	paths
-	mask  masker
-	plans *schema.Cache[maskPlan]
+	mask   masker
+	strict bool // on_missing is fail
+	plans  *schema.Cache[maskPlan]
 
+	warnings *hotcache.Cache[string, *sync.Once]
 	masked   *service.MetricCounter
 	log      *service.Logger
 	started  sync.Once
@@ -77,12 +84,13 @@ type obfuscator struct {
 }
 
 func readObfuscator(c plugin.Config) *obfuscator {
-	return &obfuscator{mask: readMasker(c), paths: readPaths(c)}
+	return &obfuscator{mask: readMasker(c), paths: readPaths(c), strict: plugin.Enum(c, "on_missing", missingWarn, missingFail) == missingFail}
 }
 
 func startObfuscator(c plugin.Config, res *service.Resources) (plugin.Processor, error) {
 	o := readObfuscator(c)
 	o.InPlace, o.plans, o.log = rewriter(o.obfuscate), schema.NewCache(o.plan), res.Logger()
+	o.warnings = hotcache.New[string, *sync.Once](rememberedWarnings)
 	o.masked = res.Metrics().NewCounter("nekton_obfuscated_values", "field")
 	for _, t := range o.targets {
 		o.masked.Incr(0, t.path)
@@ -96,6 +104,9 @@ func (o *obfuscator) obfuscate(payload []byte, declared *schema.Schema) ([]byte,
 	if declared != nil {
 		m.maskPlan = o.plans.Get(declared)
 	}
+	if o.strict || m.expected != nil {
+		m.seen = newSightings(len(o.targets))
+	}
 	err := jsondoc.Read(payload, func(r *jsondoc.Reader) error {
 		// A string may hold a whole record, which no path could reach.
 		if kind := r.PeekKind(); kind != '{' && kind != '[' {
@@ -103,6 +114,9 @@ func (o *obfuscator) obfuscate(payload []byte, declared *schema.Schema) ([]byte,
 		}
 		return m.value(r, o.start)
 	})
+	if err == nil && m.seen != nil {
+		err = m.checkMisses(declared)
+	}
 	if err != nil || m.out == nil {
 		return payload, m.schema, err
 	}
@@ -114,7 +128,7 @@ func (*obfuscator) Masks() {}
 
 func (o *obfuscator) reportUnmatched() {
 	for _, t := range o.targets {
-		if !t.matched.Load() {
+		if !t.matched.Load() && !t.reported.Load() {
 			o.log.Warnf("The obfuscation path %q has matched nothing so far. If the field exists under another name, it is not being masked: check its spelling and letter case.", t.path)
 		}
 	}

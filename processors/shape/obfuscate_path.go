@@ -27,13 +27,17 @@ type pathNode struct {
 	elements *pathNode // the child for elementSegment, where that is a whole segment
 	dotted   bool      // a path goes on from here with a dot
 	targets  []*target // the paths that end here
+	below    []*target // those that end here or further on
 	isTop    bool      // of a record or a row, which is never an array's lone element
 	rows     *pathNode // set at the top of a record that explode will open
 }
 
 type target struct {
-	path    string
-	matched atomic.Bool
+	path     string // as configured
+	dotted   string // without JSONPath's signs
+	index    int    // in paths.targets
+	matched  atomic.Bool
+	reported atomic.Bool // as missing from a schema
 }
 
 func readPaths(c plugin.Config) paths {
@@ -47,15 +51,21 @@ func readPaths(c plugin.Config) paths {
 	}
 	root := &pathNode{isTop: true}
 	for i, path := range names {
-		inside := func(outer string) bool { return strings.HasPrefix(path, outer+".") }
-		if outer := slices.IndexFunc(names, inside); outer >= 0 {
-			c.Failf("fields", "%q lies inside %q; keep the one that leads to text", path, names[outer])
-		}
 		if slices.Contains(strings.Split(path, "."), "") {
 			c.Failf("fields", "%q has an empty segment", path)
+		} else if spelt, err := spellings(path); err != nil {
+			c.Failf("fields", "%q %v", path, err)
+		} else if slices.Index(names, path) == i {
+			t := &target{path: path, dotted: spelt[0], index: len(p.targets)}
+			p.targets = append(p.targets, t)
+			for _, spelling := range spelt {
+				p.add(root, spelling, t)
+			}
 		}
-		if slices.Index(names, path) == i {
-			p.add(root, path)
+	}
+	for _, t := range p.targets {
+		if outer := slices.IndexFunc(p.targets, func(outer *target) bool { return strings.HasPrefix(t.dotted, outer.dotted+".") }); outer >= 0 {
+			c.Failf("fields", "%q lies inside %q; keep the one that leads to text", t.path, p.targets[outer].path)
 		}
 	}
 	top := *root
@@ -69,8 +79,8 @@ func readPaths(c plugin.Config) paths {
 	return p
 }
 
-func (p *paths) add(node *pathNode, path string) {
-	t := &target{path: path}
+func (p *paths) add(node *pathNode, path string, t *target) {
+	node.below = append(node.below, t)
 	if p.ignoreCase {
 		path = strings.ToLower(path)
 	}
@@ -81,12 +91,13 @@ func (p *paths) add(node *pathNode, path string) {
 		}
 		for _, step := range steps {
 			node = node.grow(step)
+			node.below = append(node.below, t)
 		}
 		if outer.dotted = true; segment == elementSegment {
 			outer.elements = node
 		}
 	}
-	node.targets, p.targets = append(node.targets, t), append(p.targets, t)
+	node.targets = append(node.targets, t)
 }
 
 func (n *pathNode) grow(step string) *pathNode {

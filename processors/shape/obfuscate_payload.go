@@ -15,7 +15,8 @@ type masking struct {
 	maskPlan
 	source []byte
 	out    []byte
-	copied int // how much of source is in out
+	copied int        // how much of source is in out
+	seen   *sightings // nil if the record needs no check for misses
 	// textOnly is set inside an array that only a column's name leads through.
 	// That names nothing there for certain, so numbers and booleans pass.
 	textOnly bool
@@ -36,6 +37,8 @@ func (m *masking) value(r *jsondoc.Reader, at places) error {
 		return m.replace(r, at, kind == '[' && m.matchColumns)
 	case kind == '[':
 		return m.array(r, at)
+	case kind == 'n':
+		m.seen.sawNothing(at)
 	}
 	return r.SkipValue()
 }
@@ -43,7 +46,7 @@ func (m *masking) value(r *jsondoc.Reader, at places) error {
 func (m *masking) array(r *jsondoc.Reader, at places) error {
 	outer, elements := m.textOnly, at.elements()
 	m.textOnly = outer || !at.isDotted()
-	err := r.Array(func() error { return m.value(r, elements) })
+	err := m.seen.array(r, elements, func() error { return m.value(r, elements) })
 	m.textOnly = outer
 	return err
 }
@@ -59,13 +62,19 @@ func (m *masking) object(r *jsondoc.Reader, at places) error {
 			at = at.alone()
 		}
 	}
-	return r.Fields(func(name []byte) error {
+	isEmpty := true
+	err := r.Fields(func(name []byte) error {
+		isEmpty = false
 		next := m.member(at, name, r.PeekKind() == '[')
 		if string(name) == ownText && at.isTarget() {
 			return m.replace(r, at, r.PeekKind() == '[' && m.matchColumns)
 		}
 		return m.value(r, next)
 	})
+	if isEmpty {
+		m.seen.sawNothing(at)
+	}
+	return err
 }
 
 // meansField reports whether paths go on through a field named "value", and so
@@ -103,6 +112,7 @@ func (m *masking) replace(r *jsondoc.Reader, at places, isCollection bool) error
 				t.matched.Store(true)
 			}
 			if value.Kind() == 'n' {
+				m.seen.sawValue(t)
 				continue
 			}
 			if err := m.requireText(node, t, value.Kind()); err != nil && !isCollection {
@@ -111,10 +121,12 @@ func (m *masking) replace(r *jsondoc.Reader, at places, isCollection bool) error
 				}
 				return err
 			}
+			m.seen.sawValue(t)
 			m.masked.Incr(1, t.path)
 		}
 	}
 	if value.Kind() == 'n' {
+		m.seen.sawNothing(at)
 		return nil
 	}
 	if m.out == nil {

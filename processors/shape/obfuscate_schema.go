@@ -15,11 +15,12 @@ type maskPlan struct {
 	// notText holds the targets that only look like text.
 	notText map[*pathNode]schema.Kind
 	// maps holds the targets that look like records.
-	maps map[*pathNode]bool
+	maps     map[*pathNode]bool
+	expected []expectation
 }
 
 func (o *obfuscator) plan(s *schema.Schema) maskPlan {
-	plan := maskPlan{notText: map[*pathNode]schema.Kind{}, maps: map[*pathNode]bool{}}
+	plan := maskPlan{notText: map[*pathNode]schema.Kind{}, maps: map[*pathNode]bool{}, expected: o.expectations(s)}
 	plan.schema = o.maskSchema(s, o.start, plan)
 	return plan
 }
