@@ -2,37 +2,31 @@ package main
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 const (
-	// heapFloor is the least heap at which a collection starts. A pipeline that
-	// keeps up has little live data, and Go would collect it every few batches.
-	heapFloor = 64 << 20
+	// The heap may grow by half of what is live, and by headroom, between two
+	// collections. A pipeline that keeps up has little live data, and without the
+	// headroom Go would collect every few batches.
+	growthPercent = 50
+	headroom      = 24 << 20
 	// containerShare leaves room for the program's text, which Go does not count.
 	containerShare = 0.8
 )
 
-// tuneCollector yields to GOGC and GOMEMLIMIT where they are set. A memory limit
-// outranks the floor.
+// ballast is how Go is given headroom, for which it has no setting. It counts as
+// live, but is never touched and so takes no memory.
+var ballast []byte //nolint:unused // it only has to exist
+
+// tuneCollector yields to GOGC and GOMEMLIMIT where they are set.
 func tuneCollector() {
 	_, _ = memlimit.Set(memlimit.WithRatio(containerShare)) // without cgroups there is no limit to respect
 	if os.Getenv("GOGC") == "" {
-		holdHeapFloor(struct{}{})
+		debug.SetGCPercent(growthPercent)
+		limit := debug.SetMemoryLimit(-1) // which the ballast counts against
+		ballast = make([]byte, min(headroom*100/growthPercent, limit/16))
 	}
-}
-
-// holdHeapFloor aims the next collection at the floor, or at twice what is live
-// if that is more, and has itself called again after it.
-func holdHeapFloor(struct{}) {
-	const smallestHeap = 4 << 20 // Go's own floor, which it scales by the percentage too
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	live := max(int(sample[0].Value.Uint64()), smallestHeap)
-	debug.SetGCPercent(max(100, 100*(heapFloor-live)/live))
-	runtime.AddCleanup(new(*byte), holdHeapFloor, struct{}{})
 }

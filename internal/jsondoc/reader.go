@@ -130,6 +130,28 @@ func (r *Reader) Fields(visit func(name []byte) error) error {
 	return err
 }
 
+// Values is Fields for a caller that wants each value as Raw returns it, which it
+// finds faster.
+func (r *Reader) Values(visit func(name []byte, value jsontext.Value) error) error {
+	more, err := r.open('{', '}')
+	for ; more; more, err = r.next('}') {
+		var name, value []byte
+		if colon, end := scanSimpleMember(r.doc, r.at); end > 0 {
+			name, value, r.at = r.doc[r.at+1:colon-1:colon-1], r.doc[colon+1:end:end], end
+		} else if name, _, err = r.name(); err == nil {
+			name = Text(name)
+			value, err = r.Raw()
+		}
+		if err == nil {
+			err = visit(name, value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
 // name consumes a member's name and colon. A plain one has no escapes.
 func (r *Reader) name() (name jsontext.Value, plain bool, err error) {
 	doc, start := r.doc, skipSpace(r.doc, r.at)

@@ -49,6 +49,12 @@ func scanContainer(doc []byte, at, levelsLeft int, closing byte) (int, outcome) 
 	for ; ; at = skipSpace(doc, at+1) {
 		var found outcome
 		if closing == '}' {
+			for _, end := scanSimpleMember(doc, at); end > 0; _, end = scanSimpleMember(doc, at) {
+				if at = end + 1; doc[end] == '}' {
+					return at, valid
+				}
+			}
+			at = skipSpace(doc, at)
 			if at, found = scanString(doc, at); found != valid {
 				return at, found
 			}
@@ -68,6 +74,43 @@ func scanContainer(doc []byte, at, levelsLeft int, closing byte) (int, outcome) 
 			return at, invalid
 		}
 	}
+}
+
+// scanSimpleMember passes over the commonest kind of member in one go: no spaces,
+// no escapes, and text or a whole number as its value. It returns where the colon
+// is, and the comma or brace that follows. For any other member, end is 0.
+func scanSimpleMember(doc []byte, at int) (colon, end int) {
+	colon = skipPlain(doc, at+1) + 1
+	if colon+2 >= len(doc) || doc[at] != '"' || doc[colon-1] != '"' || doc[colon] != ':' {
+		return 0, 0
+	}
+	switch first := doc[colon+1]; {
+	case first == '"':
+		if end = skipPlain(doc, colon+2); byteAt(doc, end) != '"' {
+			return 0, 0
+		}
+		end++
+	case first != '0' && isDigit(first):
+		end = skipDigits(doc, colon+2)
+	default:
+		return 0, 0
+	}
+	if next := byteAt(doc, end); next != ',' && next != '}' {
+		return 0, 0
+	}
+	return colon, end
+}
+
+// skipDigits goes eight bytes at a time. It may stop early near the document's end.
+func skipDigits(doc []byte, at int) int {
+	const each = 0x0101010101010101
+	for ; at+8 <= len(doc); at += 8 {
+		word := binary.LittleEndian.Uint64(doc[at:at+8]) ^ each*'0' // a digit is now 0 to 9
+		if found := (word + each*(0x80-10) | word) & (each * 0x80); found != 0 {
+			return at + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return at
 }
 
 func scanString(doc []byte, at int) (int, outcome) {
@@ -157,7 +200,7 @@ func scanNumber(doc []byte, at int) (int, outcome) {
 }
 
 func scanDigits(doc []byte, start int) (int, outcome) {
-	at := start
+	at := skipDigits(doc, start)
 	for at < len(doc) && isDigit(doc[at]) {
 		at++
 	}

@@ -54,6 +54,14 @@ func agreeWithJSONText(t require.TestingT, doc []byte) {
 	}
 
 	members, wantErr := Members(nil, doc)
+	left := members
+	require.Equal(t, wantErr, Read(doc, func(r *Reader) error {
+		return r.Values(func(name []byte, value jsontext.Value) error {
+			require.Equal(t, []string{string(Text(left[0].Name)), string(left[0].Value)}, []string{string(name), string(value)})
+			left = left[1:]
+			return nil
+		})
+	}))
 	require.Equal(t, wantErr, Read(doc, func(r *Reader) error {
 		return r.Fields(func(name []byte) error {
 			require.Equal(t, string(Text(members[0].Name)), string(name))
@@ -70,7 +78,7 @@ var fragments = []string{
 }
 
 func TestScannerAgreesWithJSONText(t *testing.T) {
-	for _, frame := range [][2]string{{"", ""}, {`"`, `"`}, {`["1234567`, `  padding"]`}, {`{"a":`, `}`}, {`[1`, `]`}, {`{`, `1}`}} {
+	for _, frame := range [][2]string{{"", ""}, {`"`, `"`}, {`["1234567`, `  padding"]`}, {`{"a":`, `}`}, {`[1`, `]`}, {`{"a":12`, `,"padding":"padding"}`}, {`{`, `1}`}} {
 		for _, a := range fragments {
 			for _, b := range append(fragments, "") {
 				agreeWithJSONText(t, []byte(frame[0]+a+b+frame[1]))
@@ -78,7 +86,7 @@ func TestScannerAgreesWithJSONText(t *testing.T) {
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		doc := `{"a":[1,-2.5e+3,{"b":"some \"text\" é"},[],{}],"c":null}`
+		doc := `{"n":12345678901,"s":"text","o":{"k":10,"":"v"},"a":[1,-2.5e+3,{"b":"some \"text\" é"},[],{}],"c":null}`
 		at := rapid.IntRange(0, len(doc)).Draw(t, "at")
 		cut := rapid.IntRange(0, len(doc)-at).Draw(t, "cut")
 		added := strings.Join(rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 4).Draw(t, "added"), "")

@@ -93,6 +93,16 @@ func join(res *service.Resources, componentType, name string, state status.State
 	return StreamsOf(res).status(stream).Join(c, state, func() func(from, to status.Report) { return publisher(res) })
 }
 
+// StartingAlone returns a Reporter that holds a processor's stream in the state
+// starting, if it is one of many in the process. A processor must then not wait in
+// its constructor, which would keep the other streams from being built.
+func StartingAlone(res *service.Resources, name string) (_ *status.Reporter, oneOfMany bool) {
+	if stream, _ := placeOf(res); stream == "" {
+		return nil, false
+	}
+	return join(res, "processor", name, status.Starting), true
+}
+
 // publisher returns what shows each change of state in the metrics and the log.
 func publisher(res *service.Resources) func(from, to status.Report) {
 	log, gauge := res.Logger(), res.Metrics().NewGauge("nekton_pipeline_state", "state")

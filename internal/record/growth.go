@@ -38,8 +38,8 @@ func (g *Growth) refund(bytes int64) {
 	}
 }
 
-// Grow notes that a processor has added bytes to the record at an offset. Past the
-// limit, the delivery is cut after that record: processors drop the later ones,
+// Grow notes that a processor has added bytes to the record at an offset. If as
+// many again would pass the limit, the delivery is cut after that record: processors drop the later ones,
 // and the input sends them again as soon as this part is written.
 func (d *Delivery) Grow(offset int64, bytes int) {
 	d.mu.Lock()
@@ -48,7 +48,7 @@ func (d *Delivery) Grow(offset int64, bytes int) {
 		return
 	}
 	d.grown += int64(bytes)
-	if d.Growth.used.Add(int64(bytes)) > d.Growth.limit && offset < d.last.Load() {
+	if d.Growth.used.Add(int64(bytes))+int64(bytes) > d.Growth.limit && offset < d.last.Load() {
 		d.last.Store(offset)
 	}
 }

@@ -42,6 +42,12 @@ func (k Kind) ParseEpoch(text string) (int64, error) {
 
 // FromUnix returns the time n units after 1970. The unit divides a second.
 func FromUnix(n int64, unit time.Duration) time.Time {
+	switch unit { // dividing by a constant is several times as fast
+	case time.Millisecond:
+		return time.UnixMilli(n)
+	case time.Microsecond:
+		return time.UnixMicro(n)
+	}
 	perSecond := int64(time.Second / unit)
 	return time.Unix(n/perSecond, n%perSecond*int64(unit))
 }

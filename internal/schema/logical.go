@@ -34,24 +34,35 @@ func appendDate(dst []byte, t time.Time) []byte {
 	case year > 9999:
 		return t.AppendFormat(append(dst, '+'), time.DateOnly)
 	}
-	return append(dst, tens(year/100), units(year/100), tens(year%100), units(year), '-', tens(int(month)), units(int(month)), '-', tens(day), units(day))
+	dst = appendPair(appendPair(dst, year/100), year%100)
+	return appendPair(append(appendPair(append(dst, '-'), int(month)), '-'), day)
 }
 
 func appendClock(dst []byte, t time.Time, resolution time.Duration) []byte {
 	hour, minute, second := t.Clock()
-	dst = append(dst, tens(hour), units(hour), ':', tens(minute), units(minute), ':', tens(second), units(second))
-	nanos := t.Nanosecond() - t.Nanosecond()%int(resolution)
-	if nanos > 0 {
-		dst = append(dst, '.')
+	dst = appendPair(append(appendPair(append(appendPair(dst, hour), ':'), minute), ':'), second)
+	nanos := t.Nanosecond()
+	dst = appendTriple(append(dst, '.'), nanos/1e6)
+	if resolution < time.Millisecond {
+		dst = appendTriple(dst, nanos/1e3%1e3)
 	}
-	for ; nanos > 0; nanos = nanos % 1e8 * 10 {
-		dst = append(dst, units(nanos/1e8))
+	if resolution < time.Microsecond {
+		dst = appendTriple(dst, nanos%1e3)
+	}
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	if dst[len(dst)-1] == '.' {
+		dst = dst[:len(dst)-1]
 	}
 	return dst
 }
 
-func tens(n int) byte  { return '0' + byte(n/10) }
-func units(n int) byte { return '0' + byte(n%10) }
+func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }
+
+func appendTriple(dst []byte, n int) []byte {
+	return appendPair(append(dst, '0'+byte(uint(n)/100)), int(uint(n)%100))
+}
 
 // ParseTemporal reads what AppendTemporal wrote, without the quotes. A time
 // lands on 1970-01-01.

@@ -56,6 +56,7 @@ func startPartition(c *consumer, tp topicPartition, lease *record.Lease) *partit
 		next: kgo.EpochOffset{Offset: unknownOffset}, committed: unknownOffset, newest: unknownOffset,
 		fetchedTo: kgo.EpochOffset{Offset: unknownOffset},
 	}
+	c.missed.Incr(0, p.topic, p.label) // so that an alert sees the first increase
 	p.ownership.topicPartition, p.ownership.lease = tp, lease
 	p.ownership.owned, p.cancel = context.WithCancel(context.Background())
 	p.ownership.active, p.drain = context.WithCancel(p.ownership.owned)

@@ -69,7 +69,11 @@ func (p *preparer) prepare(set *ruleset.Set) *version {
 		} else if !p.labels[label] {
 			label = "other"
 		}
-		v.labels = append(v.labels, label)
+		meta := []record.Meta{{Name: metaRuleIndex, Value: int64(rule.Index)}}
+		if rule.Name != "" {
+			meta = append(meta, record.Meta{Name: metaRuleName, Value: rule.Name})
+		}
+		v.labels, v.meta = append(v.labels, label), append(v.meta, meta)
 	}
 	v.schemas = schema.NewCache(func(document *schema.Schema) []*schema.Schema {
 		results := make([]*schema.Schema, len(set.Rules))
@@ -85,6 +89,7 @@ func (p *preparer) prepare(set *ruleset.Set) *version {
 type version struct {
 	set            *ruleset.Set
 	labels         []string                        // by rule
+	meta           [][]record.Meta                 // by rule
 	schemas        *schema.Cache[[]*schema.Schema] // by rule
 	matches, skips *service.MetricCounter
 }
@@ -113,11 +118,13 @@ func (v *version) Process(_ context.Context, rec *record.Record, out []*record.R
 		if known != nil {
 			emitted.ValueSchema = v.schemas.Get(known)[rule.Index]
 		}
-		emitted.SetMeta(record.Meta{Name: metaRuleIndex, Value: int64(rule.Index)})
-		if rule.Name != "" {
-			emitted.SetMeta(record.Meta{Name: metaRuleName, Value: rule.Name})
+		if meta := v.meta[rule.Index]; len(rec.Meta) == 0 {
+			emitted.Meta = meta
 		} else {
 			emitted.DeleteMeta(metaRuleName) // an earlier rules_transform may have set it
+			for _, m := range meta {
+				emitted.SetMeta(m)
+			}
 		}
 		out = append(out, emitted)
 	}

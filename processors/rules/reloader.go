@@ -14,6 +14,7 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -29,8 +30,8 @@ type reloadPolicy struct {
 	patience    time.Duration // bounds the attempts in time, as backoff does in number
 }
 
-// A status is the last good rules and what has happened since. It never changes.
-type status struct {
+// A snapshot is the last good rules and what has happened since. It never changes.
+type snapshot struct {
 	rules     *version
 	confirmed time.Time
 	lifetime  lifetime
@@ -46,7 +47,7 @@ type reloader struct {
 	reloadPolicy
 	origin  origin
 	compile func([]byte) (*version, error)
-	status  atomic.Pointer[status]
+	latest  atomic.Pointer[snapshot]
 
 	// The outcome of compiling the latest file, good or bad.
 	file       []byte
@@ -69,17 +70,55 @@ func startReloader(o origin, policy reloadPolicy, res *service.Resources, compil
 		failures: res.Metrics().NewCounter("nekton_rules_reload_failures"),
 		age:      res.Metrics().NewGauge("nekton_rules_age_seconds"),
 	}
+	ctx, stop := context.WithCancel(context.Background())
+	r.stop = stop
+	if _, remote := o.(*server); remote {
+		if starting, oneOfMany := plugin.StartingAlone(res, "rules_transform"); oneOfMany {
+			r.running.Go(func() { r.awaitFirst(ctx, res, starting) })
+			return r, nil
+		}
+	}
 	if err := r.loadFirst(plugin.NewRetrier(res, policy.backoff)); err != nil {
+		stop()
 		o.close()
 		return nil, fmt.Errorf("loading rules from %s: %w", o, err)
 	}
+	r.keepUp(ctx)
+	return r, nil
+}
+
+// keepUp starts the work that follows the first rules.
+func (r *reloader) keepUp(ctx context.Context) {
 	r.reloads.Incr(0) // so that alerts see the first increase
 	r.failures.Incr(0)
-	ctx, stop := context.WithCancel(context.Background())
-	r.stop = stop
 	r.running.Go(func() { r.keepFresh(ctx) })
 	r.running.Go(func() { r.reportAge(ctx) })
-	return r, nil
+}
+
+// awaitFirst is loadFirst for one of several streams. It never gives up on an
+// outage, since nothing would start the stream again.
+func (r *reloader) awaitFirst(ctx context.Context, res *service.Resources, starting *status.Reporter) {
+	defer starting.Clear()
+	endless := r.backoff
+	endless.Attempts = 0
+	err := plugin.NewRetrier(res, endless).Do(ctx, func() error {
+		err := r.load(ctx)
+		if err == nil {
+			return nil
+		}
+		if err = fmt.Errorf("loading rules from %s: %w", r.origin, err); fault.KindOf(err) == fault.KindFatal {
+			return err
+		}
+		starting.Set(status.Starting, err)
+		return fault.Transient(err)
+	})
+	switch {
+	case err == nil:
+		r.keepUp(ctx)
+	case ctx.Err() == nil:
+		starting.Set(status.Failed, err)
+		<-ctx.Done()
+	}
 }
 
 func (r *reloader) loadFirst(retrier *plugin.Retrier) error {
@@ -104,7 +143,7 @@ func (r *reloader) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	previous := r.status.Load()
+	previous := r.latest.Load()
 	if previous == nil || !bytes.Equal(file, r.file) {
 		r.file, r.loggedFailure = file, time.Time{}
 		r.compiled, r.compileErr = r.compile(file)
@@ -121,20 +160,20 @@ func (r *reloader) load(ctx context.Context) error {
 		r.log.Infof("The rules from %s are available again", r.origin)
 	}
 	r.loggedFailure = time.Time{}
-	r.publish(status{rules: r.compiled, confirmed: time.Now(), lifetime: life})
+	r.publish(snapshot{rules: r.compiled, confirmed: time.Now(), lifetime: life})
 	return nil
 }
 
-func (r *reloader) publish(s status) {
+func (r *reloader) publish(s snapshot) {
 	s.superseded = make(chan struct{})
-	if previous := r.status.Swap(&s); previous != nil {
+	if previous := r.latest.Swap(&s); previous != nil {
 		close(previous.superseded)
 	}
 }
 
 func (r *reloader) keepFresh(ctx context.Context) {
 	for failures := 0; ; {
-		wait := min(r.status.Load().lifetime.fresh, r.expireAfter)
+		wait := min(r.latest.Load().lifetime.fresh, r.expireAfter)
 		if failures > 0 {
 			wait = r.backoff.Wait(failures)
 		}
@@ -151,7 +190,7 @@ func (r *reloader) keepFresh(ctx context.Context) {
 }
 
 func (r *reloader) fail(err error) {
-	s := *r.status.Load()
+	s := *r.latest.Load()
 	s.failure = err
 	left := time.Until(r.expiry(&s))
 	if left <= 0 {
@@ -167,7 +206,7 @@ func (r *reloader) fail(err error) {
 
 func (r *reloader) reportAge(ctx context.Context) {
 	for tick := time.Tick(time.Second); ctx.Err() == nil; {
-		r.age.Set(int64(time.Since(r.status.Load().confirmed).Seconds()))
+		r.age.Set(int64(time.Since(r.latest.Load().confirmed).Seconds()))
 		select {
 		case <-ctx.Done():
 		case <-tick:
@@ -176,7 +215,7 @@ func (r *reloader) reportAge(ctx context.Context) {
 }
 
 // expiry returns when the rules may no longer be used.
-func (r *reloader) expiry(s *status) time.Time {
+func (r *reloader) expiry(s *snapshot) time.Time {
 	grace := s.lifetime.whileAsking
 	if s.failure != nil {
 		grace = max(grace, s.lifetime.whileFailing)
@@ -187,14 +226,17 @@ func (r *reloader) expiry(s *status) time.Time {
 // ForBatch returns the current rules. If they have expired, it waits a moment for new ones
 // before it fails, so that a routine refresh is not reported as trouble.
 func (r *reloader) ForBatch(ctx context.Context) (plugin.Processor, error) {
-	s := r.status.Load()
+	s := r.latest.Load()
+	if s == nil {
+		return nil, fault.Transient(fmt.Errorf("the rules from %s have not been loaded yet", r.origin))
+	}
 	if time.Now().After(r.expiry(s)) {
 		select {
 		case <-s.superseded:
 		case <-time.After(time.Second):
 		case <-ctx.Done():
 		}
-		s = r.status.Load()
+		s = r.latest.Load()
 	}
 	overdue := time.Since(r.expiry(s))
 	if overdue <= 0 {

@@ -59,6 +59,12 @@ groups:
         annotations:
           summary: "{{ $labels.job }} {{ $labels.stream }} on {{ $labels.instance }} has skipped bad records. The log has their offsets."
 
+      - alert: NektonRecordsMissed
+        expr: increase(nekton_records_missed[15m]) > 0 or (nekton_records_missed > 0 unless last_over_time(nekton_records_missed[1h] offset 15m))
+        labels: {severity: critical}
+        annotations:
+          summary: "Records of {{ $labels.topic }} were deleted before {{ $labels.job }} {{ $labels.stream }} read them. The log has their offsets."
+
       - alert: NektonDeadLetters
         expr: increase(nekton_records_dead_lettered[15m]) > 0 or (nekton_records_dead_lettered > 0 unless last_over_time(nekton_records_dead_lettered[1h] offset 15m))
         labels: {severity: warning}

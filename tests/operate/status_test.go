@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -221,4 +222,30 @@ func TestAFatalErrorBehindStdinDoesNotWaitForTheShutdownTimeout(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 1, p.Wait())
 	assert.Contains(t, lastLine(p), "Stopped: ems: EMS answered 401")
+}
+
+func TestARulesServerThatIsDownHoldsOnlyItsOwnStream(t *testing.T) {
+	j, _ := newJob(t, 1)
+	var up atomic.Bool
+	rules, requests := counted(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !up.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprint(w, `[{"query":"*:*","template":{"m":"{{n}}"}}]`)
+	}))
+	rules.Start()
+	j.processors = fmt.Sprintf("{rules_transform: {url: %q, retry: {max_retries: 1, max_wait: 50ms}}}", rules.URL)
+	other := harness.WriteFile(t, "other.yaml", "input: {generate: {mapping: root = 1}}\noutput: {drop: {}}")
+	address := harness.FreeAddress(t)
+	s := stream{harness.Start(t, harness.Command(t, nil, "streams", "--set", "http.address="+address, j.file(), other)), t, "/p/ready"}
+	s.HTTP = address
+	s.becomes("starting", http.StatusServiceUnavailable, "the rules_transform processor: loading rules from")
+	j.kafka.ProduceValues("source", row(1))
+	harness.Until(t, "the other stream runs, and this one keeps asking", func() bool {
+		status, _ := s.Get("/other/ready")
+		return status == http.StatusOK && requests.Load() > 5
+	})
+	up.Store(true)
+	assert.Equal(t, `{"m":1}`, string(j.kafka.WaitForRecords("sink", 1)[0].Value))
+	s.runs()
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -119,14 +120,15 @@ func read(doc []byte) (e Event, outer envelope, err error) {
 }
 
 func (e *Event) readHeaders(r *jsondoc.Reader) error {
-	return r.Fields(func(name []byte) error {
-		value, err := r.Raw()
-		for h, known := range &HeaderNames {
-			if string(name) == known {
-				e.Headers[h] = value
-				break
-			}
+	var next int // events mostly have their headers in the order of HeaderNames
+	return r.Values(func(name []byte, value jsontext.Value) error {
+		if next >= len(HeaderNames) || string(name) != HeaderNames[next] {
+			next = slices.Index(HeaderNames[:], string(name))
 		}
-		return err
+		if next >= 0 {
+			e.Headers[next] = value
+		}
+		next++
+		return nil
 	})
 }

@@ -56,6 +56,7 @@ func (s *Set) Apply(json []byte) ([]Result, error) {
 		return nil, err
 	}
 	doc, results := template.NewDocument(json), make([]Result, len(matches))
+	defer doc.Release()
 	for i, n := range matches {
 		rule := &s.Rules[n]
 		rendered, err := rule.Template.Render(doc)

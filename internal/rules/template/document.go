@@ -2,9 +2,11 @@ package template
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,13 +22,23 @@ type Document struct {
 	name, raw []byte // name is set for the members of an object
 	parts     []Document
 	byName    map[string]*Document
+	all       *[]Document // holds the parts of the whole document, and of its parts
 	opened    bool
 	compacted bool
 }
 
+var spareParts = sync.Pool{New: func() any { return new([]Document) }}
+
 // NewDocument wraps JSON that is known to be valid. It is never changed.
 func NewDocument(json []byte) *Document {
-	return &Document{raw: bytes.TrimSpace(json)}
+	return &Document{raw: bytes.TrimSpace(json), all: spareParts.Get().(*[]Document)}
+}
+
+// Release lets the next Document use this one's memory. Results stay valid.
+func (d *Document) Release() {
+	clear(*d.all)
+	*d.all = (*d.all)[:0]
+	spareParts.Put(d.all)
 }
 
 func (d *Document) kind() jsontext.Kind { return jsontext.Value(d.raw).Kind() }
@@ -39,18 +51,21 @@ func (d *Document) children() []Document {
 		return d.parts
 	}
 	d.opened = true
-	d.parts = make([]Document, 0, min(len(d.raw)/16+1, 16))
+	first := len(*d.all)
+	add := func(name []byte, raw jsontext.Value) error {
+		*d.all = append(*d.all, Document{name: name, raw: raw, all: d.all, compacted: d.compacted})
+		return nil
+	}
 	_ = jsondoc.Read(d.raw, func(r *jsondoc.Reader) error { // cannot fail on valid JSON
-		add := func(name jsontext.Value) error {
-			raw, err := r.Raw()
-			d.parts = append(d.parts, Document{name: jsondoc.Text(name), raw: raw, compacted: d.compacted})
-			return err
-		}
 		if d.kind() == '{' {
-			return r.Object(add)
+			return r.Values(add)
 		}
-		return r.Array(func() error { return add(nil) })
+		return r.Array(func() error {
+			raw, err := r.Raw()
+			return cmp.Or(err, add(nil, raw))
+		})
 	})
+	d.parts = slices.Clip((*d.all)[first:])
 	return d.parts
 }
 

@@ -106,11 +106,10 @@ func (c *Converter) convertFields(doc []byte, s *schema.Schema) ([]byte, *schema
 	out, copied := make([]byte, 0, len(doc)+growthPerField*len(c.Fields)), 0
 	present := make([]bool, len(c.Fields))
 	err := jsondoc.Read(doc, func(r *jsondoc.Reader) error {
-		return r.Fields(func(name []byte) error {
+		return r.Values(func(name []byte, value jsontext.Value) (err error) {
 			i := c.fieldNamed(name)
-			value, err := r.Raw()
-			if i < 0 || err != nil {
-				return err
+			if i < 0 {
+				return nil
 			}
 			end := int(r.InputOffset())
 			if out, err = c.Append(append(out, doc[copied:end-len(value)]...), value, p.fields[i]); err != nil {

@@ -38,7 +38,7 @@ func (c *Converter) read(value jsontext.Value, s *schema.Schema) (time.Time, err
 		kind == '"' && s.Is(schema.Bytes, schema.Fixed):
 		return time.Time{}, fmt.Errorf("%s, but its schema says %s", expected, s.Kind)
 	case kind == '0':
-		n, err := strconv.ParseInt(string(value), 10, 64)
+		n, err := parseInt(value)
 		if err != nil {
 			return time.Time{}, errors.New(expected + ", found another kind of number")
 		}
@@ -57,6 +57,11 @@ func (c *Converter) read(value jsontext.Value, s *schema.Schema) (time.Time, err
 }
 
 func (c *Converter) parse(text []byte, s *schema.Schema) (time.Time, error) {
+	if c.Format == nil && (s == nil || s.Kind == schema.String) {
+		if t, ok := parseDateTime(text); ok {
+			return t, nil
+		}
+	}
 	if s != nil && s.Kind.IsTemporal() {
 		if t, err := s.Kind.ParseTemporal(string(text)); err == nil {
 			return t, nil

@@ -35,6 +35,8 @@ tests:
       - {series: 'nekton_records_skipped{instance="first"}', values: _x55 1x35}
       - {series: 'nekton_records_skipped{instance="again"}', values: 1x55 2x35}
       - {series: 'nekton_records_skipped{instance="long ago"}', values: 1x90}
+      - {series: 'nekton_records_missed{instance="first"}', values: _x55 50x35}
+      - {series: 'nekton_records_missed{instance="long ago"}', values: 50x90}
       - {series: 'nekton_records_dead_lettered{instance="first"}', values: _x55 1x35}
       - {series: 'nekton_records_dead_lettered{instance="again"}', values: 1x55 2x35}
       - {series: 'nekton_records_dead_lettered{instance="long ago"}', values: 1x90}
@@ -63,6 +65,7 @@ tests:
           - {value: 1, labels: '{alertname="NektonLagHigh", topic="catching up"}'}
           - {value: 1, labels: '{alertname="NektonRecordsSkipped", instance="first"}'}
           - {value: 1, labels: '{alertname="NektonRecordsSkipped", instance="again"}'}
+          - {value: 1, labels: '{alertname="NektonRecordsMissed", instance="first"}'}
           - {value: 1, labels: '{alertname="NektonDeadLetters", instance="first"}'}
           - {value: 1, labels: '{alertname="NektonDeadLetters", instance="again"}'}
           - {value: 1, labels: '{alertname="NektonRulesStale", instance="failing"}'}
