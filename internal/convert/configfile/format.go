@@ -80,6 +80,9 @@ func yamlOr(lines format, text string) (format, error) {
 	}
 	asYAML := documents[0].children
 	asProperties, _ := readProperties(text) // none, if these are not properties
+	if slices.ContainsFunc(asProperties, func(e Entry) bool { return strings.HasPrefix(e.Value, "#{") }) {
+		return lines, nil // Ably's placeholder, which would be a comment in YAML
+	}
 	for i, e := range asProperties {
 		if i >= len(asYAML) || e.Key != asYAML[i].key || strings.TrimSpace(e.Value) != asYAML[i].text {
 			return 0, fmt.Errorf("line %d: YAML and Java's properties read this differently; give the file a name that ends in .yaml or .properties", e.Line)

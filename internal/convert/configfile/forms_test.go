@@ -89,6 +89,7 @@ func TestTheExtensionDecidesBetweenYAMLAndProperties(t *testing.T) {
 	_, err := Read([]byte(text), Options{Path: "-"})
 	assert.ErrorContains(t, err, "line 2: YAML and Java's properties read this differently")
 	assert.Equal(t, settings{"connector.class": "C", "a": "b c"}, read(t, "connector.class: C\na: b c\n", ""))
+	assert.Equal(t, settings{"connector.class": "C", "channel": "#{topic}"}, read(t, "connector.class: C\nchannel: #{topic}\n", ""))
 }
 
 func TestWhatWouldBeMisreadIsRefused(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -176,7 +177,7 @@ func isPlainVariable(p *syntax.ParamExp) bool {
 	if p.Param == nil || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil {
 		return false
 	}
-	return p.Exp == nil || strings.Contains(":- :? :=", p.Exp.Op.String())
+	return p.Exp == nil || slices.Contains([]string{"-", "?", "="}, strings.TrimPrefix(p.Exp.Op.String(), ":"))
 }
 
 func (w word) variable() Entry {
