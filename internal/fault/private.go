@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,6 +50,14 @@ func List(names []Private) Private {
 	}
 	known := slices.DeleteFunc(slices.Clone(names), Private.isHidden)
 	return Private{listed(names, len(names)), listed(known, len(names))}
+}
+
+// Words returns the text of an error that Errorf made, to go into another message.
+func Words(err error) Private {
+	if hidden, ok := errors.AsType[*hiddenError](err); ok {
+		return Private{hidden.text, hidden.what}
+	}
+	return Private{err.Error(), err.Error()}
 }
 
 func (p Private) isHidden() bool { return p.Text != p.Instead }

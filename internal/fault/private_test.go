@@ -15,6 +15,8 @@ func TestErrorfHoldsBackUnknownNames(t *testing.T) {
 	hidden, _ := Hidden(err)
 	assert.Equal(t, `field "order.lines.a@example.com" among order, a@example.com: EOF`, hidden)
 
+	assert.Equal(t, Private{`in "a@example.com"`, "in #3"}, Words(Errorf("in %v", mail)))
+
 	err = Errorf("field %v", Path(order, lines))
 	assert.EqualError(t, err, `field "order.lines"`)
 	_, ok := Hidden(err)

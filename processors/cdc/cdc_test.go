@@ -94,7 +94,7 @@ func TestQlik(t *testing.T) {
 		"key named twice":       {fields: `primary_keys: ["id, id"]`, event: insert, want: inserted("topic")},
 		"text as Kafka key":     {event: insert, metadata: []string{record.MetaKey, `private`}, fails: "set primary_keys"},
 		"no Kafka key":          {event: insert, fails: "set primary_keys"},
-		"missing key":           {fields: "primary_keys: [ID]", event: insert, fails: `primary key "ID" is missing (columns: 1 that no schema names)`},
+		"missing key":           {fields: "primary_keys: [ID]", event: insert, fails: `primary key "ID" is missing (columns: id)`},
 		"null key":              {fields: byID, event: qlikEvent("UPDATE", `{"id":null}`, `{"id":1}`, "null"), fails: `primary key "id" is null`},
 		"no row":                {fields: byID, event: qlikEvent("UPDATE", "null", `{"id":1}`, `"01"`), fails: "lacks its new values"},
 		"refresh":               {fields: byID, event: qlikEvent("refresh", `{"id":1}`, "null", `""`), want: inserted("topic")},

@@ -160,7 +160,7 @@ func (n *normalizer) keyOf(rec *record.Record, c change) (key row, err error) {
 		}
 		switch known := len(n.keys) > 0 || found.declared != nil; {
 		case !ok:
-			return nil, fault.Errorf("primary key %v is missing (columns: %v); names are case-sensitive", fault.Name(name, i+1, known), n.list(slices.Clone(first).withRest(second)))
+			return nil, fault.Errorf("primary key %v is missing (columns: %v); names are case-sensitive", fault.Name(name, i+1, known), n.list(slices.Clone(first).withRest(second), name, known))
 		case found.isNull():
 			return nil, fault.Errorf("primary key %v is null", fault.Name(name, i+1, known))
 		}
@@ -169,10 +169,13 @@ func (n *normalizer) keyOf(rec *record.Record, c change) (key row, err error) {
 	return key, nil
 }
 
-func (n *normalizer) list(columns row) fault.Private {
+// list also names a column that is a known key in another case.
+func (n *normalizer) list(columns row, key string, known bool) fault.Private {
 	names := make([]fault.Private, len(columns))
 	for i, c := range columns {
-		names[i] = n.types.nameOf(c)
+		if names[i] = n.types.nameOf(c); known && strings.EqualFold(c.name, key) {
+			names[i] = fault.Name(c.name, c.place, true)
+		}
 	}
 	return fault.List(names)
 }

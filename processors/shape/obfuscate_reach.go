@@ -137,7 +137,7 @@ func nearestField(s *schema.Schema, path string) string {
 	// Breadth first, so that the limit cuts off a recursive schema's depths.
 	queue, wanted := []field{{"", alternatives(s)}}, fold(path)
 	nearest, least := "", math.MaxInt
-	for i := 0; i < min(len(queue), mostFields); i++ {
+	for i := 0; i < len(queue) && i < mostFields; i++ {
 		f := queue[i]
 		// The right name in another place is nearly as good as the right path.
 		if have := fold(f.path); f.path != "" && f.path != path {
