@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,11 +49,19 @@ func (f *flow) obfuscate(c *pipeline.Component) {
 		f.report.add(c, true, "obfuscate-order", "after json_chunks the fields are text inside chunks, and stay unmasked; move obfuscate before json_chunks")
 	}
 	for _, field := range c.List("fields") {
-		if f.after("flatten") && strings.Contains(field.Value, ".") {
+		if f.after("flatten") && leadsIntoAnObject(field.Value) {
 			f.report.add(c, true, "obfuscate-order", "after flatten the path "+field.Value+" matches nothing, so the field stays unmasked; move obfuscate before flatten")
 		}
 	}
 }
+
+// leadsIntoAnObject reports whether an obfuscation path has more than one step.
+func leadsIntoAnObject(path string) bool {
+	path = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(path), "$"), ".")
+	return !oneStep.MatchString(path)
+}
+
+var oneStep = regexp.MustCompile(`^(?:[^.\[]*|\['[^']*'\]|\["[^"]*"\])$`)
 
 // passesOverFailed reports whether failed messages never reach the current processor.
 func (f *flow) passesOverFailed() bool {
