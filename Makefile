@@ -20,8 +20,9 @@ export RAPID_SEED ?= 1
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-# Which of the benchmarks in tests/bench to run.
-BENCH ?= Compare|Scaling|Soak
+# Which of the benchmarks in tests/bench to run, and their flags, such as "-budget 5m".
+BENCH ?= Compare|Bloblang|Steady|Idle|Scaling|Soak
+BENCH_FLAGS ?=
 
 .PHONY: build dist demo test integration lint bench docs clean
 
@@ -54,7 +55,7 @@ $(LINT):
 	GOBIN=$(abspath $(@D)) GOFLAGS='$(QUICK_GOFLAGS)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 bench:
-	go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./tests/bench
+	go test -tags integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 4h ./tests/bench $(BENCH_FLAGS)
 
 docs:
 	go test ./tests/docs -run TestComponentReference -update

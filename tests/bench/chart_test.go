@@ -14,8 +14,8 @@ import (
 	"github.com/nekton/nekton/tests/internal/harness"
 )
 
-// publishChart draws CPU efficiency and memory side by side, a bar for each result.
-func publishChart(b *testing.B, results []result) {
+// publishChart draws CPU efficiency and memory side by side, a bar for each contender.
+func publishChart(b *testing.B, all []*workload) {
 	const width, top, rowHeight, groupGap, longestBar = 900, 44, 20, 10, 220
 	panels := []struct {
 		title string
@@ -33,26 +33,30 @@ func publishChart(b *testing.B, results []result) {
 	largest := make([]float64, len(panels))
 	for i, panel := range panels {
 		text(panel.x, 26, "bold", panel.title)
-		for _, r := range results {
-			largest[i] = max(largest[i], r.median(panel.pick))
+		for _, w := range all {
+			for _, c := range w.contenders {
+				largest[i] = max(largest[i], c.summary(panel.pick).median)
+			}
 		}
 	}
 	y := top
-	for _, r := range results {
-		colour := "#a8b0b9"
-		if r.program == nekton {
-			colour = "#0b6e8a"
-			y += groupGap
-			text(12, y, "bold", r.workload)
+	for _, w := range all {
+		y += groupGap
+		text(12, y, "bold", w.name)
+		for _, c := range w.contenders {
+			colour := "#a8b0b9"
+			if c.program == nekton {
+				colour = "#0b6e8a"
+			}
+			text(135, y, "normal", c.program)
+			for i, panel := range panels {
+				value := c.summary(panel.pick).median
+				length := max(int(longestBar*value/largest[i]), 1)
+				fmt.Fprintf(&body, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"14\" fill=%q/>\n", panel.x, y-12, length, colour)
+				text(panel.x+length+6, y, "normal", rounded(value))
+			}
+			y += rowHeight
 		}
-		text(135, y, "normal", r.program)
-		for i, panel := range panels {
-			value := r.median(panel.pick)
-			length := max(int(longestBar*value/largest[i]), 1)
-			fmt.Fprintf(&body, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"14\" fill=%q/>\n", panel.x, y-12, length, colour)
-			text(panel.x+length+6, y, "normal", rounded(value))
-		}
-		y += rowHeight
 	}
 	svg := fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12" fill="#1f2328">`+
 		"\n<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n%s</svg>\n", width, y, &body)

@@ -17,6 +17,9 @@ import (
 // A check says which event an output came from, and fails unless it is right.
 type check func(output []byte) (id int64, err error)
 
+// A checker makes the check for one run.
+type checker func(*run) check
+
 func same[T comparable](got, want T) error {
 	if got != want {
 		return fmt.Errorf("got %+v, want %+v", got, want)
@@ -32,13 +35,15 @@ func (r *run) checkOrder(got typedOrder, decodeErr error) (int64, error) {
 	return got.ID, same(got, wantedOrder(got.ID, r.source.note))
 }
 
-func (r *run) checkJSONRow(output []byte) (int64, error) {
-	var got typedOrder
-	err := json.Unmarshal(output, &got, json.RejectUnknownMembers(true))
-	return r.checkOrder(got, err)
+func jsonRows(r *run) check {
+	return func(output []byte) (int64, error) {
+		var got typedOrder
+		err := json.Unmarshal(output, &got, json.RejectUnknownMembers(true))
+		return r.checkOrder(got, err)
+	}
 }
 
-func (r *run) checkAvroRow() check {
+func avroRows(r *run) check {
 	var once sync.Once
 	var schema avro.Schema
 	return func(output []byte) (int64, error) {
@@ -60,13 +65,15 @@ func (r *run) checkAvroRow() check {
 	}
 }
 
-func (r *run) checkCopy(output []byte) (int64, error) {
-	digits, _, _ := bytes.Cut(bytes.TrimPrefix(output, []byte(`{"data":{"id":`)), []byte(","))
-	id, err := strconv.ParseInt(string(digits), 10, 64)
-	if err != nil || !bytes.Equal(output, r.source.value(id)) {
-		return 0, fmt.Errorf("an event has changed: %s", output)
+func copies(r *run) check {
+	return func(output []byte) (int64, error) {
+		digits, _, _ := bytes.Cut(bytes.TrimPrefix(output, []byte(`{"data":{"id":`)), []byte(","))
+		id, err := strconv.ParseInt(string(digits), 10, 64)
+		if err != nil || !bytes.Equal(output, r.source.value(id)) {
+			return 0, fmt.Errorf("an event has changed: %s", output)
+		}
+		return id, nil
 	}
-	return id, nil
 }
 
 // alert is what a rule emits.
@@ -76,11 +83,13 @@ type alert struct {
 	Text string `json:"text"`
 }
 
-func (r *run) checkAlert(output []byte) (int64, error) {
-	var got alert
-	if err := json.Unmarshal(output, &got, json.RejectUnknownMembers(true)); err != nil {
-		return 0, err
+func alerts(*run) check {
+	return func(output []byte) (int64, error) {
+		var got alert
+		if err := json.Unmarshal(output, &got, json.RejectUnknownMembers(true)); err != nil {
+			return 0, err
+		}
+		o := wantedOrder(got.ID, "")
+		return got.ID, same(got, alert{o.ID, o.ID % shops, fmt.Sprintf("%s paid %d", o.Customer, o.Total)})
 	}
-	o := wantedOrder(got.ID, "")
-	return got.ID, same(got, alert{o.ID, o.ID % shops, fmt.Sprintf("%s paid %d", o.Customer, o.Total)})
 }

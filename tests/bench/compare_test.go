@@ -8,100 +8,88 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nekton/nekton/tests/internal/harness"
+	"github.com/dustin/go-humanize"
 )
 
-var repeats = flag.Int("runs", 3, "how often to run each contender")
+var backlog = flag.Int("backlog", 2_000_000, "the records that wait for each run")
 
 // The names of programs and workloads in the tables.
 const (
-	nekton, bloblang       = "nekton", "Bloblang"
-	connect, frugalConnect = "Kafka Connect", "Kafka Connect, small heap"
-	bareLoop               = "Bare franz-go loop"
-	jsonDiscard, plainCopy = "JSON, discarded", "Plain copy"
-	jsonKafka, emsUpload   = "JSON to Kafka", "JSON to EMS"
-	avroDiscard, avroKafka = "Avro, discarded", "Avro to Kafka"
-	hundredRules           = "100 rules"
+	nekton, release, bloblang = "nekton", "nekton " + releaseCommit, "Bloblang"
+	bareLoop                  = "Bare franz-go loop"
+	jsonDiscard, jsonKafka    = "JSON, discarded", "JSON to Kafka"
+	emsUpload, hundredRules   = "JSON to EMS", "100 rules"
 )
 
-// Backlogs, in records. The longest warms a JVM up, and the shortest suits slow contenders.
-const longBacklog, mediumBacklog, shortBacklog = 3_000_000, 1_500_000, 400_000
+// versions enters this checkout and the release for the same pipeline, ahead of others.
+func versions(prepare preparer, others ...*contender) []*contender {
+	return append([]*contender{{program: nekton, prepare: prepare}, {program: release, prepare: prepare}}, others...)
+}
 
-type starter = func() *harness.Process
-
-func contenders() []contender {
-	long, medium, short, avro := standard(longBacklog), standard(mediumBacklog), standard(shortBacklog), standard(mediumBacklog)
+func workloads() []*workload {
+	json, avro := standard(*backlog), standard(*backlog)
 	avro.avro = true
-	return []contender{
-		{jsonDiscard, nekton, long, func(r *run) (sink, starter) { return r.toDiscard(unwrap, r.checkJSONRow) }},
-		{jsonDiscard, connect, long, func(r *run) (sink, starter) { return r.connect(shippedJVM) }},
-		{jsonDiscard, frugalConnect, long, func(r *run) (sink, starter) { return r.connect(frugalJVM) }},
-		{jsonDiscard, bloblang, short, func(r *run) (sink, starter) { return r.toDiscard(unwrapInBloblang, r.checkJSONRow) }},
-		{jsonKafka, nekton, medium, func(r *run) (sink, starter) { return r.toKafka(unwrap, r.checkJSONRow) }},
-		{jsonKafka, bloblang, short, func(r *run) (sink, starter) { return r.toKafka(unwrapInBloblang, r.checkJSONRow) }},
-		{plainCopy, nekton, medium, func(r *run) (sink, starter) { return r.toKafka("", r.checkCopy) }},
-		{plainCopy, bareLoop, medium, (*run).copyLoop},
-		{avroDiscard, nekton, avro, func(r *run) (sink, starter) { return r.toDiscard(decodeAvro+unwrap, r.checkJSONRow) }},
-		{avroKafka, nekton, avro, func(r *run) (sink, starter) { return r.toKafka(decodeAvro+unwrap+encodeAvro, r.checkAvroRow()) }},
-		{emsUpload, nekton, short, func(r *run) (sink, starter) { return r.toEMS(unwrap, time.DateTime) }},
-		{emsUpload, bloblang, short, func(r *run) (sink, starter) { return r.toEMS(unwrapInBloblang, time.RFC3339) }},
-		{hundredRules, nekton, short, func(r *run) (sink, starter) { return r.toDiscard(rules(), r.checkAlert) }},
-		{hundredRules, bloblang, standard(shortBacklog / 4), func(r *run) (sink, starter) { return r.toDiscard(rulesInBloblang(), r.checkAlert) }},
+	return []*workload{
+		{name: jsonDiscard, source: json, contenders: versions(toDiscard(unwrap, jsonRows), connects(connectToDiscard)...)},
+		{name: jsonKafka, source: json, contenders: versions(toKafka("", unwrap, jsonRows), connects(connectToKafka)...)},
+		{name: "Plain copy", source: json, contenders: versions(toKafka("", "", copies), &contender{program: bareLoop, prepare: copyLoop})},
+		{name: "Avro, discarded", source: avro, contenders: versions(toDiscard(decodeAvro+unwrap, jsonRows))},
+		{name: "Avro to Kafka", source: avro, contenders: versions(toKafka("", decodeAvro+unwrap+encodeAvro, avroRows))},
+		{name: emsUpload, source: json, contenders: versions(toEMS(unwrap, time.DateTime))},
+		{name: hundredRules, source: json, contenders: versions(toDiscard(rules(), alerts))},
 	}
 }
 
-// BenchmarkCompare rewrites the comparison, unless a filter left some runs out.
+// BenchmarkCompare sets nekton against its release, Kafka Connect and the bare loop.
 func BenchmarkCompare(b *testing.B) {
-	if results, complete := startRig(b).measureAll(contenders(), true); complete {
-		publish(b, "comparison", environment(b)+"\n"+comparisonTable(results))
-		publish(b, "ratios", ratiosTable(results))
-		publishChart(b, results)
+	r, all := startRig(b), workloads()
+	r.measureBacklogs(all, shortWindow)
+	r.publish("comparison", environment(b)+figuresTable(all, perCPUSecond, perSecond, peakMB, firstSeconds))
+	r.publish("ratios", ratiosTable(all, perCPUSecond, peakMB))
+	if r.publishing() {
+		publishChart(b, all)
 	}
+}
+
+// BenchmarkBloblang sets nekton's processors against a mapping that does the same.
+func BenchmarkBloblang(b *testing.B) {
+	pair := func(name string, ours, mapped preparer) *workload {
+		return &workload{name: name, source: standard(*backlog), contenders: []*contender{{program: nekton, prepare: ours}, {program: bloblang, prepare: mapped}}}
+	}
+	r, all := startRig(b), []*workload{
+		pair(jsonDiscard, toDiscard(unwrap, jsonRows), toDiscard(unwrapInBloblang, jsonRows)),
+		pair(jsonKafka, toKafka("", unwrap, jsonRows), toKafka("", unwrapInBloblang, jsonRows)),
+		pair(emsUpload, toEMS(unwrap, time.DateTime), toEMS(unwrapInBloblang, time.RFC3339)),
+		pair(hundredRules, toDiscard(rules(), alerts), toDiscard(rulesInBloblang(), alerts)),
+	}
+	r.measureBacklogs(all, shortWindow)
+	r.publish("bloblang", environment(b)+figuresTable(all, perCPUSecond, perSecond, peakMB)+"\n"+ratiosTable(all, perCPUSecond, peakMB))
 }
 
 // BenchmarkScaling grows one thing at a time.
 func BenchmarkScaling(b *testing.B) {
-	base := standard(shortBacklog)
-	partitions, size, backlog := base, base, base
+	base := standard(*backlog / 4)
+	partitions, size, longer := base, base, base
 	partitions.partitions *= 10
 	size.eventBytes *= 10
-	backlog.records *= 10
-	toKafka := func(r *run) (sink, starter) { return r.toKafka(unwrap, r.checkJSONRow) }
-	results, complete := startRig(b).measureAll([]contender{
-		{"Base", nekton, base, toKafka},
-		{"10× the partitions", nekton, partitions, toKafka},
-		{"10× the record size", nekton, size, toKafka},
-		{"10× the backlog", nekton, backlog, toKafka},
-	}, false)
-	if complete {
-		publish(b, "scaling", scalingTable(results))
+	longer.records *= 10
+	alone := func(name string, source shape) *workload {
+		return &workload{name: name, source: source, contenders: []*contender{{program: nekton, prepare: toKafka("", unwrap, jsonRows)}}}
 	}
-}
+	r, all := startRig(b), []*workload{
+		alone("Base", base), alone("10× the partitions", partitions), alone("10× the record size", size), alone("10× the backlog", longer),
+	}
+	r.measureBacklogs(all, time.Hour)
 
-// result is all the runs of one contender.
-type result struct {
-	contender
-	eventBytes int
-	runs       []figures
-}
-
-// measureAll takes the contenders in turn, so that the machine's drift hits all alike.
-func (r *rig) measureAll(all []contender, withLatency bool) (results []result, complete bool) {
-	results = make([]result, len(all))
-	done := 0
-	for round := range *repeats {
-		for i, c := range all {
-			r.b.Run(fmt.Sprint(c.workload, "/", c.program, "/", round+1), func(b *testing.B) {
-				run := r.newRun(b, c.backlog)
-				f := run.measure(c, withLatency)
-				results[i] = result{c, len(run.source.value(int64(c.backlog.records / 2))), append(results[i].runs, f)}
-				done++
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(f.perCPUSecond, "records/cpu-s")
-				b.ReportMetric(f.perSecond, "records/s")
-				b.ReportMetric(f.peakMB, "peak-MB")
+	rows := [][]string{{"Case", "Partitions", "Event bytes", "Backlog", perCPUSecond.title, "MB per CPU-second", peakMB.title, "Runs"}}
+	for _, w := range all {
+		for _, c := range w.contenders {
+			eventBytes, rate := len(r.dataset(w.source).value(int64(w.source.records/2))), c.summary(perCPUSecond)
+			rows = append(rows, []string{
+				w.name, fmt.Sprint(w.source.partitions), humanize.Comma(int64(eventBytes)), humanize.Comma(int64(w.source.records)),
+				rate.cell(), rounded(rate.median * float64(eventBytes) / 1e6), c.summary(peakMB).cell(), fmt.Sprint(rate.runs),
 			})
 		}
 	}
-	return results, done == *repeats*len(all) && !r.b.Failed()
+	r.publish("scaling", table(1, rows...))
 }

@@ -6,8 +6,10 @@ import (
 	_ "embed"
 	"fmt"
 	"strconv"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/hamba/avro/v2"
@@ -32,22 +34,26 @@ func standard(records int) shape { return shape{records: records, partitions: 12
 
 // rig is the servers that all runs share.
 type rig struct {
-	b        *testing.B
-	kafka    *kafkatest.Real
-	registry *standin.Server
-	datasets map[shape]*dataset
-	runs     int
+	b            *testing.B
+	kafka        *kafkatest.Real
+	registry     *standin.Server
+	datasets     map[shape]*dataset
+	runs, topics int
+	began        time.Time
+	// incomplete is set once a run has failed or been left out.
+	incomplete    bool
+	copyLoopBuilt sync.Once
 }
 
 func startRig(b *testing.B) *rig {
 	server, err := standin.Start(standin.Options{})
 	require.NoError(b, err)
 	b.Cleanup(server.Close)
-	return &rig{b: b, kafka: kafkatest.StartReal(b, "log.segment.delete.delay.ms=0"), registry: server, datasets: map[shape]*dataset{}}
+	return &rig{b: b, began: time.Now(), kafka: kafkatest.StartReal(b, "log.segment.delete.delay.ms=0"), registry: server, datasets: map[shape]*dataset{}}
 }
 
 // dataset is a topic in which event id stands at offset id/partitions of
-// partition id%partitions. It grows when latency is measured.
+// partition id%partitions. It grows under a steady load.
 type dataset struct {
 	shape
 	topic, note string
@@ -57,11 +63,17 @@ type dataset struct {
 	b           *testing.B
 }
 
+// dataset returns the one topic of this shape that runs share.
 func (r *rig) dataset(s shape) *dataset {
-	if d := r.datasets[s]; d != nil {
-		return d
+	if r.datasets[s] == nil {
+		r.datasets[s] = r.newDataset(s)
 	}
-	d := &dataset{shape: s, topic: fmt.Sprint("source-", len(r.datasets)), note: note(s.eventBytes), b: r.b}
+	return r.datasets[s]
+}
+
+func (r *rig) newDataset(s shape) *dataset {
+	r.topics++
+	d := &dataset{shape: s, topic: fmt.Sprint("source-", r.topics), note: note(s.eventBytes), b: r.b}
 	d.keys = make([][][]byte, s.partitions)
 	murmur2 := kgo.StickyKeyPartitioner(nil).ForTopic(d.topic)
 	for n := range 100_000 {
@@ -87,7 +99,6 @@ func (r *rig) dataset(s shape) *dataset {
 	}
 	require.NoError(r.b, d.producer.Flush(r.b.Context()))
 	syscall.Sync() // or the first run would share the machine with the writing of its backlog
-	r.datasets[s] = d
 	return d
 }
 

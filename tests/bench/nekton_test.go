@@ -4,8 +4,8 @@ package bench
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
+	"os"
+	"os/exec"
 
 	"github.com/stretchr/testify/require"
 
@@ -26,8 +26,6 @@ const (
     - schema_decode: {registry: {url: "${REGISTRY}"}}`
 	encodeAvro = `
     - schema_encode: {registry: {url: "${REGISTRY}"}, subject: rows-value}`
-	keepFirstOfBatch = `
-    - {label: discard, select_parts: {parts: [0]}}`
 )
 
 // conditions are each rule's second clause: a range, a phrase, a prefix, a negation.
@@ -57,40 +55,63 @@ func rulesInBloblang() string {
 	return text + "\n          ]\n    - unarchive: {format: json_array}"
 }
 
-// nekton returns what starts the binary, on default settings but for input.
-func (r *run) nekton(input, processors, output string) func() *harness.Process {
+// pipeline returns a configuration that has default settings but for input.
+func (r *run) pipeline(group, input, processors, output string) string {
 	if processors == "" {
 		processors = " []"
 	}
-	yaml := fmt.Sprintf("input:\n  kafka: {seed_brokers: [%q], topics: [%s], consumer_group: %s, %s}\npipeline:\n  processors:%s\noutput: %s\nhttp: {debug_endpoints: %t}\n",
-		r.kafka.Address, r.source.topic, r.name, input, processors, output, r.profiled)
-	harness.Binary(r.b) // built before the clock starts
-	return func() *harness.Process { return harness.PipelineYAML(r.b, yaml, "REGISTRY="+r.registry.URL) }
+	return fmt.Sprintf("input:\n  kafka: {seed_brokers: [%q], topics: [%s], consumer_group: %s, %s}\npipeline:\n  processors:%s\noutput: %s\n",
+		r.kafka.Address, r.source.topic, group, input, processors, output)
 }
 
-func (r *run) toDiscard(processors string, check check) (sink, func() *harness.Process) {
-	var process *harness.Process
-	s, port := r.discardingSink(check, func() int {
-		require.Zero(r.b, process.Metric("processor_error"))
-		_, metrics := process.Get("/metrics")
-		_, line, _ := strings.Cut(metrics, `processor_received{label="discard"`)
-		count, err := strconv.ParseFloat(strings.Fields(line)[1], 64)
-		require.NoError(r.b, err)
-		return int(count)
-	})
-	start := r.nekton("", processors+keepFirstOfBatch, fmt.Sprintf(`{reject_errored: {socket: {network: tcp, address: "127.0.0.1:%d"}}}`, port))
-	return s, func() *harness.Process {
-		process = start()
+func (r *run) kafkaOutput() string {
+	return fmt.Sprintf(`{kafka: {seed_brokers: [%q], topic: %s}}`, r.kafka.Address, r.name)
+}
+
+// nekton returns what starts the run's version of the binary with a subcommand and its files.
+func (r *run) nekton(subcommand string, files ...string) starter {
+	binary := harness.Binary(r.b)
+	if r.program == release {
+		binary = releaseBinary(r.b)
+	}
+	address := harness.FreeAddress(r.b)
+	args := []string{subcommand, "--set", "http.address=" + address, "--set", fmt.Sprint("http.debug_endpoints=", r.profiled)}
+	cmd := exec.Command(binary, append(args, files...)...)
+	cmd.Dir, cmd.Env = r.b.TempDir(), append(os.Environ(), "REGISTRY="+r.registry.URL)
+	return func() *harness.Process {
+		process := harness.Start(r.b, cmd)
+		process.HTTP = address
 		return process
 	}
 }
 
-func (r *run) toKafka(processors string, check check) (sink, func() *harness.Process) {
-	return r.kafkaSink(check), r.nekton("", processors, fmt.Sprintf(`{kafka: {seed_brokers: [%q], topic: %s}}`, r.kafka.Address, r.name))
+func (r *run) onePipeline(input, processors, output string) starter {
+	return r.nekton("run", harness.WriteFile(r.b, "pipeline.yaml", r.pipeline(r.name, input, processors, output)))
 }
 
-func (r *run) toEMS(processors, timeLayout string) (sink, func() *harness.Process) {
-	s, endpoint := r.emsSink(timeLayout)
-	return s, r.nekton("batching: {count: 2000, period: 2s}", processors,
-		fmt.Sprintf(`{ems: {endpoint: %q, authorization: %q, table: orders, primary_keys: [id]}}`, endpoint, emsKey))
+// toDiscard drops the rows, so its check runs the same processors again, to Kafka.
+func toDiscard(processors string, rows checker) preparer {
+	return func(r *run) (sink, starter) {
+		sent := func() int { return int(r.process.Metric("output_sent")) }
+		return sink{progress: sent, verify: func() {
+			require.Equal(r.b, r.source.records, sent())
+			kept := r.newRun(r.b, r.program)
+			kept.start(r.source, toKafka("", processors, rows))
+			kept.finish()
+		}}, r.onePipeline("", processors, "{reject_errored: {drop: {}}}")
+	}
+}
+
+func toKafka(input, processors string, rows checker) preparer {
+	return func(r *run) (sink, starter) {
+		return r.kafkaSink(rows), r.onePipeline(input, processors, r.kafkaOutput())
+	}
+}
+
+func toEMS(processors, timeLayout string) preparer {
+	return func(r *run) (sink, starter) {
+		s, endpoint := r.emsSink(timeLayout)
+		return s, r.onePipeline("batching: {count: 2000, period: 2s}", processors,
+			fmt.Sprintf(`{ems: {endpoint: %q, authorization: %q, table: orders, primary_keys: [id]}}`, endpoint, emsKey))
+	}
 }

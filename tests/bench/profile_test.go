@@ -19,23 +19,20 @@ import (
 func BenchmarkProfile(b *testing.B) {
 	rig := startRig(b)
 	var profiles []*profile.Profile
-	for _, c := range contenders() {
-		if c.program != nekton {
-			continue
-		}
-		b.Run(c.workload, func(b *testing.B) {
-			r := rig.newRun(b, c.backlog)
+	for _, w := range workloads() {
+		b.Run(w.name, func(b *testing.B) {
+			r := rig.newRun(b, nekton)
 			r.profiled = true
-			sink, start := c.prepare(r)
-			process := start()
-			harness.Until(b, "records arrive", func() bool { return sink.progress() > 0 })
-			status, body := process.Get("/debug/pprof/profile?seconds=8")
+			r.start(r.dataset(w.source), w.contenders[0].prepare)
+			r.firstOutput()
+			status, body := r.process.Get("/debug/pprof/profile?seconds=5")
 			require.Equal(b, http.StatusOK, status)
 			parsed, err := profile.ParseData([]byte(body))
 			require.NoError(b, err)
 			profiles = append(profiles, parsed)
 		})
 	}
+	require.False(b, b.Failed())
 	merged, err := profile.Merge(profiles)
 	require.NoError(b, err)
 	// The compiler has no use for this machine's paths.

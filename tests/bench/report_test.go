@@ -3,13 +3,13 @@
 package bench
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,8 +20,18 @@ import (
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
 
-// publish replaces one marked part of the performance page.
-func publish(b *testing.B, name, text string) {
+var rewrite = flag.Bool("publish", true, "write the results into docs/performance.md")
+
+func (r *rig) publishing() bool { return *rewrite && !r.incomplete && !r.b.Failed() }
+
+// publish prints a marked part of the performance page, and replaces it there.
+func (r *rig) publish(name, text string) {
+	fmt.Printf("\n%s\n", text)
+	if !r.publishing() {
+		fmt.Printf("The page's %q is left as it was.\n", name)
+		return
+	}
+	b := r.b
 	path := harness.Path("docs/performance.md")
 	page, err := os.ReadFile(path)
 	require.NoError(b, err)
@@ -42,38 +52,24 @@ func environment(b *testing.B) string {
 	}
 	cpu, cpuErr := os.ReadFile("/proc/cpuinfo")
 	jvm, jvmErr := exec.Command("java", "-version").CombinedOutput()
-	return fmt.Sprintf("Measured on %d cores of %s, %s/%s, with %s, Java %s and Kafka %s. Each figure is the median of %d runs, ± half their range.\n",
+	return fmt.Sprintf("Measured on %d cores of %s, %s/%s, with %s, Java %s and Kafka %s.\n\n",
 		runtime.NumCPU(), find(`model name\s*: (.*)`, cpu, cpuErr), runtime.GOOS, runtime.GOARCH, runtime.Version(),
-		find(`version "(.*?)"`, jvm, jvmErr), kafkatest.Version, *repeats)
+		find(`version "(.*?)"`, jvm, jvmErr), kafkatest.Version)
 }
 
-// figure picks one of a run's figures.
-type figure func(figures) float64
-
-func perCPUSecond(f figures) float64 { return f.perCPUSecond }
-func peakMB(f figures) float64       { return f.peakMB }
-
-func (r result) summary(pick figure) (median, spread float64) {
-	values := make([]float64, len(r.runs))
-	for i, f := range r.runs {
-		values[i] = pick(f)
+// cell shows a median, and half its range unless that is zero.
+func (s summary) cell() string {
+	if s.low == s.high {
+		return rounded(s.median)
 	}
-	slices.Sort(values)
-	n := len(values)
-	return (values[n/2] + values[(n-1)/2]) / 2, (values[n-1] - values[0]) / 2
+	return fmt.Sprintf("%s ±%.0f%%", rounded(s.median), 100*(s.high-s.low)/2/s.median)
 }
 
-func (r result) median(pick figure) float64 {
-	median, _ := r.summary(pick)
-	return median
-}
-
-func (r result) cell(pick figure) string {
-	median, spread := r.summary(pick)
-	if math.IsNaN(median) {
-		return "n/a"
+func (s summary) ratioCell() string {
+	if s.runs == 1 {
+		return fmt.Sprintf("%.2f×", s.median)
 	}
-	return fmt.Sprintf("%s ±%.0f%%", rounded(median), 100*spread/median)
+	return fmt.Sprintf("%.2f× (%.2f to %.2f)", s.median, s.low, s.high)
 }
 
 // rounded keeps three digits, or two of a small number.
@@ -85,42 +81,40 @@ func rounded(value float64) string {
 	return humanize.Comma(int64(math.Round(value/unit) * unit))
 }
 
-func comparisonTable(results []result) string {
-	rows := [][]string{{"Workload", "Program", "Records per CPU-second", "Records per second", "Peak MB", "First record, s", "p50, ms", "p99, ms", "Steady cores"}}
-	for _, r := range results {
-		rows = append(rows, []string{
-			r.workload, r.program, r.cell(perCPUSecond), r.cell(func(f figures) float64 { return f.perSecond }), r.cell(peakMB),
-			r.cell(func(f figures) float64 { return f.firstSeconds }),
-			r.cell(func(f figures) float64 { return f.p50Millis }), r.cell(func(f figures) float64 { return f.p99Millis }),
-			r.cell(func(f figures) float64 { return f.cores }),
-		})
+func heading(second string, shown []figure) []string {
+	row := []string{"Workload", second}
+	for _, f := range shown {
+		row = append(row, f.title)
 	}
-	return table(2, rows...)
+	return append(row, "Runs")
 }
 
-func ratiosTable(results []result) string {
-	rows := [][]string{{"Against", "Workload", "Records per CPU-second", "Peak memory"}}
-	var ours result
-	for _, r := range results {
-		if r.program == nekton {
-			ours = r // its peers follow it
-			continue
+func figuresTable(all []*workload, shown ...figure) string {
+	rows := [][]string{heading("Program", shown)}
+	for _, w := range all {
+		for _, c := range w.contenders {
+			row := []string{w.name, c.program}
+			for _, f := range shown {
+				row = append(row, c.summary(f).cell())
+			}
+			rows = append(rows, append(row, fmt.Sprint(len(c.runs))))
 		}
-		ratio := func(pick figure) string { return fmt.Sprintf("%.2f×", ours.median(pick)/r.median(pick)) }
-		rows = append(rows, []string{r.program, r.workload, ratio(perCPUSecond), ratio(peakMB)})
 	}
 	return table(2, rows...)
 }
 
-func scalingTable(results []result) string {
-	rows := [][]string{{"Case", "Partitions", "Event bytes", "Backlog", "Records per CPU-second", "MB per CPU-second", "Peak MB"}}
-	for _, r := range results {
-		rows = append(rows, []string{
-			r.workload, fmt.Sprint(r.backlog.partitions), humanize.Comma(int64(r.eventBytes)), humanize.Comma(int64(r.backlog.records)),
-			r.cell(perCPUSecond), rounded(r.median(perCPUSecond) * float64(r.eventBytes) / 1e6), r.cell(peakMB),
-		})
+func ratiosTable(all []*workload, shown ...figure) string {
+	rows := [][]string{heading("nekton divided by", shown)}
+	for _, w := range all {
+		for _, p := range w.peers() {
+			row := []string{w.name, p.name}
+			for _, f := range shown {
+				row = append(row, w.ratio(p, f).ratioCell())
+			}
+			rows = append(rows, append(row, fmt.Sprint(len(w.contenders[0].runs))))
+		}
 	}
-	return table(1, rows...)
+	return table(2, rows...)
 }
 
 // table writes Markdown. The columns after the first few, which hold text, align right.

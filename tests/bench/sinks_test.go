@@ -24,36 +24,24 @@ import (
 type sink struct {
 	// progress returns about how many records have arrived.
 	progress func() int
-	// verify fails unless the whole backlog arrived and is right. From then on
+	// verify fails unless the whole source arrived and is right. From then on
 	// the sink calls the run's arrived.
 	verify func()
-	// batched is set if latency would only show the commit policy.
-	batched bool
 }
 
-// discardingSink listens for the first row of each batch. A line with a bare
-// number counts records; counted gives those that are counted in another way.
-func (r *run) discardingSink(check check, counted func() int) (s sink, port int) {
+// countingSink adds up the numbers that are sent to its port, one on each line.
+func (r *run) countingSink() (s sink, port int) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(r.b, err)
 	r.b.Cleanup(func() { listener.Close() })
 
-	partitions := int64(r.source.partitions)
-	reached := make([]atomic.Int64, partitions)
-	var reported atomic.Int64
+	var total atomic.Int64
 	read := func(conn net.Conn) {
 		defer conn.Close()
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
-			if n, err := strconv.ParseInt(lines.Text(), 10, 64); err == nil {
-				reported.Add(n)
-				continue
-			}
-			id, err := check(lines.Bytes())
-			next := id/partitions + 1
-			if !assert.NoError(r.b, err) || !assert.Less(r.b, reached[id%partitions].Swap(next), next, "out of order") {
-				return
-			}
-			r.arrived(id)
+			n, err := strconv.ParseInt(lines.Text(), 10, 64)
+			assert.NoError(r.b, err)
+			total.Add(n)
 		}
 	}
 	go func() {
@@ -62,22 +50,17 @@ func (r *run) discardingSink(check check, counted func() int) (s sink, port int)
 		}
 	}()
 	return sink{
-		progress: func() (total int) {
-			for i := range reached {
-				total += int(reached[i].Load())
-			}
-			return total
-		},
+		progress: func() int { return int(total.Load()) },
 		verify: func() {
-			count := func() int { return int(reported.Load()) + counted() }
-			harness.Until(r.b, "every record is counted", func() bool { return count() >= r.source.records })
-			require.Equal(r.b, r.source.records, count())
+			harness.Until(r.b, "every record is counted", func() bool { return int(total.Load()) >= r.source.records })
+			require.EqualValues(r.b, r.source.records, total.Load())
 		},
 	}, listener.Addr().(*net.TCPAddr).Port
 }
 
-// kafkaSink is a topic named after the run, all of which is read back.
-func (r *run) kafkaSink(check check) sink {
+// kafkaSink is a topic named after the run, which verify reads back.
+func (r *run) kafkaSink(rows checker) sink {
+	check := rows(r)
 	r.kafka.CreateTopic(r.name, int32(r.source.partitions))
 	ctx, cancel := context.WithCancel(context.Background())
 	var reading sync.WaitGroup
@@ -104,16 +87,17 @@ func (r *run) kafkaSink(check check) sink {
 					return
 				}
 				next[string(record.Key)] = id + 1
-				right.Add(1)
 				r.arrived(id)
+				right.Add(1)
 			}
 		}
 	}
+	startReading := sync.OnceFunc(func() { reading.Go(read) })
 	return sink{
 		progress: func() int { return r.kafka.Count(r.name) },
 		verify: func() {
 			require.Equal(r.b, r.source.records, r.kafka.Count(r.name))
-			reading.Go(read)
+			startReading()
 			harness.Until(r.b, "the sink is read back", func() bool { return r.b.Failed() || int(right.Load()) == r.source.records })
 		},
 	}
@@ -129,7 +113,6 @@ func (r *run) emsSink(timeLayout string) (s sink, endpoint string) {
 	require.NoError(r.b, err)
 	r.b.Cleanup(stop)
 	return sink{
-		batched: true,
 		progress: func() (total int) {
 			for _, upload := range server.Uploads() {
 				total += len(upload.Rows)

@@ -21,7 +21,7 @@ import (
 type Process struct {
 	Cmd            *exec.Cmd
 	Stdout, Stderr plugintest.Log
-	// HTTP is the address of nekton's own server, if Pipeline started it.
+	// HTTP is the address of the process's own server, where it is known.
 	HTTP string
 
 	t        testing.TB

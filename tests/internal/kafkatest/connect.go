@@ -40,7 +40,7 @@ func WorkerClasspath(t testing.TB) string {
 // its connectors are created. Their tasks may not have joined their groups yet.
 func StartWorker(t testing.TB, w Worker) *harness.Process {
 	t.Helper()
-	dir := t.TempDir()
+	dir, address := t.TempDir(), harness.FreeAddress(t)
 	manifest := filepath.Join(dir, "META-INF", "services", "org.apache.kafka.connect.sink.SinkConnector")
 	require.NoError(t, os.MkdirAll(filepath.Dir(manifest), 0o700))
 	require.NoError(t, os.WriteFile(manifest, []byte(strings.Join(w.Sinks, "\n")), 0o600))
@@ -50,12 +50,13 @@ func StartWorker(t testing.TB, w Worker) *harness.Process {
 	args := slices.Concat(w.JVM, []string{
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.log." + main + "=info", main,
 		harness.WriteFile(t, "worker.properties", fmt.Sprintf("plugin.discovery=service_load\noffset.storage.file.filename=%s\n%s\nlisteners=http://%s\n",
-			filepath.Join(dir, "offsets"), w.Properties, harness.FreeAddress(t))),
+			filepath.Join(dir, "offsets"), w.Properties, address)),
 	})
 	for _, connector := range w.Connectors {
 		args = append(args, harness.WriteFile(t, "connector.properties", connector))
 	}
 	process := harness.Start(t, java.Command(strings.Join(classpath, string(os.PathListSeparator)), args...))
+	process.HTTP = address
 	harness.Until(t, "the worker has created its connectors", func() bool {
 		require.True(t, process.Running(), "the worker exited")
 		return strings.Count(process.Output(), "Created connector") == len(w.Connectors)
