@@ -79,7 +79,7 @@ func BenchmarkScaling(b *testing.B) {
 	r, all := startRig(b), []*workload{
 		alone("Base", base), alone("10× the partitions", partitions), alone("10× the record size", size), alone("10× the backlog", longer),
 	}
-	r.measureBacklogs(all, time.Hour)
+	r.measureBacklogs(all, wholeBacklog)
 
 	rows := [][]string{{"Case", "Partitions", "Event bytes", "Backlog", perCPUSecond.title, "MB per CPU-second", peakMB.title, "Runs"}}
 	for _, w := range all {

@@ -31,8 +31,8 @@ type contender struct {
 	program string
 	prepare preparer
 	runs    []figures // one for each round
-	// firstSeconds is the time from a cold start to the first output.
-	firstSeconds float64
+	// takenOnce holds figures from before the rounds, which stand for every round.
+	takenOnce figures
 }
 
 // attempt runs do as a sub-benchmark. If it fails, or a filter leaves it out,
