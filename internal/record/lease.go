@@ -12,7 +12,7 @@ import (
 )
 
 // ErrLeaseLapsed refuses a write by a member that its group may have expelled.
-var ErrLeaseLapsed = fault.Transient(errors.New("not sent, because the consumer group has not confirmed this member within session_timeout"))
+var ErrLeaseLapsed = fault.Transient(errors.New("not sent, because the consumer group has not confirmed this member in time"))
 
 // Lease is the time for which a consumer group cannot have given a member's
 // partitions to another. Once it has lapsed it stays so. A nil Lease, as behind

@@ -13,6 +13,12 @@ import (
 	"github.com/nekton/nekton/internal/record"
 )
 
+// leaseTerm is the least time in which the group can expel a member that it has just
+// confirmed. A rebalance may start at once, and does not wait for the session to end.
+func (conf *inputConfig) leaseTerm() time.Duration {
+	return min(conf.sessionTimeout, conf.rebalanceTimeout)
+}
+
 // heartbeat asks the group whether this is still a member, and returns until when
 // that must then hold. franz-go has its own heartbeats, but does not show their
 // answers, and sends none while it waits for a rebalance to end.
@@ -31,7 +37,7 @@ func (c *consumer) heartbeat(ctx context.Context) (until time.Time, err error) {
 	if err == nil {
 		err = kerr.ErrorForCode(response.ErrorCode)
 	}
-	return sent.Add(c.conf.sessionTimeout), err
+	return sent.Add(c.conf.leaseTerm()), err
 }
 
 // startLease gives a member that has just joined its lease. Without the group's
@@ -54,7 +60,7 @@ func (c *consumer) startLease() *record.Lease {
 
 // renewLease keeps the lease up, and has the consumer replaced if that fails.
 func (c *consumer) renewLease(ctx context.Context) {
-	period := c.conf.sessionTimeout / 8
+	period := c.conf.leaseTerm() / 8
 	stable := time.Now() // when no rebalance was last known to be under way
 	for wait := period; plugin.Sleep(ctx, wait); {
 		lease := c.currentLease()
@@ -103,7 +109,7 @@ func (c *consumer) onLeaseLapsed(lease *record.Lease) {
 	}
 	if c.usable.Err() == nil {
 		c.log.Warnf("The group has not confirmed this member for %s, and may have given its partitions to another. "+
-			"Nothing more is written until it has joined again.", c.conf.sessionTimeout)
+			"Nothing more is written until it has joined again.", c.conf.leaseTerm())
 	}
 	for _, p := range c.partitions() {
 		p.cancel()

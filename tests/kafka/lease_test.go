@@ -81,6 +81,18 @@ func startEMSLeaseSink(t *testing.T) leaseSink {
 	return leaseSink{output, down, func() int { return int(uploads.Load()) }}
 }
 
+// A rebalance expels a silent member after rebalance_timeout, whatever its session.
+func TestALeaseIsNoLongerThanRebalanceTimeout(t *testing.T) {
+	k := startKafka(t, 1)
+	p := job{brokers: k.Address, input: "session_timeout: 5m, rebalance_timeout: 2s"}.start(t)
+	p.WaitFor("Assigned partitions")
+	k.Server.ControlKey(kmsg.Heartbeat.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		k.Server.KeepControl()
+		return nil, nil, true // no answer
+	})
+	p.WaitFor("has not confirmed this member for 2s")
+}
+
 func TestAMemberThatIsOnlyWaitingForARebalanceKeepsItsLease(t *testing.T) {
 	k := startKafka(t, 2)
 	staying := job{brokers: k.Address, input: "session_timeout: 6s"}.start(t)
