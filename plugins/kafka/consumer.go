@@ -141,25 +141,32 @@ func (c *consumer) poll(ctx context.Context) {
 	for c.waitForRoom(ctx) {
 		fetches := c.client.PollFetches(ctx)
 		c.decompressor.reset()
-		arrived := uptime()
-		if waited := c.pacer.observe(fetches); waited >= c.conf.batching.period {
-			arrived -= c.conf.batching.period
-		}
-		ref := c.pinned.pin(fetches, 2*c.budget.prefetch())
-		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-			tp := topicPartition{fetched.Topic, fetched.Partition}
-			if p := c.partition(tp); p != nil && len(fetched.Records) > 0 {
-				p.enqueue(fetched.FetchPartition, ref, arrived)
-			}
-			if fetched.Err != nil && ctx.Err() == nil {
-				c.onFetchError(ctx, tp, fetched.Err)
-			}
-		})
-		ref.release()
+		c.receive(ctx, fetches)
 		c.client.AllowRebalance()
 		size := c.sizer.next(c.budget.prefetch())
 		c.client.UpdateFetchMaxBytes(size, max(size/4, smallestFetch))
 	}
+}
+
+// receive takes errors first: franz-go reports a log that has lost its end only
+// after the records that were written there since.
+func (c *consumer) receive(ctx context.Context, fetches kgo.Fetches) {
+	fetches.EachError(func(topic string, partition int32, err error) {
+		if ctx.Err() == nil {
+			c.onFetchError(ctx, topicPartition{topic, partition}, err)
+		}
+	})
+	arrived := uptime()
+	if waited := c.pacer.observe(fetches); waited >= c.conf.batching.period {
+		arrived -= c.conf.batching.period
+	}
+	ref := c.pinned.pin(fetches, 2*c.budget.prefetch())
+	defer ref.release()
+	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
+		if p := c.partition(topicPartition{fetched.Topic, fetched.Partition}); p != nil && len(fetched.Records) > 0 {
+			p.enqueue(fetched.FetchPartition, ref, arrived)
+		}
+	})
 }
 
 // waitForRoom holds polling back while the partitions have enough to do. It

@@ -41,6 +41,9 @@ type partition struct {
 	committed  int64
 	newest     int64           // the last record that was queued, until it is finished with
 	fetchedTo  kgo.EpochOffset // just past it and any transaction markers that follow it
+	newestAt   time.Duration   // when newest was queued, on the clock of uptime
+	jumpedTo   kgo.EpochOffset
+	jumpedAt   time.Duration
 	end        int64
 	discarded  bool
 	finishing  bool  // nothing more is queued, and the worker ends with the queue
@@ -139,7 +142,7 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef, arrived t
 	}
 	p.fetchedTo = kgo.EpochOffset{Epoch: last.LeaderEpoch, Offset: last.Offset + 1}
 	if records := slices.DeleteFunc(fetched.Records, isMarker); len(records) > 0 {
-		p.newest = records[len(records)-1].Offset
+		p.newest, p.newestAt = records[len(records)-1].Offset, uptime()
 		p.warnOfHugeRecord(records[0])
 		p.consumer.budget.spend(p.queue.push(records, ref, arrived))
 	} else if p.newest == unknownOffset {

@@ -21,7 +21,10 @@ func (p *partition) advance(last *entry) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.next = kgo.EpochOffset{Epoch: last.epoch, Offset: last.offset + 1}
-	if last.offset == p.newest {
+	if last.fetched < p.jumpedAt && p.next.Offset > p.jumpedTo.Offset {
+		p.next = p.jumpedTo // the log has lost last, and its offset may be another record's now
+	}
+	if last.offset == p.newest && last.fetched >= p.newestAt {
 		p.next, p.newest = p.fetchedTo, unknownOffset
 	}
 	p.reportLag()
@@ -39,12 +42,13 @@ func (p *partition) markCommitted(offset int64) {
 	p.committed = offset
 }
 
-// jumpTo notes that fetching goes on from another offset. The position follows once
-// what is queued has been delivered.
+// jumpTo notes that fetching goes on from another offset. The position follows it
+// back at once, and forward when what is queued has been delivered.
 func (p *partition) jumpTo(offset kgo.EpochOffset) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.fetchedTo = offset; p.newest == unknownOffset {
+	p.fetchedTo, p.jumpedTo, p.jumpedAt = offset, offset, uptime()
+	if p.newest == unknownOffset || offset.Offset < p.next.Offset {
 		p.next = offset
 	}
 	p.reportLag()

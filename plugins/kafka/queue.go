@@ -86,10 +86,11 @@ func (q *queue) due(limits batching) time.Duration {
 
 func (q *queue) age() time.Duration { return uptime() - q.entries[0].fetched }
 
-// take removes the next batch, which the caller must release.
+// take removes the next batch, which the caller must release. Its offsets rise,
+// even where a log has lost its end and used them again.
 func (q *queue) take(limits batching) []entry {
 	n, size := 0, 0
-	for n < len(q.entries) && n < limits.count && size < limits.bytes {
+	for n < len(q.entries) && n < limits.count && size < limits.bytes && (n == 0 || q.entries[n].offset > q.entries[n-1].offset) {
 		size += int(q.entries[n].size)
 		n++
 	}

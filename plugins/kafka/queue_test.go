@@ -31,7 +31,7 @@ func TestQueueCutsBatchesWithinLimitsAndReturnsItsBudget(t *testing.T) {
 		for _, fetched := range rapid.SliceOf(rapid.SliceOfN(value, 1, 8)).Draw(t, "fetches") {
 			var records []*kgo.Record
 			for _, v := range fetched {
-				want, records = append(want, v), append(records, &kgo.Record{Value: bytes.Clone(v)})
+				want, records = append(want, v), append(records, &kgo.Record{Offset: int64(len(want)), Value: bytes.Clone(v)})
 			}
 			var response [][]byte
 			for _, r := range records {
