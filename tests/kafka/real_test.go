@@ -17,7 +17,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/nekton/nekton/tests/internal/harness"
-	"github.com/nekton/nekton/tests/internal/java"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
 
@@ -44,7 +43,6 @@ func TestIntegrationKafka(t *testing.T) {
 			})
 		}
 	})
-	t.Run("joins, kills and a broker restart", func(t *testing.T) { checkChaos(t, k) })
 }
 
 func copyJob(brokers, from, to, input, output string) string {
@@ -130,57 +128,4 @@ func checkBacklog(t *testing.T, k *kafkatest.Cluster) {
 	require.Positive(t, p.Metric("nekton_buffered_bytes"))
 	t.Logf("peak resident memory: %.0f MB", p.PeakMemory()/1e6)
 	assert.Less(t, p.PeakMemory(), limit)
-}
-
-func checkChaos(t *testing.T, broker *kafkatest.Real) {
-	const events, keys, rounds = 200_000, 2000, 8
-	k := broker.For(t)
-	k.CreateTopic("source", 12)
-	k.CreateTopic("sink", 12)
-	// A pause for each batch keeps a round's events flowing while its fault strikes.
-	const pause = `, sleep: {duration: '${! if batch_index() == 0 { "60ms" } else { "0s" } }'}`
-	j := job{brokers: k.Address, input: "session_timeout: 3s, batching: {count: 100}", processors: unwrap + pause}
-	var instances []*harness.Process
-	join := func() { instances = append(instances, j.start(t)) }
-	oldest := func() (p *harness.Process) {
-		p, instances = instances[0], instances[1:]
-		return p
-	}
-	join()
-	for round, fault := range [rounds]func(){
-		join,
-		join,
-		func() { oldest().Kill() },
-		func() { assert.Zero(t, oldest().Stop()) },
-		join,
-		func() { broker.Stop(); broker.Start() },
-		func() { oldest().Kill(); join() },
-		func() { oldest().Kill() },
-	} {
-		records := make([]*kgo.Record, events/rounds)
-		for i := range records {
-			n := round*len(records) + i
-			records[i] = kgo.KeyStringRecord(fmt.Sprint(n%keys), event(n/keys))
-		}
-		before := k.Count("sink")
-		k.Produce("source", records...)
-		harness.Until(t, "records flow", func() bool { return k.Count("sink") > before+1000 })
-		fault()
-		k.WaitForGroup(group, "source")
-	}
-
-	dump := java.Run(t, java.Compile(t, kafkatest.Classpath(t), "testdata/Dump.java"), nil, "Dump", k.Address, "sink")
-	next, last, lines := make([]int, keys), make([]int, keys), 0
-	for line := range strings.Lines(string(dump)) {
-		var key, version int
-		_, err := fmt.Sscanf(line, `%d {"n":%d}`, &key, &version)
-		require.NoError(t, err)
-		require.LessOrEqual(t, version, next[key], "key %d: a version overtook an earlier one", key)
-		next[key], last[key] = max(next[key], version+1), version
-		lines++
-	}
-	for key := range keys {
-		require.Equal(t, events/keys-1, last[key], "key %d does not end on its last version", key)
-	}
-	t.Logf("%d events arrived in order, with %d repeats", events, lines-events)
 }

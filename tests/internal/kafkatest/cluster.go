@@ -5,6 +5,7 @@ package kafkatest
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,10 +43,10 @@ func StartFake(t testing.TB, options ...kfake.Opt) Fake {
 	return Fake{Connect(t, server.ListenAddrs()[0]), server}
 }
 
-// Connect returns a view of the cluster at address.
+// Connect returns a view of the cluster at an address, or several with commas between.
 func Connect(t testing.TB, address string, options ...kgo.Opt) *Cluster {
 	t.Helper()
-	c := &Cluster{Address: address, t: t, options: append(options, kgo.SeedBrokers(address), kgo.MetadataMinAge(10*time.Millisecond))}
+	c := &Cluster{Address: address, t: t, options: append(options, kgo.SeedBrokers(strings.Split(address, ",")...), kgo.MetadataMinAge(10*time.Millisecond))}
 	c.client = c.Client(kgo.RecordPartitioner(pinnable{}), kgo.UnknownTopicRetries(-1))
 	c.Admin = kadm.NewClient(c.client)
 	return c

@@ -30,56 +30,69 @@ type Real struct {
 	*Cluster
 	// SecureAddress is a SASL_SSL listener, if the settings name a key store.
 	SecureAddress string
-
-	classpath, properties string
-	process               *harness.Process
 }
 
 // StartReal starts a broker. Settings are lines of server.properties.
 func StartReal(t testing.TB, settings ...string) *Real {
 	t.Helper()
 	address, controller := harness.FreeAddress(t), harness.FreeAddress(t)
-	r := &Real{Cluster: Connect(t, address), classpath: Classpath(t)}
+	r := &Real{Cluster: Connect(t, address)}
 	listeners := "PLAINTEXT://" + address
 	if strings.Contains(strings.Join(settings, ""), "ssl.keystore") {
 		r.SecureAddress = harness.FreeAddress(t)
 		listeners += ",SASL_SSL://" + r.SecureAddress
 	}
-	r.properties = harness.WriteFile(t, "server.properties", fmt.Sprintf(`process.roles=broker,controller
-node.id=1
+	newBroker(t, "1g", fmt.Sprintf(`node.id=1
 controller.quorum.voters=1@%[2]s
-controller.listener.names=CONTROLLER
 listeners=%[1]s,CONTROLLER://%[2]s
 advertised.listeners=%[1]s
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
-log.dirs=%[3]s
+offsets.topic.replication.factor=1
+%[3]s
+`, listeners, controller, strings.Join(settings, "\n"))).Start()
+	return r
+}
+
+// Broker is a process that is both a broker and a controller.
+type Broker struct {
+	t                           testing.TB
+	classpath, properties, heap string
+	process                     *harness.Process
+}
+
+func newBroker(t testing.TB, heap, settings string) *Broker {
+	t.Helper()
+	b := &Broker{t: t, classpath: Classpath(t), heap: heap}
+	b.properties = harness.WriteFile(t, "server.properties", fmt.Sprintf(`process.roles=broker,controller
+controller.listener.names=CONTROLLER
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
+log.dirs=%s
 auto.create.topics.enable=false
 offsets.topic.num.partitions=1
-offsets.topic.replication.factor=1
 transaction.state.log.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
 group.initial.rebalance.delay.ms=0
 group.min.session.timeout.ms=1000
 log.cleaner.dedupe.buffer.size=8388608
-%[4]s
-`, listeners, controller, filepath.Join(t.TempDir(), "data"), strings.Join(settings, "\n")))
-	java.Run(t, r.classpath, nil, "kafka.tools.StorageTool", "format", "--cluster-id", "bmVrdG9uLXRlc3RzLTAwMQ", "--config", r.properties)
-	r.Start()
-	return r
+%s`, filepath.Join(t.TempDir(), "data"), settings))
+	java.Run(t, b.classpath, nil, "kafka.tools.StorageTool", "format", "--cluster-id", "bmVrdG9uLXRlc3RzLTAwMQ", "--config", b.properties)
+	return b
 }
 
-// Start starts the broker again after Stop, on the same address and data.
-func (r *Real) Start() {
-	r.t.Helper()
-	r.process = harness.Start(r.t, java.Command(r.classpath,
-		"-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-		"-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info", "kafka.Kafka", r.properties))
-	r.process.WaitFor("Kafka Server started")
+// Start starts the broker. After Kill, it has the same address and data.
+func (b *Broker) Start() {
+	b.t.Helper()
+	b.launch()
+	b.await()
 }
 
-// Stop shuts the broker down cleanly.
-func (r *Real) Stop() {
-	r.t.Helper()
-	r.process.Stop()
+func (b *Broker) launch() {
+	b.process = harness.Start(b.t, java.Command(b.classpath,
+		"-Xmx"+b.heap, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+		"-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info", "kafka.Kafka", b.properties))
 }
+
+func (b *Broker) await() { b.process.WaitFor("Kafka Server started") }
+
+// Kill ends the broker with SIGKILL.
+func (b *Broker) Kill() { b.process.Kill() }

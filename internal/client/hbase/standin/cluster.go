@@ -25,6 +25,9 @@ type Options struct {
 	Kerberos bool
 	// The limits are HBase's defaults if zero.
 	MaxRequestBytes, MaxCellBytes int
+	// Admit, if set, sees each call before the cluster does. It may block, which
+	// holds up only that connection. If it returns false, the server hangs up.
+	Admit func(user, method string) bool
 }
 
 // Cluster is a ZooKeeper, a master and two region servers.

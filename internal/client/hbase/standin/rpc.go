@@ -47,14 +47,14 @@ func (c *Cluster) serveRPC(server int, socket net.Conn) {
 		socket = tls.Server(socket, c.options.TLS)
 	}
 	in := bufio.NewReader(socket)
-	service, refusal := c.greet(server, in)
+	service, user, refusal := c.greet(server, in)
 	if refusal != "" {
 		respond(socket, wire.RefusalID, answer{fault: refusal})
 		return
 	}
 	for {
 		request, err := wire.ReadFrame(in, defaultMaxRequestBytes)
-		if err != nil {
+		if err != nil || c.options.Admit != nil && !c.options.Admit(user, request.Header.Text(wire.RequestMethod)) {
 			return
 		}
 		var a answer
@@ -68,24 +68,24 @@ func (c *Cluster) serveRPC(server int, socket net.Conn) {
 	}
 }
 
-func (c *Cluster) greet(server int, in io.Reader) (service string, refusal Fault) {
+func (c *Cluster) greet(server int, in io.Reader) (service, user string, refusal Fault) {
 	preamble := make([]byte, len(wire.SimplePreamble))
 	if _, err := io.ReadFull(in, preamble); err != nil || string(preamble) != wire.SimplePreamble {
-		return "", "FatalConnection"
+		return "", "", "FatalConnection"
 	}
 	if c.options.Kerberos {
-		return "", "AccessDenied"
+		return "", "", "AccessDenied"
 	}
 	data, err := wire.ReadSized(in, 1<<20)
 	header := wire.Message(data)
 	service = header.Text(wire.ConnectionService)
 	switch {
 	case err != nil, !header.Get(wire.ConnectionUser).Has(wire.UserName), service == wire.MasterService && server != Master:
-		return "", "FatalConnection"
+		return "", "", "FatalConnection"
 	case header.Text(wire.ConnectionCodec) != wire.Codec:
-		return "", "UnsupportedCellCodec"
+		return "", "", "UnsupportedCellCodec"
 	}
-	return service, ""
+	return service, header.Get(wire.ConnectionUser).Text(wire.UserName), ""
 }
 
 func (c *Cluster) dispatch(server int, service string, request wire.Frame) answer {
