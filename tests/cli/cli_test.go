@@ -61,7 +61,7 @@ func TestCollectorHasHeadroomAndYieldsToTheEnvironment(t *testing.T) {
 	}
 	_, tuned := nextCollection("GOGC=")
 	p, plain := nextCollection("GOGC=100", "GOMEMLIMIT=1GiB")
-	assert.Greater(t, tuned, plain+30e6)
+	assert.Greater(t, tuned, plain+50e6)
 	assert.EqualValues(t, 1<<30, p.Metric("go_gc_gomemlimit_bytes"))
 }
 
