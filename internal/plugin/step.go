@@ -116,9 +116,9 @@ func (s *step) noteGrowth() {
 		messageBytes = 600 // about what a message costs beside its payload
 		worthTelling = 64 << 10
 	)
-	grown := -messageBytes - len(s.before.Value)
+	grown := -messageBytes - s.before.Size()
 	for _, r := range s.results {
-		grown += messageBytes + len(r.Value)
+		grown += messageBytes + r.Size()
 	}
 	if s.grown += max(grown, 0); s.grown >= worthTelling {
 		s.tellGrowth()

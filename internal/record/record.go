@@ -53,6 +53,15 @@ func (r *Record) Copy() *Record {
 	return &copied
 }
 
+// Size returns the bytes of the key, the value and the headers.
+func (r *Record) Size() int {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	return size
+}
+
 // IsTombstone reports whether the value is null.
 func (r *Record) IsTombstone() bool { return r.Value == nil }
 

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,8 +15,7 @@ import (
 )
 
 const (
-	commitTimeout     = 3 * time.Second
-	topicCheckTimeout = time.Second
+	commitTimeout = 3 * time.Second
 	// commitPatience lets commits fail through a rebalance without the pipeline waiting.
 	commitPatience = 10 * time.Second
 )
@@ -52,7 +49,12 @@ func (c *consumer) commitRegularly(ctx context.Context) {
 
 // commit stores each partition's next offset to read. The caller holds commitMu.
 func (c *consumer) commit(ctx context.Context, partitions []*partition) error {
-	partitions = c.withoutDeletedTopics(ctx, partitions)
+	// Before Kafka 4.2 a commit goes by the topic's name, so that of a deleted topic
+	// would land on a new one.
+	partitions, _ = c.byTopicsExistence(ctx, partitions, func(p *partition) bool {
+		_, changed := p.uncommitted()
+		return changed
+	})
 	offsets := map[string]map[int32]kgo.EpochOffset{}
 	var changed []*partition
 	for _, p := range partitions {
@@ -87,28 +89,6 @@ func (c *consumer) commit(ctx context.Context, partitions []*partition) error {
 		p.markCommitted(offsets[p.topic][p.partition].Offset)
 	}
 	return nil
-}
-
-// withoutDeletedTopics leaves out the partitions whose topic is gone. Before Kafka
-// 4.2 a commit goes by the topic's name, so it would land on a new topic of that name.
-func (c *consumer) withoutDeletedTopics(ctx context.Context, partitions []*partition) []*partition {
-	topics := map[string]bool{}
-	for _, p := range partitions {
-		if _, changed := p.uncommitted(); changed {
-			topics[p.topic] = true
-		}
-	}
-	if len(topics) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, topicCheckTimeout)
-	defer cancel()
-	survey, err := c.survey(ctx, c.client, kafka.Named(slices.Collect(maps.Keys(topics))...))
-	return slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool {
-		// Without an answer, the stamp still keeps this process from using the offset.
-		gone := err == nil && !slices.Contains(survey.Topics, p.topic)
-		return !topics[p.topic] || gone || c.topics.isDeleted(p.topicID())
-	})
 }
 
 func (c *consumer) stampOffsets(request *kmsg.OffsetCommitRequest) error {

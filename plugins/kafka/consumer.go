@@ -156,15 +156,12 @@ func (c *consumer) receive(ctx context.Context, fetches kgo.Fetches) {
 			c.onFetchError(ctx, topicPartition{topic, partition}, err)
 		}
 	})
-	arrived := uptime()
-	if waited := c.pacer.observe(fetches); waited >= c.conf.batching.period {
-		arrived -= c.conf.batching.period
-	}
+	complete := c.pacer.observe(fetches) >= c.conf.batching.period
 	ref := c.pinned.pin(fetches, 2*c.budget.prefetch())
 	defer ref.release()
 	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 		if p := c.partition(topicPartition{fetched.Topic, fetched.Partition}); p != nil && len(fetched.Records) > 0 {
-			p.enqueue(fetched.FetchPartition, ref, arrived)
+			p.enqueue(fetched.FetchPartition, ref, complete)
 		}
 	})
 }
@@ -238,7 +235,6 @@ func (c *consumer) close(timeout time.Duration) {
 	c.mu.Lock()
 	c.closed = true
 	c.mu.Unlock()
-	c.finishDeletedTopics(timeout)
 	c.handOver(c.partitions(), timeout)
 	c.stopHeartbeats()
 	c.heartbeats.Wait()

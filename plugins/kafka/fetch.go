@@ -97,9 +97,9 @@ func (f *fetchPacer) options() []kgo.Opt {
 	})}
 }
 
-// observe notes whether a poll has left nothing behind. It returns how long its
-// records count as having waited for more: none can come before the next fetch.
-func (f *fetchPacer) observe(fetches kgo.Fetches) (waited time.Duration) {
+// observe notes whether a poll has left nothing behind. It returns how long it
+// will then be until the next fetch.
+func (f *fetchPacer) observe(fetches kgo.Fetches) (pause time.Duration) {
 	caughtUp := true
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 		if n := len(p.Records); n > 0 && p.Records[n-1].Offset+1 < min(p.HighWatermark, p.LastStableOffset) {

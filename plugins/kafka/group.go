@@ -61,6 +61,7 @@ func (c *consumer) onLost(_ context.Context, _ *kgo.Client, lost map[string][]in
 // handOver lets the batches in flight finish, cancels those that take too
 // long, and commits. The next owner starts only afterwards.
 func (c *consumer) handOver(partitions []*partition, timeout time.Duration) {
+	c.finishDeletedTopics(partitions, timeout/2)
 	for _, p := range partitions {
 		p.drain()
 	}

@@ -2,8 +2,6 @@ package kafka
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -42,18 +40,14 @@ func (c *consumer) observe(ctx context.Context, admin *kafka.Client, survey kafk
 // observeFromOutside is observe for partitions that are no longer owned, and that
 // another member or an operator may move on.
 func (c *consumer) observeFromOutside(ctx context.Context, admin *kafka.Client, partitions []*partition) {
-	topics := map[string]bool{}
-	for _, p := range partitions {
-		topics[p.topic] = true
-	}
-	if len(topics) == 0 {
+	if len(partitions) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, kafka.RequestTimeout)
 	defer cancel()
 	// Whatever fails is tried again next time.
 	committed, _ := kadm.NewClient(admin.Client).FetchOffsets(ctx, c.conf.group)
-	ends, _ := c.endOffsets(ctx, admin, slices.Collect(maps.Keys(topics)))
+	ends, _ := c.endOffsets(ctx, admin, topicsOf(partitions))
 	for _, p := range partitions {
 		if offset, ok := committed.Lookup(p.topic, p.partition); ok && offset.Err == nil && offset.At >= 0 {
 			p.sawCommit(offset.At)

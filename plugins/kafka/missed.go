@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -22,11 +21,10 @@ func (c *consumer) onOutOfRange(ctx context.Context, tp topicPartition) error {
 	if _, err := c.survey(ctx, c.client, kafka.Named(tp.topic)); err != nil || c.usable.Err() != nil {
 		return err
 	}
-	b, err := c.bounds(ctx, tp.topic)
+	start, end, err := c.bounds(ctx, tp.topic).of(tp)
 	if err != nil {
 		return fmt.Errorf("%v: %w", tp, c.client.Explain(err))
 	}
-	start, end := b.of(tp)
 	next, resume := p.nextToFetch(), start
 	var cause error
 	switch {
@@ -71,8 +69,11 @@ func (c *consumer) goOnAfter(p *partition, cause error, resume int64) bool {
 
 // finishDeletedTopics delivers what was fetched from a topic before it was deleted,
 // since nobody can fetch it again, and reports what is left.
-func (c *consumer) finishDeletedTopics(timeout time.Duration) {
-	deleted := slices.DeleteFunc(c.partitions(), func(p *partition) bool { return !c.topics.isDeleted(p.topicID()) })
+func (c *consumer) finishDeletedTopics(partitions []*partition, timeout time.Duration) {
+	_, deleted := c.byTopicsExistence(context.Background(), partitions, func(p *partition) bool {
+		next, end := p.position()
+		return next != unknownOffset && next < end
+	})
 	for _, p := range deleted {
 		p.finish(nil)
 	}

@@ -130,7 +130,7 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 	return batch, nil
 }
 
-func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef, arrived time.Duration) {
+func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef, complete bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.discarded || p.finishing {
@@ -144,7 +144,8 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef, arrived t
 	if records := slices.DeleteFunc(fetched.Records, isMarker); len(records) > 0 {
 		p.newest, p.newestAt = records[len(records)-1].Offset, uptime()
 		p.warnOfHugeRecord(records[0])
-		p.consumer.budget.spend(p.queue.push(records, ref, arrived))
+		p.consumer.budget.spend(p.queue.push(records, ref))
+		p.queue.complete = complete
 	} else if p.newest == unknownOffset {
 		p.next = p.fetchedTo
 	}

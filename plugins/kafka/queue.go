@@ -38,20 +38,22 @@ type batching struct {
 type queue struct {
 	entries []entry
 	bytes   int
+	// complete is set if batching.period would end before more can be fetched.
+	complete bool
 }
 
 // push adds records, which it copies unless ref pins their fetch, and returns their
 // cost against the budget.
-func (q *queue) push(records []*kgo.Record, ref *fetchRef, arrived time.Duration) (cost int) {
+func (q *queue) push(records []*kgo.Record, ref *fetchRef) (cost int) {
 	if ref == nil {
 		copyOut(records)
 	}
-	total := 0
+	total, now := 0, uptime()
 	q.entries = slices.Grow(q.entries, len(records))
 	for i, r := range records {
 		e := entry{
 			key: r.Key, value: r.Value, offset: r.Offset, timestamp: r.Timestamp.UnixMilli(),
-			epoch: r.LeaderEpoch, size: int32(recordSize(r)), fetched: arrived,
+			epoch: r.LeaderEpoch, size: int32(recordSize(r)), fetched: now,
 		}
 		if len(r.Headers) > 0 {
 			e.headers = make([]record.Header, len(r.Headers))
@@ -78,7 +80,7 @@ func recordSize(r *kgo.Record) int {
 
 // due returns how long until the next batch is complete. The queue is not empty.
 func (q *queue) due(limits batching) time.Duration {
-	if len(q.entries) >= limits.count || q.bytes >= limits.bytes {
+	if len(q.entries) >= limits.count || q.bytes >= limits.bytes || q.complete {
 		return 0
 	}
 	return limits.period - q.age()

@@ -38,7 +38,7 @@ func TestQueueCutsBatchesWithinLimitsAndReturnsItsBudget(t *testing.T) {
 				response = append(response, r.Value)
 			}
 			ref := pinned.pin(kgo.Fetches{{Topics: []kgo.FetchTopic{{Partitions: []kgo.FetchPartition{{Records: records}}}}}}, 60)
-			owed += q.push(records, ref, 0)
+			owed += q.push(records, ref)
 			ref.release()
 			require.LessOrEqual(t, pinned.count.Load(), int32(maxPinnedFetches))
 			if ref != nil {

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/nekton/nekton/internal/client/kafka"
 )
 
@@ -31,7 +33,7 @@ func (c *consumer) onStartOffsets(ctx context.Context, offsets map[string]map[in
 	if err != nil {
 		return nil, err
 	}
-	bounds := sync.OnceValues(func() (bounds, error) { return c.bounds(ctx, topics...) })
+	bounds := sync.OnceValue(func() bounds { return c.bounds(ctx, topics...) })
 	for topic, partitions := range offsets {
 		earliest, latest := c.stampedPartitions(commits[topic])
 		c.topics.sawStamps(topic, latest)
@@ -52,11 +54,10 @@ func (c *consumer) onStartOffsets(ctx context.Context, offsets map[string]map[in
 				c.stop(fmt.Errorf("%v: group %q has no offset, and start_offset is committed", p.topicPartition, c.conf.group))
 			case c.conf.start == startLatest || ofDeletedTopic:
 				// A number is committed at once, or a restart would jump over what arrives meanwhile.
-				b, err := bounds()
+				first, start, err := bounds().of(p.topicPartition)
 				if err != nil {
 					return nil, err
 				}
-				first, start := b.of(p.topicPartition)
 				if ofDeletedTopic || number >= earliest || c.topics.appeared(p.topicPartition) {
 					start = first
 				}
@@ -81,17 +82,28 @@ func (c *consumer) stampedPartitions(commits map[int32]kadm.OffsetResponse) (lea
 }
 
 // bounds is where some topics' partitions start and end.
-type bounds struct{ starts, ends kadm.ListedOffsets }
-
-func (c *consumer) bounds(ctx context.Context, topics ...string) (b bounds, err error) {
-	ctx, cancel := context.WithTimeout(ctx, kafka.RequestTimeout)
-	defer cancel()
-	if b.starts, err = kadm.NewClient(c.client.Client).ListStartOffsets(ctx, topics...); err == nil {
-		b.ends, err = c.endOffsets(ctx, c.client, topics)
-	}
-	return b, cmp.Or(err, b.starts.Error())
+type bounds struct {
+	starts, ends kadm.ListedOffsets
+	err          error // why some are not listed
 }
 
-func (b bounds) of(tp topicPartition) (start, end int64) {
-	return b.starts[tp.topic][tp.partition].Offset, b.ends[tp.topic][tp.partition].Offset
+// bounds leaves a partition's error with it, so that one without a leader does not
+// hold up the others.
+func (c *consumer) bounds(ctx context.Context, topics ...string) (b bounds) {
+	ctx, cancel := context.WithTimeout(ctx, kafka.RequestTimeout)
+	defer cancel()
+	var startsErr, endsErr error
+	b.starts, startsErr = kadm.NewClient(c.client.Client).ListStartOffsets(ctx, topics...)
+	b.ends, endsErr = c.endOffsets(ctx, c.client, topics)
+	b.err = cmp.Or(startsErr, endsErr)
+	return b
+}
+
+func (b bounds) of(tp topicPartition) (start, end int64, err error) {
+	first, hasStart := b.starts.Lookup(tp.topic, tp.partition)
+	last, hasEnd := b.ends.Lookup(tp.topic, tp.partition)
+	if !hasStart || !hasEnd {
+		return 0, 0, cmp.Or[error](b.err, kerr.UnknownTopicOrPartition)
+	}
+	return first.Offset, last.Offset, cmp.Or(first.Err, last.Err)
 }

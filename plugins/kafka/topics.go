@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -110,4 +112,34 @@ func (c *consumer) survey(ctx context.Context, client *kafka.Client, topics kafk
 		c.client.ForceMetadataRefresh()
 	}
 	return survey, nil
+}
+
+const existenceTimeout = time.Second
+
+// byTopicsExistence splits the partitions that matter by whether their topic is
+// still there. Without an answer from the cluster, it goes by what is known.
+func (c *consumer) byTopicsExistence(ctx context.Context, partitions []*partition, matters func(*partition) bool) (existing, deleted []*partition) {
+	partitions = slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool { return !matters(p) })
+	if len(partitions) == 0 {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, existenceTimeout)
+	defer cancel()
+	survey, err := c.survey(ctx, c.client, kafka.Named(topicsOf(partitions)...))
+	for _, p := range partitions {
+		if _, listed := slices.BinarySearch(survey.Topics, p.topic); err == nil && !listed || c.topics.isDeleted(p.topicID()) {
+			deleted = append(deleted, p)
+		} else {
+			existing = append(existing, p)
+		}
+	}
+	return existing, deleted
+}
+
+func topicsOf(partitions []*partition) (topics []string) {
+	for _, p := range partitions {
+		topics = append(topics, p.topic)
+	}
+	slices.Sort(topics)
+	return slices.Compact(topics)
 }

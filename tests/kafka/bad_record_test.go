@@ -212,6 +212,8 @@ func TestFailFastCommitsNothingThatTheOtherOutputMayLack(t *testing.T) {
 		output: "{broker: {pattern: fan_out_sequential_fail_fast, outputs: [" + kafkaSink(k.Address, "") + ", reject_errored: {stdout: {}}]}}",
 	}.start(t)
 	assert.Equal(t, 1, p.Wait())
-	assert.NotContains(t, p.Stdout.String(), row(0), "the second output was never tried")
-	assert.Zero(t, k.Committed(group, "source"))
+	assert.Equal(t, brokenAt, k.Committed(group, "source"))
+	for _, committed := range series(row, brokenAt) {
+		assert.Contains(t, p.Stdout.String(), committed, "the first attempt never reached the second output")
+	}
 }

@@ -266,3 +266,14 @@ func TestARecordThatNoCaseMatchesIsNamed(t *testing.T) {
 	p.WaitFor("topic source, partition 0, offset 0: no case of a switch output")
 	assert.NotContains(t, p.Output(), secret)
 }
+
+func TestWhatWasFetchedFromADeletedTopicIsDeliveredOrNamed(t *testing.T) {
+	k := startKafka(t, 1)
+	k.ProduceValues("source", "a", "b")
+	p := job{brokers: k.Address, input: "batching: {count: 100, period: 1h}"}.start(t)
+	harness.Until(t, "both are fetched", func() bool { return p.Metric("nekton_buffered_bytes") > 0 })
+	_, err := k.Admin.DeleteTopic(t.Context(), "source")
+	require.NoError(t, err)
+	p.Stop()
+	assert.True(t, k.Count("sink") == 2 || strings.Contains(p.Output(), "the topic was deleted before offsets 0 to 1 were delivered"))
+}
