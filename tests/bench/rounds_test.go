@@ -78,7 +78,7 @@ func (r *rig) takeTurns(all []*workload, measure func(*run, *workload, *contende
 func (w *workload) settled(compared []figure) bool {
 	for _, p := range w.peers() {
 		for _, f := range compared {
-			if !w.ratio(p, f).within(0.1) {
+			if !w.ratio(p, f).narrow() {
 				return false
 			}
 		}

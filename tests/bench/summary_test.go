@@ -31,8 +31,9 @@ func summarise(values []float64) summary {
 	return summary{values[outer], (values[n/2] + values[(n-1)/2]) / 2, values[n-1-outer], n}
 }
 
-func (s summary) within(share float64) bool {
-	return s.low >= s.median*(1-share) && s.high <= s.median*(1+share)
+// narrow reports whether both ends of the range are within 10% of the median.
+func (s summary) narrow() bool {
+	return s.low >= 0.9*s.median && s.high <= 1.1*s.median
 }
 
 func TestTheRangeIsTheSignTestsInterval(t *testing.T) {
@@ -46,7 +47,7 @@ func TestTheRangeIsTheSignTestsInterval(t *testing.T) {
 }
 
 func TestBothEndsOfARangeMustBeNear(t *testing.T) {
-	assert.True(t, summary{low: 91, median: 100, high: 109}.within(0.1))
-	assert.False(t, summary{low: 89, median: 100, high: 101}.within(0.1))
-	assert.False(t, summary{low: 99, median: 100, high: 111}.within(0.1))
+	assert.True(t, summary{low: 91, median: 100, high: 109}.narrow())
+	assert.False(t, summary{low: 89, median: 100, high: 101}.narrow())
+	assert.False(t, summary{low: 99, median: 100, high: 111}.narrow())
 }
