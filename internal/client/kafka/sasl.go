@@ -2,23 +2,14 @@ package kafka
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
-	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
-
-	"github.com/golang-jwt/jwt/v5"
 
 	httpclient "github.com/nekton/nekton/internal/client/http"
-	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -28,9 +19,6 @@ const (
 	saslScram256 = "SCRAM-SHA-256"
 	saslScram512 = "SCRAM-SHA-512"
 	saslOAuth    = "OAUTHBEARER"
-
-	tokenTimeout     = 10 * time.Second
-	tokenIdleTimeout = 90 * time.Second
 )
 
 var mechanisms = []string{saslNone, saslPlain, saslScram256, saslScram512, saslOAuth}
@@ -77,50 +65,13 @@ func readOAuth(c plugin.Config) sasl.Mechanism {
 	if c.String("token_url") == "" {
 		return oauth.Auth{Token: c.NonBlank("token"), Extensions: extensions}.AsMechanism()
 	}
-	grant := clientcredentials.Config{
+	tokens := httpclient.NewTokens(httpclient.Grant{
 		TokenURL: c.NonBlank("token_url"), ClientID: c.NonBlank("username"), ClientSecret: password(c), Scopes: c.Names("scopes"),
-	}
-	client := httpclient.New(httpclient.Options{HTTP2: true, ConnectTimeout: tokenTimeout, RequestTimeout: tokenTimeout, IdleTimeout: tokenIdleTimeout})
-	tokens := oauth2.ReuseTokenSource(nil, expiringTokens{&grant, client})
-	return oauth.Oauth(func(context.Context) (oauth.Auth, error) {
-		token, err := tokens.Token()
-		if err != nil {
-			return oauth.Auth{}, tokenError(err)
-		}
-		return oauth.Auth{Token: token.AccessToken, Extensions: extensions}, nil
-	})
-}
-
-// expiringTokens fetches tokens that all have an expiry. A server may leave out
-// expires_in, and the library would then keep its token for ever.
-type expiringTokens struct {
-	grant  *clientcredentials.Config
-	client *http.Client
-}
-
-func (e expiringTokens) Token() (*oauth2.Token, error) {
-	token, err := e.grant.Token(context.WithValue(context.Background(), oauth2.HTTPClient, e.client))
-	if err == nil && token.Expiry.IsZero() {
-		token.Expiry = time.Now() // so that an opaque token is fetched for each connection
-		var claims jwt.RegisteredClaims
-		if _, _, err := jwt.NewParser().ParseUnverified(token.AccessToken, &claims); err == nil && claims.ExpiresAt != nil {
-			token.Expiry = claims.ExpiresAt.Time
-		}
-	}
-	return token, err
-}
-
-// tokenError leaves out the response's body, which may echo the credentials.
-func tokenError(err error) error {
-	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
-	if !ok {
 		// The tls fields are for the brokers alone.
-		return fault.Connection(fmt.Errorf("sasl.token_url: %w", err), fault.TLSFields{Roots: "the system's root certificates", Address: "sasl.token_url"})
-	}
-	err = fmt.Errorf("sasl.token_url answered %s", refusal.Response.Status)
-	// OAuth refuses a client or a scope with 400.
-	if status := refusal.Response.StatusCode; status == http.StatusBadRequest || fault.KindOfStatus(status) == fault.KindFatal {
-		return fault.Fatal(fmt.Errorf("%w; check the username and password", err))
-	}
-	return err
+		URLField: "sasl.token_url", CredentialFields: "the username and password", RootsField: "the system's root certificates",
+	}, httpclient.Options{})
+	return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
+		token, err := tokens.Token(ctx)
+		return oauth.Auth{Token: token, Extensions: extensions}, err
+	})
 }
