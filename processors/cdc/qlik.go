@@ -1,9 +1,9 @@
 package cdc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math/big"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,7 +28,9 @@ func readQlik(rec *record.Record, declared *schema.Schema) ([]change, error) {
 		declared = declared.Field("message")
 	}
 
-	c := change{op: opUpdate, table: qualified(text(e.Schema), text(e.Table))}
+	// qlik_decode leaves the table and its key in metadata, and the types in the schema.
+	c := change{op: opUpdate, table: cmp.Or(qualified(text(e.Schema), text(e.Table)), rec.MetaText(record.MetaTable))}
+	c.keys, _ = rec.PrimaryKeys()
 	if c.before, err = readRow("beforeData", e.Before, declared.Field("beforeData")); err != nil {
 		return nil, err
 	}
@@ -42,41 +44,21 @@ func readQlik(rec *record.Record, declared *schema.Schema) ([]change, error) {
 	case e.Is("INSERT"), e.Is("REFRESH"):
 		c.op = opInsert
 	}
-	mask, err := readMask(e.Headers[qlik.ColumnMask], declared.Field("headers").Field("columnMask"))
-	if mask != nil && c.after != nil {
-		c.withhold(mask, declared.Field("data").OrUnknown())
+	mask, err := qlik.ReadMask(nil, e.Headers[qlik.ColumnMask], declared.Field("headers").Field("columnMask"))
+	if err != nil {
+		return nil, fmt.Errorf(`%w in "headers.columnMask"`, err)
 	}
-	return []change{c}, err
-}
-
-// readMask returns nil if the event has no mask. Bit 0 is the first column.
-func readMask(value jsontext.Value, declared *schema.Schema) (*big.Int, error) {
-	digits := text(value)
-	if value == nil || value.Kind() == 'n' || string(value) == `""` {
-		return nil, nil
+	if len(mask) > 0 && c.after != nil {
+		c.withhold(mask, declared.Field("data"))
 	}
-	if declared.Is(schema.Bytes, schema.Fixed) {
-		data, err := schema.ParseBytes(value)
-		if err != nil {
-			return nil, fmt.Errorf(`in "headers.columnMask": %w`, err)
-		}
-		return new(big.Int).SetBytes(data), nil
-	}
-	mask, ok := new(big.Int).SetString(digits, 16)
-	if !ok || mask.Sign() < 0 {
-		return nil, errors.New(`expected hexadecimal text in "headers.columnMask"`)
-	}
-	return mask, nil
+	return []change{c}, nil
 }
 
 // withhold removes the columns that were not captured, whose nulls are not values.
-func (c *change) withhold(captured *big.Int, declared *schema.Schema) {
+func (c *change) withhold(captured qlik.Mask, declared *schema.Schema) {
 	kept := c.after[:0]
 	for i, column := range c.after {
-		if at := declared.FieldIndex([]byte(column.name), i); at >= 0 && !declared.Partial {
-			i = at
-		}
-		if captured.Bit(i) == 1 {
+		if captured.Has([]byte(column.name), i, declared) {
 			kept = append(kept, column)
 		} else {
 			c.withheld = append(c.withheld, column)

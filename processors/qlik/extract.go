@@ -18,51 +18,12 @@ import (
 )
 
 func init() {
-	plugin.RegisterPure("qlik_extract_new_record_state", extractSpec(), newExtractor)
+	plugin.RegisterProcessor("qlik_extract_new_record_state", extractSpec(), plugin.LintWith(newExtractor), func(c plugin.Config, res *service.Resources) (plugin.Processor, error) {
+		x := newExtractor(c)
+		x.reportTo(res)
+		return x, nil
+	})
 }
-
-func extractSpec() *service.ConfigSpec {
-	return service.NewConfigSpec().
-		Categories("Mapping").
-		Summary("Turns a Qlik Replicate change event into the row that it carries.").
-		Description(`The row is the event's `+"`data`"+`, with its columns, their order and their digits unchanged. An `+"`atMSG`"+` envelope is opened first. The key, the timestamp and existing headers stay as they are, and a schema is narrowed to the row's.
-
-Tombstones and metadata (`+"`MD`"+`) messages are dropped. A message fails if it is not a JSON object, has no `+"`headers.operation`"+`, lacks the row that is needed, or is an envelope whose `+"`message`"+` is binary.`).
-		Fields(
-			service.NewStringAnnotatedEnumField("delete_mode", map[string]string{
-				string(deleteApply): "A delete becomes a tombstone.",
-				string(deleteSkip):  "A delete is dropped.",
-				string(deleteSoft):  "Every row gains `__deleted`, the string `\"true\"` or `\"false\"`. A deleted row is `beforeData`, or `data` if the event has none.",
-			}).Description("What a `DELETE` becomes. Every other operation gives the row.").Default(string(deleteApply)),
-			service.NewStringListField("add_fields").
-				Description("Event headers to add to the row as strings, each as `__name`. A null or absent one gives null, bytes give upper-case hex, and a column of the same name is replaced. The names are "+headerList+".").
-				Example([]string{"operation", "timestamp"}).Default([]string{}),
-			service.NewStringListField("add_headers").
-				Description("Event headers to add as record headers, each as `__name`, on tombstones too. A null or absent one adds nothing.").
-				Example([]string{"transactionId"}).Default([]string{}),
-		).
-		Example("Soft deletes", "Keeps deleted rows, and notes the operation in each.", `
-pipeline:
-  processors:
-    - qlik_extract_new_record_state:
-        delete_mode: soft
-        add_fields: [operation, timestamp]
-        add_headers: [transactionId]
-`)
-}
-
-type deleteMode string
-
-const (
-	deleteApply deleteMode = "apply"
-	deleteSkip  deleteMode = "skip"
-	deleteSoft  deleteMode = "soft"
-)
-
-const (
-	addedPrefix   = "__"
-	deletedColumn = "__deleted"
-)
 
 var headerList = strings.Join(qlik.HeaderNames[:], ", ")
 
@@ -78,6 +39,14 @@ type extractor struct {
 	addHeaders []addition
 	added      []string // the columns that every row gains
 	layouts    *schema.Cache[layouts]
+
+	split      bool
+	keys       []string
+	keysMeta   record.Meta
+	uncaptured uncapturedMode
+
+	keyChanges, uncapturedRows              *service.MetricCounter
+	keptOldRow, keptKey, keptNull, noBefore firstWarning
 }
 
 func newExtractor(c plugin.Config) *extractor {
@@ -85,7 +54,11 @@ func newExtractor(c plugin.Config) *extractor {
 		mode:       plugin.Enum(c, "delete_mode", deleteApply, deleteSkip, deleteSoft),
 		addFields:  readAdditions(c, "add_fields"),
 		addHeaders: readAdditions(c, "add_headers"),
+		split:      plugin.Enum(c, "key_changes", keyChangesUpdate, keyChangesSplit) == keyChangesSplit,
+		keys:       c.Names("primary_keys"),
+		uncaptured: plugin.Enum(c, "uncaptured", uncapturedKeep, uncapturedOmit, uncapturedFail),
 	}
+	x.keysMeta = record.PrimaryKeysMeta(x.keys)
 	if x.mode == deleteSoft {
 		x.added = append(x.added, deletedColumn)
 	}
@@ -94,6 +67,14 @@ func newExtractor(c plugin.Config) *extractor {
 	}
 	x.layouts = schema.NewCache(x.deriveLayouts)
 	return x
+}
+
+func (x *extractor) reportTo(res *service.Resources) {
+	x.keyChanges = res.Metrics().NewCounter("nekton_qlik_key_changes")
+	x.uncapturedRows = res.Metrics().NewCounter("nekton_qlik_uncaptured_rows")
+	for _, w := range []*firstWarning{&x.keptOldRow, &x.keptKey, &x.keptNull, &x.noBefore} {
+		w.log = res.Logger()
+	}
 }
 
 func readAdditions(c plugin.Config, field string) []addition {
@@ -130,15 +111,57 @@ func (x *extractor) Process(_ context.Context, rec *record.Record, out []*record
 	if eventSchema != nil {
 		types = x.layouts.Get(eventSchema).of(&e)
 	}
+	if len(x.keys) > 0 {
+		rec.SetMeta(x.keysMeta)
+	}
+	if !deleted {
+		return x.upsert(rec, &e, types, out)
+	}
+	if x.mode == deleteSoft && x.uncaptured == uncapturedOmit {
+		if err := omitFromDelete(&e, types); err != nil {
+			return nil, err
+		}
+	}
+	return x.emit(rec, &e, types, true, out)
+}
+
+func (x *extractor) upsert(rec *record.Record, e *qlik.Event, types layout, out []*record.Record) ([]*record.Record, error) {
+	uncaptured, err := findUncaptured(e, e.Data, types)
+	if err != nil && x.uncaptured != uncapturedKeep { // under keep, the mask decides nothing
+		return nil, err
+	}
+	var change *keyChange
+	if (x.split || len(rec.Meta) > 0) && e.Is("UPDATE") { // without metadata, no key is known
+		if change, err = x.findKeyChange(rec, e, types, uncaptured); err != nil {
+			return nil, err
+		}
+	}
+	if len(uncaptured) > 0 {
+		if err := x.applyUncaptured(rec, e, uncaptured, change != nil && x.split); err != nil {
+			return nil, err
+		}
+	}
+	if change != nil {
+		if x.keyChanges.Incr(1); x.split {
+			return x.splitUpdate(rec, *e, types, change, out)
+		}
+		x.keptOldRow.warn(rec, "An update changed key column %.100q, so a sink now holds the row under both keys. Set key_changes: split.", change.columns[0])
+	}
+	return x.emit(rec, e, types, false, out)
+}
+
+// emit makes rec the event's row or tombstone, and appends it.
+func (x *extractor) emit(rec *record.Record, e *qlik.Event, types layout, deleted bool, out []*record.Record) ([]*record.Record, error) {
 	if deleted && x.mode == deleteApply {
+		x.setDeletedKey(rec, e)
 		rec.SetTombstone()
-	} else if err := x.setRow(rec, &e, types); err != nil {
+	} else if err := x.setRow(rec, e, types); err != nil {
 		return nil, err
 	}
 
 	var headers []record.Header
 	for _, a := range x.addHeaders {
-		if text := headerText(&e, a.header, types); text != nil {
+		if text := headerText(e, a.header, types); text != nil {
 			headers = append(headers, record.Header{Key: a.name, Value: text})
 		}
 	}

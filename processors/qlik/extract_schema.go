@@ -9,6 +9,7 @@ import (
 type layout struct {
 	data, before *schema.Schema // with the added columns
 	headers      *schema.Schema
+	columns      *schema.Schema // data as the source has it, which is what a mask counts
 }
 
 // layouts covers both shapes, since the payload decides which one applies.
@@ -30,6 +31,7 @@ func (x *extractor) deriveLayout(s *schema.Schema) layout {
 		data:    x.deriveRow(s.Field("data")),
 		before:  x.deriveRow(s.Field("beforeData")),
 		headers: s.Field("headers"),
+		columns: s.Field("data"),
 	}
 }
 

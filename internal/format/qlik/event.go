@@ -53,6 +53,9 @@ type envelope struct{ magic, kind, message jsontext.Value }
 func Read(payload []byte) (Event, error) {
 	e, outer, err := read(payload)
 	if err != nil {
+		if IsAvroEnvelope(payload) {
+			err = errors.New("the record is an atMSG envelope in Avro; put qlik_decode before this step")
+		}
 		return Event{}, err
 	}
 	if outer.isReplicate() {
@@ -65,7 +68,7 @@ func Read(payload []byte) (Event, error) {
 		switch kind := outer.message.Kind(); kind {
 		case '{':
 		case '"':
-			return Event{}, errors.New(`an envelope whose "message" is binary or text is unsupported; set the Replicate endpoint to JSON, or turn its envelope off`)
+			return Event{}, errors.New(`an envelope whose "message" is binary or text is unsupported; set the Replicate endpoint to JSON, turn its envelope off, or put qlik_decode before this step`)
 		default:
 			return Event{}, fmt.Errorf(`expected an object in the envelope's "message", found %s`, jsondoc.Describe(kind))
 		}
@@ -86,8 +89,8 @@ func (e *Event) Is(name string) bool {
 }
 
 func (v envelope) isReplicate() bool {
-	magic := string(jsondoc.Text(v.magic))
-	return magic == "atMSG" || magic == "YXRNU0c=" // Avro holds it as bytes, which read as base64
+	text := string(jsondoc.Text(v.magic))
+	return text == magic || text == "YXRNU0c=" // Avro holds it as bytes, which read as base64
 }
 
 func read(doc []byte) (e Event, outer envelope, err error) {

@@ -1,0 +1,78 @@
+package qlik
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/nekton/nekton/internal/format/qlik"
+	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/schema"
+)
+
+// findUncaptured returns the columns of a row that the event's columnMask leaves out.
+func findUncaptured(e *qlik.Event, row []byte, types layout) (names []string, err error) {
+	if isNull(e.Headers[qlik.ColumnMask]) {
+		return nil, nil
+	}
+	var room [32]byte
+	mask, err := qlik.ReadMask(room[:], e.Headers[qlik.ColumnMask], types.headers.Field("columnMask"))
+	if err != nil {
+		return nil, fmt.Errorf(`%w in "headers.columnMask"`, err)
+	}
+	if len(mask) == 0 || isWhole(mask, row, types.columns) {
+		return nil, nil
+	}
+	var members [typicalColumns]jsondoc.Member
+	for i, m := range membersOf(members[:], row) {
+		if name := jsondoc.Text(m.Name); !mask.Has(name, i, types.columns) {
+			names = append(names, string(name))
+		}
+	}
+	return names, nil
+}
+
+// isWhole shows of most events, without reading their row, that the mask covers
+// it. A row has at most one more column than commas.
+func isWhole(mask qlik.Mask, row []byte, declared *schema.Schema) bool {
+	marked := mask.Leading()
+	return marked > bytes.Count(row, []byte(",")) || declared != nil && !declared.Partial && marked >= len(declared.Fields)
+}
+
+func without(row []byte, omit func(name string, m jsondoc.Member) bool) []byte {
+	return jsondoc.AppendObject(nil, slices.DeleteFunc(membersOf(nil, row), func(m jsondoc.Member) bool { return omit(string(jsondoc.Text(m.Name)), m) }))
+}
+
+// applyUncaptured deals with the uncaptured columns of an upsert.
+func (x *extractor) applyUncaptured(rec *record.Record, e *qlik.Event, names []string, moves bool) error {
+	x.uncapturedRows.Incr(1)
+	switch {
+	case x.uncaptured == uncapturedKeep:
+		x.keptNull.warn(rec, "Column %.100q was not captured, and its null would erase the value in a sink. Have the source log whole rows, or set uncaptured to omit or fail.", names[0])
+	case x.uncaptured == uncapturedFail:
+		return fmt.Errorf("column %.100q was not captured, so its null is not a value; have the source log whole rows", names[0])
+	case moves:
+		return fmt.Errorf("the key changed, and column %.100q was not captured, so it would be lost with the old row; have the source log whole rows", names[0])
+	default:
+		omitted := make(map[string]bool, len(names))
+		for _, name := range names {
+			omitted[name] = true
+		}
+		e.Data = without(e.Data, func(name string, _ jsondoc.Member) bool { return omitted[name] })
+	}
+	return nil
+}
+
+// omitFromDelete keeps a soft delete from erasing the columns that it lacks.
+func omitFromDelete(e *qlik.Event, types layout) error {
+	row := &e.Data
+	if e.Before.Kind() == '{' {
+		row = &e.Before
+	}
+	names, err := findUncaptured(e, *row, types)
+	if len(names) > 0 {
+		*row = without(*row, func(name string, m jsondoc.Member) bool { return isNull(m.Value) && slices.Contains(names, name) })
+	}
+	return err
+}
