@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/nekton/nekton/internal/client/ems"
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/client/http/tunnel"
 	"github.com/nekton/nekton/internal/format/parquet"
 	"github.com/nekton/nekton/internal/plugin"
@@ -43,8 +44,15 @@ type config struct {
 	api     ems.Config
 	types   parquet.Options
 	file    parquet.FileOptions
-	added   addedColumns
 	storage storage
+
+	table         *plugin.Interpolation
+	manyTables    bool // table is not static
+	primaryKeys   []string
+	sourceKeys    bool
+	orderField    string
+	kafkaMetadata bool
+	columnTypes   columnTypes
 
 	allowNullKeys bool
 	policy        errorPolicy
@@ -71,6 +79,13 @@ func readConfig(c plugin.Config) config {
 		file:    parquet.FileOptions{MaxBytes: c.Int("max_file_bytes", minFileBytes), RowGroupBytes: c.Int("row_group_bytes", 1)},
 		storage: storage{inMemory: c.Bool("in_memory"), dir: strings.TrimSpace(c.String("tmp_dir")), keep: c.Bool("keep_files")},
 
+		table:         c.Interpolation("table"),
+		primaryKeys:   readPrimaryKeys(c),
+		sourceKeys:    c.Bool("source_primary_keys"),
+		orderField:    strings.TrimSpace(c.String("order_field")),
+		kafkaMetadata: c.Bool("embed_kafka_metadata"),
+		columnTypes:   readColumnTypes(c),
+
 		allowNullKeys: c.Bool("allow_null_primary_keys"),
 		policy:        plugin.Enum(c, "error_policy", policyThrow, policyRetry, policyContinue),
 		backoff:       plugin.Backoff{First: interval, Max: interval, Attempts: 1 + c.Int("max_retries", 1)},
@@ -82,26 +97,19 @@ func readConfig(c plugin.Config) config {
 		conf.types.Fine = parquet.AsInConnect
 	}
 
-	conf.added.metadata = c.Bool("embed_kafka_metadata")
-	if len(conf.api.PrimaryKeys) == 0 {
-		conf.api.OrderColumn = ""
-	} else if conf.api.OrderColumn == "" {
-		conf.api.OrderColumn, conf.added.order = orderColumn, true
+	if c.NonBlank("table"); conf.table != nil {
+		_, static := conf.table.Static()
+		conf.manyTables = !static
 	}
-	conf.file.Extras = conf.added.columns()
 	return conf
 }
 
 func readAPI(c plugin.Config) ems.Config {
 	pool := c.In("pool")
 	api := ems.Config{
-		Authorization:         readAuthorization(c),
-		Table:                 c.NonBlank("table"),
 		ConnectionID:          strings.TrimSpace(c.String("connection_id")),
 		ClientID:              strings.TrimSpace(c.String("client_id")),
 		FallbackVarcharLength: c.Int("fallback_varchar_length", 1),
-		PrimaryKeys:           readPrimaryKeys(c),
-		OrderColumn:           strings.TrimSpace(c.String("order_field")),
 
 		Timeout:       c.Duration("timeout", time.Millisecond),
 		MaxIdle:       pool.Int("max_idle", 0),
@@ -112,22 +120,40 @@ func readAPI(c plugin.Config) ems.Config {
 		c.Failf("fallback_varchar_length", "must be at most %d, not %d", maxVarcharLength, api.FallbackVarcharLength)
 	}
 	proxy, proxyHost := readProxy(c.In("proxy"))
-	api.Proxy, api.Endpoint = proxy, readEndpoint(c, proxyHost)
+	api.Proxy = proxy
+	api.Endpoint = readURL(c, "endpoint", "https://TEAM.REALM.celonis.cloud/continuous-batch-processing/api/v1/POOL/items", proxyHost)
+	if api.OAuth = readOAuth(c.In("oauth"), proxyHost); api.OAuth == nil {
+		api.Authorization = readAuthorization(c)
+	} else if strings.TrimSpace(c.String("authorization")) != "" {
+		c.Failf("authorization", "cannot be set together with oauth")
+	}
 	return api
 }
 
-func readEndpoint(c plugin.Config, proxyHost string) *url.URL {
-	endpoint, err := url.Parse(c.NonBlank("endpoint"))
+func readOAuth(c plugin.Config, proxyHost string) *httpclient.Grant {
+	if strings.TrimSpace(c.String("token_url")+c.String("client_id")+c.String("client_secret")) == "" {
+		return nil
+	}
+	readURL(c, "token_url", "https://TEAM.REALM.celonis.cloud/oauth2/token", proxyHost)
+	return &httpclient.Grant{
+		TokenURL: c.NonBlank("token_url"), ClientID: c.NonBlank("client_id"), ClientSecret: c.NonBlank("client_secret"), Scopes: c.Names("scopes"),
+		URLField: "oauth.token_url", CredentialFields: "oauth.client_id, oauth.client_secret and oauth.scopes", RootsField: "tls.root_cas_file",
+	}
+}
+
+// readURL reads an address that credentials are sent to.
+func readURL(c plugin.Config, field, example, proxyHost string) *url.URL {
+	endpoint, err := url.Parse(c.NonBlank(field))
 	switch {
 	case err != nil || endpoint.Hostname() == "" || endpoint.Scheme != "https" && endpoint.Scheme != "http":
-		c.Failf("endpoint", "must be a URL such as https://TEAM.REALM.celonis.cloud/continuous-batch-processing/api/v1/POOL/items")
+		c.Failf(field, "must be a URL such as %s", example)
 	case endpoint.User != nil:
-		c.Failf("endpoint", "must not hold credentials; they belong in authorization")
+		c.Failf(field, "must not hold credentials; they belong in authorization or oauth")
 	case endpoint.Scheme == "https":
 	case !tunnel.IsLoopback(endpoint.Hostname()):
-		c.Failf("endpoint", "must use https, since the key is sent over plain http only to loopback")
+		c.Failf(field, "must use https, since the key is sent over plain http only to loopback")
 	case proxyHost != "" && !tunnel.IsLoopback(proxyHost):
-		c.Failf("endpoint", "must use https, or the key would travel to the proxy in the clear")
+		c.Failf(field, "must use https, or the key would travel to the proxy in the clear")
 	}
 	return endpoint
 }
@@ -137,7 +163,7 @@ var keyForm = regexp.MustCompile(`^(?i:AppKey|Bearer)\s*\S`)
 func readAuthorization(c plugin.Config) string {
 	value := strings.TrimSpace(strings.ReplaceAll(c.String("authorization"), `"`, ""))
 	if !keyForm.MatchString(value) || !httpguts.ValidHeaderFieldValue(value) {
-		c.Failf("authorization", `must be one line: "AppKey" or "Bearer", a space, and the key`)
+		c.Failf("authorization", `must be one line: "AppKey" or "Bearer", a space, and the key; or set oauth instead`)
 	}
 	return value
 }

@@ -20,7 +20,7 @@ type file struct {
 	endTurn func() // lets another wide file open
 	spool   spool
 	size    int64
-	added   addedColumns
+	table   *table
 	values  []parquet.Value // scratch space for the added columns
 
 	topic       string
@@ -34,8 +34,8 @@ type file struct {
 const wideColumns = 1000
 
 // newFile returns an error that ends the batch.
-func (s *sink) newFile(ctx context.Context, layout *jsonparquet.Layout, first *record.Record) (*file, error) {
-	f := &file{added: s.added, topic: cmp.Or(first.Topic, s.api.Table), endTurn: func() {}}
+func (s *sink) newFile(ctx context.Context, t *table, layout *jsonparquet.Layout, first *record.Record) (*file, error) {
+	f := &file{table: t, topic: cmp.Or(first.Topic, t.target.Table), endTurn: func() {}}
 	if width := int64(layout.Width()); width > wideColumns {
 		if s.wideFiles.Acquire(ctx, width) != nil {
 			return nil, plugin.ErrAbandoned
@@ -47,7 +47,9 @@ func (s *sink) newFile(ctx context.Context, layout *jsonparquet.Layout, first *r
 		f.endTurn()
 		return nil, storageFailure(err)
 	}
-	f.writer = jsonparquet.NewWriter(f, layout, s.file)
+	options := s.file
+	options.Extras = t.extras
+	f.writer = jsonparquet.NewWriter(f, layout, options)
 	return f, nil
 }
 
@@ -73,7 +75,7 @@ func (f *file) Write(p []byte) (int, error) {
 
 // append adds the row of message i, unless the file is full.
 func (f *file) append(row *jsonparquet.Row, i int, rec *record.Record, at position) (added bool, err error) {
-	f.values = f.added.appendValues(f.values[:0], rec, at)
+	f.values = f.table.added.appendValues(f.values[:0], rec, at)
 	if added, err = f.writer.Append(row, f.values); !added {
 		return false, err
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -39,14 +40,18 @@ func (p probe) Preview(rec *record.Record) (string, error) {
 	if rec.IsTombstone() {
 		return "nowhere, since EMS cannot delete", nil
 	}
-	w := &write{sink: p.sink, row: p.schemas.NewRow()}
+	to, err := p.destinationOf(rec)
+	if err != nil {
+		return "", err
+	}
+	w := &write{batchWrite: &batchWrite{sink: p.sink, row: p.schemas.NewRow()}, table: p.tables.get(to)}
 	layout, err := w.read(rec)
 	if err != nil {
 		return "", err
 	}
 	var needed parquet.Union
 	needed.Add(layout, 1)
-	return fmt.Sprintf("table %s, columns %s", p.api.Table, listColumns(p.table.layoutFor(&needed))), nil
+	return fmt.Sprintf("table %s, columns %s", to.table, listColumns(w.table.layoutFor(&needed))), nil
 }
 
 func (p probe) Try(ctx context.Context, findings plugin.Findings) {
@@ -54,6 +59,18 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 		findings.Failed(err)
 	} else {
 		findings.Passed("%s accepts a connection", p.api.Endpoint.Host)
+	}
+	if p.api.OAuth != nil {
+		if _, err := p.uploader.client.Authorization(ctx); err != nil {
+			findings.Failed(err)
+		} else {
+			findings.Passed("oauth.token_url gives a token")
+		}
+	}
+	for _, t := range p.tables.all() {
+		if layout := t.latest.Load(); layout != nil {
+			findings.Passed("%s", t.describe(layout))
+		}
 	}
 	if !p.storage.inMemory {
 		if err := checkWritable(p.storage.folder()); err != nil {
@@ -63,6 +80,19 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 		}
 	}
 	findings.Unchecked("the key, the data pool and the table's columns, which only an upload would show")
+}
+
+// describe lists the columns that the table's records have had.
+func (t *table) describe(layout *parquet.Layout) string {
+	var columns []string
+	for column := range layout.Columns() {
+		columns = append(columns, fmt.Sprintf("%.100s %s", column.Name, column.Type()))
+	}
+	key := "no key"
+	if len(t.target.PrimaryKeys) > 0 {
+		key = fmt.Sprintf("key %s, ordered by %s", strings.Join(t.target.PrimaryKeys, ", "), t.target.OrderColumn)
+	}
+	return fmt.Sprintf("table %s, %s: %s", t.target.Table, key, strings.Join(columns, ", "))
 }
 
 func (p probe) Reach(ctx context.Context) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"golang.org/x/sync/semaphore"
@@ -18,7 +17,7 @@ import (
 type sink struct {
 	config
 	schemas   *parquet.Types
-	table     *table
+	tables    *tables
 	clock     offsetClock
 	wideFiles *semaphore.Weighted // by their columns
 	uploader  *uploader
@@ -32,11 +31,11 @@ func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 		return nil, err
 	}
 	conf.api.ClientID = cmp.Or(conf.api.ClientID, strings.TrimSpace("nekton "+res.EngineVersion()))
-	conf.storage.keepAs = cmp.Or(res.Label(), conf.api.Table)
+	conf.storage.keepAs = res.Label()
 	return &sink{
 		config:    conf,
 		schemas:   parquet.NewTypes(conf.types),
-		table:     newTable(conf, res.Logger()),
+		tables:    newTables(&conf, res.Logger()),
 		wideFiles: semaphore.NewWeighted(parquet.MaxColumns),
 		uploader:  newUploader(conf, res),
 		log:       res.Logger(),
@@ -59,24 +58,4 @@ func storageFailure(err error) error {
 func (s *sink) Close(context.Context) error {
 	s.uploader.client.Close()
 	return nil
-}
-
-func (s *sink) Write(ctx context.Context, batch *plugin.Batch) error {
-	w := &write{sink: s, batch: batch, row: s.schemas.NewRow(), layout: s.table.latest.Load(), deadline: time.Now().Add(s.batchTimeout)}
-	defer w.discardFile()
-	if s.policy == policyContinue {
-		w.excuseFailedMessages()
-	}
-	for i, rec := range batch.Good() {
-		if rec.IsTombstone() {
-			continue
-		}
-		if err := w.take(ctx, i); err != nil {
-			return err
-		}
-	}
-	if w.plan != nil {
-		return w.writePlan(ctx)
-	}
-	return w.finishFile(ctx)
 }

@@ -15,8 +15,8 @@ func init() {
 func spec() *service.ConfigSpec {
 	return service.NewConfigSpec().
 		Categories("Services").
-		Summary("Uploads records to a Celonis EMS table as Parquet files.").
-		Description("Each batch becomes a file, or several if it outgrows `max_file_bytes` or its columns change, and is acknowledged once EMS has accepted them all. So the input's `batching` sets how many records a file holds and how long they wait.\n\n"+
+		Summary("Uploads records to Celonis EMS tables as Parquet files.").
+		Description("Each batch becomes a file for each table, or several if it outgrows `max_file_bytes` or its columns change, and is acknowledged once EMS has accepted them all. So the input's `batching` sets how many records a file holds and how long they wait.\n\n"+
 			"Column types come from the record's schema, or else from its JSON. EMS wants flat rows: put `flatten` before this output if records are nested.\n\n"+
 			"Tombstones are acknowledged and not uploaded, since EMS cannot delete. A record is bad if an earlier step failed on it, it is not a JSON object, it lacks a primary key, or a column's name is empty, starts with a digit or belongs to a column that this output adds.").
 		Fields(tableFields()...).
@@ -53,15 +53,24 @@ func tableFields() []*service.ConfigField {
 			Description("The data pool's URL. Plain `http://` is allowed only to loopback.").
 			Example("https://TEAM.REALM.celonis.cloud/continuous-batch-processing/api/v1/POOL/items"),
 		service.NewStringField("authorization").
-			Description("`AppKey` and an application key, or `Bearer` and an API key. Double quotes and outer spaces are removed.").Secret(),
-		service.NewStringField("table").
-			Description("The table to write. EMS creates a missing one from the first file."),
+			Description("`AppKey` and an application key, or `Bearer` and an API key. Double quotes and outer spaces are removed. Required without `oauth`.").Secret().Default(""),
+		service.NewObjectField("oauth",
+			service.NewStringField("token_url").Description("Where to get tokens. It is reached with `tls` and `proxy`.").Example("https://TEAM.REALM.celonis.cloud/oauth2/token").Default(""),
+			service.NewStringField("client_id").Description("The OAuth client's id.").Default(""),
+			service.NewStringField("client_secret").Description("Its secret.").Secret().Default(""),
+			service.NewStringListField("scopes").Description("The scopes to ask for.").Default([]string{"integration.data-pools"}),
+		).Description("OAuth client credentials, in place of `authorization`. A token is renewed before it expires, and once if EMS answers 401."),
+		service.NewInterpolatedStringField("table").
+			Description("The table to write. EMS creates a missing one from the first file. If it is interpolated, a failed upload holds up only the partitions that feed that table, and is repeated for as long as it fails, unless `error_policy` is `continue`.").
+			Example("orders").Example("${! @nekton_table }"),
 		service.NewStringListField("primary_keys").
-			Description("The columns that identify a row, by their final, case-sensitive names. With none, rows are appended.").Default([]string{}),
+			Description("The columns that identify a row, by their final, case-sensitive names. With none, EMS takes all columns together as the key.").Default([]string{}),
+		service.NewBoolField("source_primary_keys").
+			Description("Take each record's primary keys from its metadata `nekton_primary_keys`. A record without that has those of `primary_keys`, and is bad if there are none.").Default(false),
 		service.NewBoolField("allow_null_primary_keys").
 			Description("Accept null in a primary key. The column must still be known, from a schema or an earlier record.").Default(false).Advanced(),
 		service.NewStringField("order_field").
-			Description("The column whose greatest value wins among rows with one key. If empty, the offset is added as `__celonis_order`, which is right while each key stays in one partition. Ignored without `primary_keys`.").Default(""),
+			Description("The column whose greatest value wins among rows with one key. If empty, the offset is added as `__celonis_order`, which is right while each key stays in one partition. Ignored without primary keys.").Default(""),
 		service.NewStringField("connection_id").
 			Description("The data connection within the pool.").Default("").Advanced(),
 		service.NewStringField("client_id").
@@ -75,6 +84,9 @@ func columnFields() []*service.ConfigField {
 	return []*service.ConfigField{
 		service.NewBoolField("embed_kafka_metadata").
 			Description("Add the columns `kafkaPartition`, `kafkaOffset`, `kafkaTimestamp` and `kafkaPartitionOffset`.").Default(true),
+		service.NewStringMapField("column_types").
+			Description("The types of columns, by `COLUMN` or `TABLE.COLUMN`, whatever their schema or first value. The types are " + pinnableTypes + ". A value that its type cannot hold makes a bad record.").
+			Example(map[string]string{"amount": "double"}).Default(map[string]any{}),
 		service.NewBoolField("decimals_to_double").
 			Description("Write decimals as DOUBLE. Celonis documents that EMS does not ingest DECIMAL columns. If false, a decimal with no fixed scale is a STRING.").Default(false),
 		service.NewStringAnnotatedEnumField("timestamp_precision", map[string]string{
@@ -107,15 +119,15 @@ func failureFields() []*service.ConfigField {
 			string(policyThrow):    "Stop at once.",
 			string(policyRetry):    "Try again, and stop after `max_retries`.",
 			string(policyContinue): "Count the file's records as bad, and skip bad records where the input's `on_error` would stop. This loses data unless `on_error` is `dead_letter`.",
-		}).Description("What follows a failed upload. A refused key, proxy password or certificate stops under every policy.").Default(string(policyThrow)),
+		}).Description("What follows a failed upload to a static `table`. A refused key, proxy password or certificate stops under every policy.").Default(string(policyThrow)),
 		service.NewIntField("max_retries").
 			Description("How many times `retry` repeats one upload.").Default(10),
 		service.NewDurationField("retry_interval").
-			Description("The pause before each repeat. A longer `Retry-After` from EMS, up to an hour, holds back every upload.").Default("1s"),
+			Description("The pause before each repeat. A longer `Retry-After` or `x-ratelimit-reset` from EMS, up to an hour, holds back every upload.").Default("1s"),
 		service.NewDurationField("timeout").
 			Description("How long one upload may take before it counts as failed.").Default("90s").Advanced(),
 		service.NewDurationField("batch_timeout").
-			Description("How long a batch may take before the output stops, under every policy. The clock starts again after each pause for a retry or a `Retry-After`.").Default("288s").Advanced(),
+			Description("How long a batch may take before the output stops, under every policy. With an interpolated `table` it bounds each upload instead. The clock starts again after each pause for a retry or a `Retry-After`.").Default("288s").Advanced(),
 	}
 }
 

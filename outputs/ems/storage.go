@@ -18,7 +18,7 @@ type storage struct {
 	inMemory bool
 	dir      string // empty for the system's
 	keep     bool
-	keepAs   string // the folder for kept files, within dir
+	keepAs   string // the folder for kept files, within dir; if empty, the table
 }
 
 // spool holds one file. It is written once, then read for each attempt.
@@ -66,7 +66,7 @@ func (s storage) keepCopy(f *file) error {
 	if !s.keep || s.inMemory {
 		return nil
 	}
-	dir := filepath.Join(s.folder(), safeName(s.keepAs), safeName(f.topic), strconv.FormatInt(f.last.partition, 10))
+	dir := filepath.Join(s.folder(), safeName(cmp.Or(s.keepAs, f.table.target.Table)), safeName(f.topic), strconv.FormatInt(f.last.partition, 10))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

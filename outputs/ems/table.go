@@ -12,6 +12,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/client/ems"
 	"github.com/nekton/nekton/internal/format/parquet"
 )
 
@@ -23,11 +24,16 @@ const maxKnownColumns = 10 * parquet.MaxColumns
 
 // table remembers the columns of all partitions, so that each keeps its type.
 type table struct {
-	added         []parquet.Extra
-	keys          []string // the primary keys that a record must supply
-	order         string   // the order column, if a record should supply it
-	always        []string // both of those, which every file has once they are known
+	target        ems.Target
+	labels        []string // of its metrics
+	pins          parquet.Pins
+	added         addedColumns
+	extras        []parquet.Extra // the added columns
+	keys          []string        // the primary keys that a record must supply
+	order         string          // the order column, if a record should supply it
+	always        []string        // both of those, which every file has once they are known
 	allowNullKeys bool
+	exactKeys     bool // refuse a key that a DOUBLE may have rounded
 	log           *service.Logger
 
 	latest atomic.Pointer[parquet.Layout] // of the latest file, which usually suits the next batch
@@ -37,18 +43,29 @@ type table struct {
 	warned map[string]time.Time // by format
 }
 
-func newTable(conf config, log *service.Logger) *table {
-	t := &table{added: conf.file.Extras, allowNullKeys: conf.allowNullKeys, log: log, warned: map[string]time.Time{}}
-	t.keys = slices.DeleteFunc(slices.Clone(conf.api.PrimaryKeys), t.isAdded)
-	if !t.isAdded(conf.api.OrderColumn) {
-		t.order = conf.api.OrderColumn
+func newTable(conf *config, to destination, log *service.Logger) *table {
+	t := &table{
+		target: ems.Target{Table: to.table}, added: addedColumns{metadata: conf.kafkaMetadata}, pins: conf.columnTypes.pinsFor(to.table, conf.types),
+		allowNullKeys: conf.allowNullKeys, exactKeys: conf.sourceKeys, log: log, warned: map[string]time.Time{},
+	}
+	if conf.manyTables {
+		t.log = log.With("table", to.table)
+	}
+	if to.keys != "" {
+		t.target.PrimaryKeys, t.target.OrderColumn = strings.Split(to.keys, ","), cmp.Or(conf.orderField, orderColumn)
+		t.added.order = conf.orderField == ""
+	}
+	t.extras = t.added.columns()
+	t.keys = slices.DeleteFunc(slices.Clone(t.target.PrimaryKeys), t.isAdded)
+	if !t.isAdded(t.target.OrderColumn) {
+		t.order = t.target.OrderColumn
 	}
 	t.always = append(slices.Clone(t.keys), t.order)
 	return t
 }
 
 func (t *table) isAdded(name string) bool {
-	return slices.ContainsFunc(t.added, func(e parquet.Extra) bool { return e.Name == name })
+	return slices.ContainsFunc(t.extras, func(e parquet.Extra) bool { return e.Name == name })
 }
 
 // fits reports whether a valid row can be written with a layout, which may be
@@ -97,7 +114,7 @@ func (t *table) learn(row *parquet.Row) (*parquet.Layout, error) {
 // narrowest fits a row to just those of some columns that it needs.
 func (t *table) narrowest(row *parquet.Row, columns *parquet.Union) (*parquet.Layout, error) {
 	layout, err := row.Fit(columns.Select(row, t.always...))
-	if err == nil && layout.Empty() && len(t.added) == 0 { // a file needs a column
+	if err == nil && layout.Empty() && len(t.extras) == 0 { // a file needs a column
 		return row.Fit(columns.Select(row, columns.FirstFlat()))
 	}
 	return layout, err
@@ -124,7 +141,7 @@ func (t *table) layoutFor(needed *parquet.Union) *parquet.Layout {
 }
 
 func (t *table) checkColumns(layout *parquet.Layout) error {
-	if layout.Empty() && len(t.added) == 0 {
+	if layout.Empty() && len(t.extras) == 0 {
 		return errors.New("the record has no field with a value or a declared type, so its file would have no columns")
 	}
 	for column := range layout.Columns() {
@@ -143,6 +160,8 @@ func (t *table) checkColumns(layout *parquet.Layout) error {
 func (t *table) checkKeys(row *parquet.Row, layout *parquet.Layout) error {
 	for _, key := range t.keys {
 		switch {
+		case t.exactKeys && row.MayBeRounded(key):
+			return fmt.Errorf("primary key %q is too large for a DOUBLE to tell it from its neighbours; give it the type string or int64 in column_types", key)
 		case row.Has(key):
 		case !layout.Has(key):
 			return fmt.Errorf("primary key %q is missing (columns: %s); names are case-sensitive", key, listColumns(layout))
@@ -171,7 +190,7 @@ func (t *table) warnAbout(layout *parquet.Layout) {
 		t.warn("The order_field %q is missing (columns: %s), so EMS cannot tell which row of a key is the latest.", t.order, listColumns(layout))
 	}
 	folded := map[string]string{}
-	for _, extra := range t.added {
+	for _, extra := range t.extras {
 		folded[strings.ToLower(extra.Name)] = extra.Name
 	}
 	for column := range layout.Columns() {

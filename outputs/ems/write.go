@@ -1,29 +1,27 @@
 package ems
 
 import (
-	"cmp"
 	"context"
-	"time"
+	"fmt"
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/format/parquet"
-	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
 
-// write is one batch on its way into files.
+// write is one table's records of a batch on their way into files.
 //
 // Rows go straight into a file while the table's latest layout suits them. At the
 // first that it does not, the open file is dropped, and from there on records are
 // read twice: for a plan of their file's columns, and then for their values.
 type write struct {
-	*sink
-	batch    *plugin.Batch
-	deadline time.Time
-	row      *parquet.Row
-	layout   *parquet.Layout // of the previous row
-	open     *file           // nil between files
-	plan     *plan           // nil while rows go straight into files
+	*batchWrite
+	to     destination
+	table  *table
+	first  int             // the place of its first record in the batch
+	layout *parquet.Layout // of the previous row
+	open   *file           // nil between files
+	plan   *plan           // nil while rows go straight into files
 }
 
 // parse reads a record into w.row.
@@ -32,6 +30,7 @@ func (w *write) parse(rec *record.Record) error {
 	if err != nil {
 		return err
 	}
+	w.row.Pin(w.table.pins)
 	return w.row.Parse(rec.JSON(), declared)
 }
 
@@ -53,6 +52,9 @@ func (w *write) read(rec *record.Record) (*parquet.Layout, error) {
 func (w *write) take(ctx context.Context, i int) error {
 	layout, err := w.read(&w.batch.Records[i])
 	if err != nil {
+		if w.manyTables {
+			err = fmt.Errorf("table %q: %w", w.to.table, err)
+		}
 		w.reject(i, err)
 		return nil
 	}
@@ -60,11 +62,7 @@ func (w *write) take(ctx context.Context, i int) error {
 		if layout == w.layout {
 			return w.add(ctx, i, layout)
 		}
-		w.plan = new(plan)
-		if w.open != nil {
-			w.plan.add(w.layout, len(w.open.messages), w.open.messages...)
-			w.discardFile()
-		}
+		w.startPlan()
 	}
 	w.layout = layout
 	records := w.row.Records()
@@ -75,6 +73,26 @@ func (w *write) take(ctx context.Context, i int) error {
 	}
 	w.plan.add(layout, records, i)
 	return nil
+}
+
+// startPlan drops the open file, and plans its rows.
+func (w *write) startPlan() {
+	if w.plan != nil {
+		return
+	}
+	w.plan = new(plan)
+	if w.open != nil {
+		w.plan.add(w.layout, len(w.open.messages), w.open.messages...)
+		w.discardFile()
+	}
+}
+
+// finish uploads what is left.
+func (w *write) finish(ctx context.Context) error {
+	if w.plan != nil && len(w.plan.messages) > 0 {
+		return w.writePlan(ctx)
+	}
+	return w.finishFile(ctx)
 }
 
 // writePlan uploads the planned rows, and starts another plan.
@@ -114,7 +132,7 @@ func (w *write) add(ctx context.Context, i int, layout *parquet.Layout) (err err
 	at := w.clock.position(rec)
 	for added := false; !added; {
 		if w.open == nil {
-			if w.open, err = w.newFile(ctx, layout, rec); err != nil {
+			if w.open, err = w.newFile(ctx, w.table, layout, rec); err != nil {
 				return err
 			}
 		}
@@ -161,26 +179,5 @@ func (w *write) discardFile() {
 	if w.open != nil {
 		w.open.discard()
 		w.open = nil
-	}
-}
-
-// reject fails a bad record. Under continue, it is skipped rather than stopping
-// the input, or being sent for ever by one that has no on_error.
-func (w *write) reject(i int, err error) {
-	bad := &fault.BadRecordError{Err: err, OnError: fault.Disposition(err, "")}
-	if w.policy == policyContinue && cmp.Or(bad.OnError, w.batch.OnError(i), fault.Stop) == fault.Stop {
-		bad.OnError = fault.Skip
-	}
-	w.batch.Fail(i, bad)
-}
-
-// excuseFailedMessages extends continue to rows that a processor found invalid.
-func (w *write) excuseFailedMessages() {
-	for i := range w.batch.Records {
-		if err := w.batch.Records[i].Err; err != nil {
-			if err = plugin.FromProcessor(err); fault.KindOf(err) == fault.KindBad {
-				w.reject(i, err)
-			}
-		}
 	}
 }

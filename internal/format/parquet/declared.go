@@ -51,6 +51,7 @@ type declared struct {
 	dataType
 	source   schema.Kind // how to read the payload; for a time, the unit to count in
 	optional bool
+	pinned   bool   // a value that it cannot hold is refused
 	fallback []byte // the JSON that replaces null
 
 	names  []string // a record's fields, in order

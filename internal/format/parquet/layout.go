@@ -86,13 +86,17 @@ type field struct {
 type Column struct {
 	Name            string
 	Nested, Decimal bool
+	dataType        dataType
 }
+
+// Type names the column's Parquet type.
+func (c Column) Type() string { return c.dataType.String() }
 
 // Columns yields the top-level columns in order.
 func (l *Layout) Columns() iter.Seq[Column] {
 	return func(yield func(Column) bool) {
 		for _, f := range l.fields {
-			if !yield(Column{Name: f.name, Nested: f.nested(), Decimal: f.kind == kindDecimal}) {
+			if !yield(Column{Name: f.name, Nested: f.nested(), Decimal: f.kind == kindDecimal, dataType: f.dataType}) {
 				return
 			}
 		}

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/parquet-go/parquet-go"
@@ -17,6 +18,7 @@ type Row struct {
 	types  *Types
 	schema *schema.Schema // the latest, which saves asking types again
 	root   *declared
+	pins   Pins
 
 	tape   []token         // every value in document order, a container before its members
 	cells  []parquet.Value // the values and nulls by column, once fitted
@@ -67,6 +69,17 @@ func (r *Row) Has(name string) bool {
 	return false
 }
 
+// MayBeRounded reports whether a top-level field is a DOUBLE so large that its
+// neighbouring integers share it.
+func (r *Row) MayBeRounded(name string) bool {
+	for at := 1; at < len(r.tape); at = r.tape[at].end {
+		if v := &r.tape[at]; string(v.name) == name {
+			return !v.null && v.kind == kindDouble && math.Abs(v.value.Double()) >= 1<<53
+		}
+	}
+	return false
+}
+
 // Records counts the row and the records inside it. Each can get a null for a
 // column that it lacks.
 func (r *Row) Records() (n int) {
@@ -109,6 +122,9 @@ func (r *Row) parseValue(in *jsondoc.Reader, name []byte, d *declared, depth int
 		default:
 			v.kind = kindRecord
 		}
+		if d != nil && d.pinned {
+			return v.errPinned(next)
+		}
 		if !d.is(v.kind) {
 			d, v.declared = nil, nil
 		}
@@ -147,6 +163,11 @@ func (r *Row) parseMembers(in *jsondoc.Reader, at int, d *declared, depth int) (
 			name := jsondoc.Text(quoted)
 			if len(name) == 0 {
 				return errors.New("a field has an empty name")
+			}
+			if at == 0 && r.pins != nil {
+				if pinned := r.pins[string(name)]; pinned != nil {
+					return r.parseValue(in, name, pinned, depth)
+				}
 			}
 			return r.parseValue(in, name, fields[string(name)], depth)
 		})

@@ -27,6 +27,9 @@ func (v *token) setScalar(text jsontext.Value, is jsontext.Kind) error {
 			v.dataType = d.dataType
 			return nil
 		}
+		if d.pinned {
+			return v.setPinned(text)
+		}
 		if err := d.checkRange(text); err != nil {
 			return err
 		}

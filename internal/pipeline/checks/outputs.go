@@ -44,6 +44,7 @@ func (f *flow) ownOutput(c *pipeline.Component) {
 	}
 	if c.Name == "ems" {
 		f.emsFileSize(c)
+		f.qlikBeforeEMS(c)
 	}
 	if f.everStops && f.within("output", "fallback") && !f.isLastResort(c) {
 		f.warnBehindKafka(c, "fallback", "under on_error: stop, "+c.Name+" holds back all that follows a bad record, and fallback sends those good records to the next output; use on_error: dead_letter instead")

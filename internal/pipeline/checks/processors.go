@@ -39,6 +39,8 @@ func (f *flow) processor(c *pipeline.Component) {
 		if !f.alwaysStops && !f.within("processor", "retry") {
 			f.warnBehindKafka(c, "unretried-request", "an outage makes http fail each record, which on_error then skips or dead-letters; put it inside a retry processor")
 		}
+	case "qlik_extract_new_record_state":
+		f.qlikUnwrap = c
 	case "obfuscate":
 		f.obfuscate(c)
 	}

@@ -34,9 +34,12 @@ func (t *table) load(upload Upload) error {
 			value, present := row[name]
 			fmt.Fprintf(&key, "%t%q", present, value)
 		}
+		if len(keys) == 0 { // all columns together are the key
+			fmt.Fprintf(&key, "%q", row)
+		}
 		place, known := t.places[key.String()]
 		switch {
-		case !known || len(keys) == 0:
+		case !known:
 			t.places[key.String()] = len(t.rows)
 			t.rows = append(t.rows, row)
 		case order == nil || order.compare(row[order.Name], t.rows[place][order.Name]) >= 0:
