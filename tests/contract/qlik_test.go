@@ -16,5 +16,12 @@ func init() {
 			return plugintest.Message(fmt.Sprintf(`{"data":{"id":%d},"headers":{"operation":"INSERT"}}`, n))
 		},
 		dropsTombstones: true,
+	}, processorCase{
+		name:   "qlik_decode",
+		config: static(`{}`),
+		good: func(n int) *service.Message {
+			const schema = `{"type":"record","name":"E","fields":[{"name":"data_id","type":"long"}]}`
+			return plugintest.Message(fmt.Sprintf(`{"magic":"atMSG","type":"DT","messageSchema":%q,"message":{"data_id":%d,"headers_operation":"INSERT"}}`, schema, n))
+		},
 	})
 }

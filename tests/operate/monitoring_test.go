@@ -126,7 +126,10 @@ func exported(t *testing.T) map[string][]string {
   {continue: true, output: {hbase: {zookeeper_quorum: [%q]}, processors: [
     {mapping: 'root = if !errored() { {"data": {"id": 1}, "headers": {"operation": "INSERT"}} }'},
     {cdc_normalize: {format: qlik, table: t, primary_keys: [id]}}]}},
-  {output: {ably: {url: %q, key: %q, channel: "c#{value.n}", on_failed_mapping: skip}}}]}}`, pool.URL+emsstandin.Path, cluster.ZooKeeper, channels.URL, ablystandin.Key)
+  {continue: true, output: {ems: {endpoint: %[1]q, authorization: AppKey k3y, table: '${! "many" + @kafka_topic }'}, processors: [
+    {mapping: 'root = if !errored() { {"data": {"id": 2, "v": null}, "beforeData": {"id": 1}, "headers": {"operation": "UPDATE", "columnMask": "01"}} }'},
+    {qlik_extract_new_record_state: {primary_keys: [id]}}]}},
+  {output: {ably: {url: %[3]q, key: %[4]q, channel: "c#{value.n}", on_failed_mapping: skip}}}]}}`, pool.URL+emsstandin.Path, cluster.ZooKeeper, channels.URL, ablystandin.Key)
 	working := j.startStream().Process
 	j.kafka.WaitForGroup(group, "source")
 
