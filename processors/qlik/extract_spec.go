@@ -8,7 +8,7 @@ func extractSpec() *service.ConfigSpec {
 		Summary("Turns a Qlik Replicate change event into the row that it carries.").
 		Description(`The row is the event's `+"`data`"+`, with its columns, their order and their digits unchanged. An `+"`atMSG`"+` envelope is opened first. The key, the timestamp and existing headers stay as they are, and a schema is narrowed to the row's.
 
-Tombstones and metadata (`+"`MD`"+`) messages are dropped. A message fails if it is not a JSON object, has no `+"`headers.operation`"+`, lacks the row that is needed, or is an envelope whose `+"`message`"+` is binary.`).
+Tombstones and metadata (`+"`MD`"+`) messages are dropped. A message fails if it is not a JSON object, has no `+"`headers.operation`"+`, lacks the row that is needed, or is an envelope whose `+"`message`"+` is binary, which `+"`qlik_decode`"+` reads.`).
 		Fields(
 			service.NewStringAnnotatedEnumField("delete_mode", map[string]string{
 				string(deleteApply): "A delete becomes a tombstone.",
