@@ -2,6 +2,7 @@ package qlik
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -127,6 +128,7 @@ func (w *world) live(kills int) {
 				return false
 			}
 			w.ems.ServeHTTP(httptest.NewRecorder(), r)
+			_, _ = io.Copy(io.Discard, r.Body) // or the server would not notice the kill
 			<-r.Context().Done()
 			return true
 		}
@@ -202,6 +204,22 @@ func TestATableThatWaitsHoldsUpNoOther(t *testing.T) {
 	status.Store(http.StatusUnauthorized)
 	w.changeEach(1)
 	assert.NotZero(t, p.Wait(), "refused credentials stop every table")
+}
+
+func TestAWaitingTablesBacklogLeavesRoomForOthers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, kafkatest.StartFake(t).Cluster, 2, 1)
+	waiting, sound := w.tables[0], w.tables[1]
+	waiting.announce()
+	w.announce(sound)
+	for range 100 { // twice the budget
+		w.kafka.Produce(waiting.topic(), w.fullLoad(waiting, 100)...)
+	}
+	p := harness.Pipeline(t, w.pipeline("    batching:", "    max_buffered_bytes: 2000000\n    batching:"), append(w.env(), "COMMIT_BYTES=125000", "COMMIT_INTERVAL=1s")...)
+	waitForStatus(t, p, "waiting for the metadata")
+	w.kafka.Produce(sound.topic(), w.change(sound))
+	w.drain(sound)
+	w.requireEqualToSource(sound)
 }
 
 func TestCheckShowsEachTable(t *testing.T) {
