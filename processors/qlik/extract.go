@@ -126,12 +126,13 @@ func (x *extractor) Process(_ context.Context, rec *record.Record, out []*record
 }
 
 func (x *extractor) upsert(rec *record.Record, e *qlik.Event, types layout, out []*record.Record) ([]*record.Record, error) {
-	uncaptured, err := findUncaptured(e, e.Data, types)
+	mayMove := (x.split || len(rec.Meta) > 0) && e.Is("UPDATE") // without metadata, no key is known
+	uncaptured, err := findUncaptured(e, e.Data, types, x.uncaptured == uncapturedKeep && !mayMove)
 	if err != nil && x.uncaptured != uncapturedKeep { // under keep, the mask decides nothing
 		return nil, err
 	}
 	var change *keyChange
-	if (x.split || len(rec.Meta) > 0) && e.Is("UPDATE") { // without metadata, no key is known
+	if mayMove {
 		if change, err = x.findKeyChange(rec, e, types, uncaptured); err != nil {
 			return nil, err
 		}

@@ -71,6 +71,10 @@ func TestChangesThatAreNotPlainUpserts(t *testing.T) {
 	p.Process(plugintest.Message(partial), plugintest.Message(partial))
 	assert.Equal(t, 1, strings.Count(p.Log.String(), "Set key_changes: split"))
 	assert.Equal(t, 1, strings.Count(p.Log.String(), "was not captured"))
+
+	p = newExtract(t, "")
+	p.Process(plugintest.Message(partial))
+	assert.Contains(t, p.Log.String(), "was not captured")
 }
 
 func TestTheKafkaKeysOfASplit(t *testing.T) {

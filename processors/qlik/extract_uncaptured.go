@@ -2,6 +2,7 @@ package qlik
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,8 @@ import (
 )
 
 // findUncaptured returns the columns of a row that the event's columnMask leaves out.
-func findUncaptured(e *qlik.Event, row []byte, types layout) (names []string, err error) {
+// firstOnly is for a warning, which must cost little, and which only a null deserves.
+func findUncaptured(e *qlik.Event, row []byte, types layout, firstOnly bool) (names []string, err error) {
 	if isNull(e.Headers[qlik.ColumnMask]) {
 		return nil, nil
 	}
@@ -21,17 +23,25 @@ func findUncaptured(e *qlik.Event, row []byte, types layout) (names []string, er
 	if err != nil {
 		return nil, fmt.Errorf(`%w in "headers.columnMask"`, err)
 	}
-	if len(mask) == 0 || isWhole(mask, row, types.columns) {
+	if len(mask) == 0 || isWhole(mask, row, types.columns) || firstOnly && !bytes.Contains(row, []byte("null")) {
 		return nil, nil
 	}
-	var members [typicalColumns]jsondoc.Member
-	for i, m := range membersOf(members[:], row) {
-		if name := jsondoc.Text(m.Name); !mask.Has(name, i, types.columns) {
-			names = append(names, string(name))
-		}
-	}
+	place := 0
+	_ = jsondoc.Read(row, func(r *jsondoc.Reader) error { // what is not an object fails later, as no row
+		return r.Fields(func(name []byte) error {
+			if !mask.Has(name, place, types.columns) {
+				if names = append(names, string(name)); firstOnly {
+					return errFound
+				}
+			}
+			place++
+			return r.SkipValue()
+		})
+	})
 	return names, nil
 }
+
+var errFound = errors.New("found")
 
 // isWhole shows of most events, without reading their row, that the mask covers
 // it. A row has at most one more column than commas.
@@ -70,7 +80,7 @@ func omitFromDelete(e *qlik.Event, types layout) error {
 	if e.Before.Kind() == '{' {
 		row = &e.Before
 	}
-	names, err := findUncaptured(e, *row, types)
+	names, err := findUncaptured(e, *row, types, false)
 	if len(names) > 0 {
 		*row = without(*row, func(name string, m jsondoc.Member) bool { return isNull(m.Value) && slices.Contains(names, name) })
 	}
