@@ -2,7 +2,6 @@ package cdc
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/nekton/nekton/internal/format/connect"
+	"github.com/nekton/nekton/internal/format/debezium"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
@@ -22,26 +22,26 @@ const oldKeyHeader = "__debezium.oldkey"
 
 var debeziumOperations = map[string]operation{"c": opInsert, "r": opInsert, "u": opUpdate, "d": opDelete, "t": opTruncate}
 
-type debezium struct {
+type debeziumReader struct {
 	envelopes *connect.Decoder
 	// placeholders is the unavailable value in each type that can hold it, as compact JSON.
 	placeholders []string
 }
 
-func newDebezium(envelopes *connect.Decoder, unavailable string) *debezium {
+func newDebezium(envelopes *connect.Decoder, unavailable string) *debeziumReader {
 	asText, asBytes := string(jsondoc.AppendString(nil, unavailable)), string(schema.AppendBytes(nil, []byte(unavailable)))
 	var asNumbers []string
 	for _, b := range []byte(unavailable) {
 		asNumbers = append(asNumbers, strconv.Itoa(int(int8(b))))
 	}
-	return &debezium{envelopes, []string{
+	return &debeziumReader{envelopes, []string{
 		asText, asBytes, "[" + asText + "]", "[" + asBytes + "]", "[" + strings.Join(asNumbers, ",") + "]",
 		"{" + asText + ":" + asText + "}", string(jsondoc.AppendString(nil, "{"+asText+":"+asText+"}")),
 	}}
 }
 
-func (d *debezium) read(rec *record.Record, declared *schema.Schema) ([]change, error) {
-	event, declared, err := openEnvelope(d.envelopes, rec.JSON(), declared)
+func (d *debeziumReader) read(rec *record.Record, declared *schema.Schema) ([]change, error) {
+	event, declared, err := d.envelopes.Members(rec.JSON(), declared)
 	if err != nil || event == nil {
 		return nil, err
 	}
@@ -56,9 +56,7 @@ func (d *debezium) read(rec *record.Record, declared *schema.Schema) ([]change, 
 	case c.op == "":
 		return nil, errors.New(`not a Debezium change event: expected c, r, u, d, t or m in "op"`)
 	}
-	var room [24]jsondoc.Member
-	source, _ := jsondoc.Members(room[:0], jsondoc.Find(event, "source")) // without one, the table comes from elsewhere
-	c.table = qualified(cmp.Or(text(jsondoc.Find(source, "schema")), text(jsondoc.Find(source, "db"))), text(jsondoc.Find(source, "table")))
+	c.table = debezium.ReadSource(jsondoc.Find(event, "source")).Table
 
 	if err := c.readImages(event, declared); err != nil {
 		return nil, err
@@ -75,37 +73,13 @@ func (d *debezium) read(rec *record.Record, declared *schema.Schema) ([]change, 
 	return []change{c}, nil
 }
 
-func (d *debezium) isPlaceholder(c column) bool {
+func (d *debeziumReader) isPlaceholder(c column) bool {
 	value := c.value
 	if kind := value.Kind(); (kind == '[' || kind == '{') && bytes.ContainsAny(value, " \n") {
 		value = value.Clone()
 		_ = value.Compact() // it was validated
 	}
 	return slices.ContainsFunc(d.placeholders, func(placeholder string) bool { return placeholder == string(value) })
-}
-
-// openEnvelope returns the members of an object, which may be the payload beside
-// a Connect schema. They are nil if it is null.
-func openEnvelope(envelopes *connect.Decoder, doc []byte, declared *schema.Schema) ([]jsondoc.Member, *schema.Schema, error) {
-	if string(bytes.TrimSpace(doc)) == "null" {
-		return nil, nil, nil
-	}
-	members, err := jsondoc.Members(make([]jsondoc.Member, 0, 8), doc)
-	if err != nil {
-		return nil, nil, err
-	}
-	payload, kind := jsondoc.Find(members, "payload"), jsondoc.Find(members, "schema").Kind()
-	switch {
-	case len(members) != 2 || payload == nil || kind != '{' && kind != 'n':
-		return members, declared, nil
-	case payload.Kind() == 'n':
-		return nil, nil, nil
-	}
-	if doc, declared, err = envelopes.Decode(doc); err != nil {
-		return nil, nil, err
-	}
-	members, err = jsondoc.Members(members[:0], doc)
-	return members, declared, err
 }
 
 // readSchemaChange declares the tables that were created or altered.

@@ -58,7 +58,6 @@ func (n *normalizer) Process(_ context.Context, rec *record.Record, out []*recor
 	if err != nil {
 		return nil, err
 	}
-	var payloads [][]byte
 	for _, c := range changes {
 		statements, err := n.statements(rec, c)
 		if err != nil {
@@ -69,13 +68,16 @@ func (n *normalizer) Process(_ context.Context, rec *record.Record, out []*recor
 			if err != nil {
 				return nil, err
 			}
-			payloads = append(payloads, payload)
+			derived := rec.Copy()
+			derived.Value, derived.ValueSchema = payload, nil
+			if c.table != "" {
+				derived.SetMeta(record.Meta{Name: record.MetaTable, Value: withoutCatalog(c.table)})
+			}
+			if s.op != opDeclare {
+				derived.SetMeta(record.PrimaryKeysMeta(s.keys))
+			}
+			out = append(out, derived)
 		}
-	}
-	for _, payload := range payloads {
-		derived := rec.Copy()
-		derived.Value, derived.ValueSchema = payload, nil
-		out = append(out, derived)
 	}
 	return out, nil
 }
@@ -118,6 +120,12 @@ func (n *normalizer) statements(rec *record.Record, c change) ([]statement, erro
 		err = n.checkComplete(s.columns, c.withheld)
 	}
 	return []statement{s}, err
+}
+
+// withoutCatalog returns the SCHEMA.TABLE of a name that may have more before them.
+func withoutCatalog(table string) string {
+	beforeTable := max(strings.LastIndexByte(table, '.'), 0)
+	return table[strings.LastIndexByte(table[:beforeTable], '.')+1:]
 }
 
 func (n *normalizer) tableOf(rec *record.Record, c change) (string, error) {
@@ -189,7 +197,7 @@ func (n *normalizer) kafkaKey(rec *record.Record) (row, error) {
 	if err != nil {
 		return nil, err
 	}
-	members, declared, err := openEnvelope(n.envelopes, key, declared)
+	members, declared, err := n.envelopes.Members(key, declared)
 	if err != nil {
 		return nil, err
 	}

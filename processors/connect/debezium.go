@@ -21,7 +21,7 @@ func init() { register("connect_extract_new_record_state", debeziumSpec(), newUn
 func debeziumSpec() *service.ConfigSpec {
 	const references = " Each is `name` or `struct.name`, with `:new_name` to rename it. A bare name is looked for in `source`, except `op` and `ts_ms`, `ts_us` and `ts_ns` in the event, and `id`, `total_order` and `data_collection_order` in `transaction`."
 	return newSpec("io.debezium.transforms.ExtractNewRecordState", "Turns a Debezium change event into the row that it carries.",
-		"The row is the event's `after`. An event is a value whose schema's name ends in `.Envelope`, or plain JSON with an `op` and a `before` or `after`. Other JSON values, such as heartbeats, pass unchanged. An event with neither row, such as a truncation, is dropped. Deletes and tombstones follow `delete_tombstone_handling_mode`.").
+		"The row is the event's `after`. An event is a value whose schema's name ends in `.Envelope`, or plain JSON with an `op` and a `before` or `after`. Other JSON values, such as heartbeats, pass unchanged. An event with neither row, such as a truncation, is dropped. Deletes and tombstones follow `delete_tombstone_handling_mode`. The result has [its table and key](../records.md#metadata) in metadata.").
 		Fields(deletionFields()...).
 		Fields(
 			service.NewStringListField("add_fields").Description("Facts about the event to add to the row."+references).
@@ -49,6 +49,7 @@ type unwrapper struct {
 	fields, headers []reference
 	routeBy         string
 	dropper         *columnDropper
+	tables          *tableNamer
 	defaults        bool
 	needsSchema     bool
 	rowSchemas      map[string]derivation // from the event's, for "before" and "after"
@@ -61,6 +62,7 @@ func newUnwrapper(c plugin.Config) *unwrapper {
 		headers:     readReferences(c, "add_headers"),
 		routeBy:     strings.TrimSpace(c.String("route_by_field")),
 		dropper:     readColumnDropper(c),
+		tables:      newTableNamer(),
 		defaults:    c.Bool("replace_null_with_default"),
 		needsSchema: c.Bool("compat"),
 	}
@@ -75,6 +77,7 @@ func (u *unwrapper) Process(_ context.Context, rec *record.Record, out []*record
 		return nil, err
 	case value.isNull() && u.keepTombstones:
 		rec.AddHeaders(tombstoneHeaders(u.headers)...)
+		u.tables.nameTombstone(rec)
 		return append(out, rec), nil
 	case value.isNull():
 		return out, nil
@@ -86,11 +89,15 @@ func (u *unwrapper) Process(_ context.Context, rec *record.Record, out []*record
 		return append(out, rec), err
 	}
 
-	image := "after"
+	image, key := "after", u.tables.nameEvent(rec, envelope)
 	if envelope.get(image).isNull() {
 		image = "before"
+		u.tables.noteDelete(rec)
 		if u.deletes == dropDeletes || envelope.get(image).isNull() {
 			return out, nil
+		}
+		if u.deletes == tombstoneDeletes {
+			setDeletedKey(rec, key, envelope.get(image))
 		}
 	}
 	return append(out, rec), u.unwrap(rec, &event{envelope, map[string]*object{}}, image)

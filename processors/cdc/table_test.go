@@ -1,0 +1,27 @@
+package cdc
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/plugin/plugintest"
+	"github.com/nekton/nekton/internal/record"
+)
+
+func TestRecordsNameTheSourcesTableAndKey(t *testing.T) {
+	for format, event := range map[string]string{
+		"debezium":   `{"before":{"id":0},"after":{"id":1},"op":"u","source":{"db":"d","schema":"HR","table":"STAFF"}}`,
+		"goldengate": `{"before":{"id":0},"after":{"id":1},"op_type":"U","table":"PDB.HR.STAFF","primary_keys":["id"]}`,
+	} {
+		out := plugintest.Processor(t, "cdc_normalize: {table: other, format: "+format+"}").Process(plugintest.Message(event, record.MetaKey, `{"id":1}`))
+		require.Len(t, out, 2, format)
+		for _, msg := range out {
+			keys, _ := plugin.RecordOf(msg).PrimaryKeys()
+			assert.Equal(t, []string{"id"}, keys, format)
+			assert.Equal(t, "HR.STAFF", plugin.RecordOf(msg).MetaText(record.MetaTable), format)
+		}
+	}
+}
