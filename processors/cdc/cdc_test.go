@@ -147,14 +147,24 @@ func TestDebezium(t *testing.T) {
 			want: []string{`I s.t [id] [id:string] {"id":"1"}`}},
 		"Connect schema": {event: wrapped(`{"before":null,"after":{"id":1,"day":18292,"sum":"BNI=","blob":"X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="},"op":"u"}`), metadata: wrappedKey,
 			want: []string{`U topic [id] [id:long day:int sum:bytes] {"id":1,"day":18292,"sum":"BNI="}`}},
-		"wrapped tombstone":          {event: `{"schema":null,"payload":null}`},
-		"null":                       {event: `null`},
-		"message":                    {event: `{"op":"m","message":{}}`},
-		"truncate":                   {event: event("t", "null", "null"), fails: `"shop.orders" was truncated`},
-		"skipped truncate":           {fields: "skip_truncates: true", event: event("t", "null", "null")},
-		"heartbeat":                  {event: `{"ts_ms":1}`, fails: "not a Debezium change event"},
-		"new key":                    {event: event("c", "null", `{"id":1}`), metadata: append([]string{oldKeyHeader, `{"id":0}`}, key...), want: one("I")},
-		"new key with a placeholder": {event: event("c", "null", toasted), metadata: append([]string{oldKeyHeader, `{"id":0}`}, key...), fails: `column #2 was not captured`},
+		"wrapped tombstone":    {event: `{"schema":null,"payload":null}`},
+		"null":                 {event: `null`},
+		"message":              {event: `{"op":"m","message":{}}`},
+		"truncate":             {event: event("t", "null", "null"), fails: `"shop.orders" was truncated`},
+		"skipped truncate":     {fields: "skip_truncates: true", event: event("t", "null", "null")},
+		"heartbeat":            {event: `{"ts_ms":1}`},
+		"transaction begins":   {event: `{"status":"BEGIN","id":"8:12","ts_ms":1,"event_count":null,"data_collections":null}`},
+		"transaction ends":     {event: `{"status":"END","id":"8:12","event_count":1,"data_collections":[]}`},
+		"row like a heartbeat": {event: `{"id":1,"ts_ms":1}`, fails: "not a Debezium change event"},
+		"row like a marker":    {event: `{"status":"END","id":"8","ts_ms":1,"total":2}`, fails: "not a Debezium change event"},
+		"unchanged UUIDs":      {event: event("u", "null", `{"id":1,"a":["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]}`), metadata: key, want: one("U")},
+		"placeholder in hex": {fields: `unavailable_value: "hex:001fFF"`, metadata: key, want: one("U"),
+			event: event("u", "null", `{"id":1,"a":"\u0000\u001F\ufffd","b":"AB//","c":[0, 31, -1],"d":["6065fe09-fd85-383e-8908-d49f784cae8a"]}`)},
+		"with its database": {fields: "include_database: true", event: `{"after":{"id":1},"source":{"db":"d","schema":"s","table":"t"},"op":"c"}`, metadata: key,
+			want: []string{`I d.s.t [id] [id:string] {"id":"1"}`}},
+		"schema change with its database": {fields: "include_database: true", event: `{"tableChanges":[{"type":"CREATE","id":"\"d\".\"s\".\"t\""}]}`, want: []string{"d.s.t [] []"}},
+		"new key":                         {event: event("c", "null", `{"id":1}`), metadata: append([]string{"__debezium.oldkey", `{"id":0}`}, key...), want: one("I")},
+		"new key with a placeholder":      {event: event("c", "null", toasted), metadata: append([]string{"__debezium.oldkey", `{"id":0}`}, key...), fails: `column #2 was not captured`},
 		"before fills in for a new key": {fields: "primary_keys: [id]", event: event("u", `{"id":0,"a":"x","b":[1]}`, toasted),
 			want: []string{`D shop.orders [id] [id:string] {"id":"0"}`, `I shop.orders [id] [id:string a:string b:string] {"id":"1","a":"x","b":"[1]"}`}},
 		"schema change": {event: `{"ddl":"","tableChanges":[{"type":"DROP","id":"\"d\".\"old\""},{"type":"CREATE","id":"\"d\".\"s\".\"t\"","table":{"columns":[{"name":"id"}]}}]}`,
@@ -173,6 +183,11 @@ func TestGoldenGate(t *testing.T) {
 		"update": {event: event("U", `"before":{"ID":1,"A":1,"B":1},"after":{"A":null}`), want: []string{`U DB.HR.STAFF [ID] [A:string ID:string] {"A":null,"ID":"1"}`}},
 		"key change": {event: event("U", `"before":{"ID":1,"A":1,"B":1},"after":{"ID":2,"A":null}`),
 			want: append(one("D"), `I DB.HR.STAFF [ID] [ID:string A:string B:string] {"ID":"2","A":null,"B":"1"}`)},
+		"missing columns": {event: event("U", `"after":{"ID":1,"ID_isMissing":false,"A":null,"A_isMissing":true,"B":null,"B_isMissing":false,"C_isMissing":true}`),
+			want: []string{`U DB.HR.STAFF [ID] [ID:string B:string C_isMissing:string] {"ID":"1","B":null,"C_isMissing":"true"}`}},
+		"missing from a key change": {event: event("U", `"before":{"ID":1,"A":null,"A_isMissing":true},"after":{"ID":2,"A":null,"A_isMissing":true}`), fails: "was not captured"},
+		"missing, but known from before": {event: event("U", `"before":{"ID":1,"A":null,"A_isMissing":false},"after":{"ID":2,"A":null,"A_isMissing":true}`),
+			want: append(one("D"), `I DB.HR.STAFF [ID] [ID:string A:string] {"ID":"2","A":null}`)},
 		"configured keys":  {fields: "primary_keys: [A]", event: event("I", `"after":{"A":1}`), want: []string{`I DB.HR.STAFF [A] [A:string] {"A":"1"}`}},
 		"no keys":          {event: `{"table":"T","op_type":"I","after":{"ID":1}}`, fails: "set primary_keys"},
 		"own op_types":     {fields: "op_types: {delete: del}", event: event("DEL", `"before":{"ID":1}`), want: one("D")},
@@ -213,9 +228,10 @@ func TestTypes(t *testing.T) {
 
 func TestConfigurationErrors(t *testing.T) {
 	for yaml, want := range map[string]string{
-		`{format: qlik, column_types: {id: decimal}}`: `"decimal", for column "id", is not one of`,
-		`{format: goldengate, op_types: {insert: u}}`: `"U" stands for two operations`,
-		`{format: debezium, unavailable_value: " "}`:  "must not be empty",
+		`{format: qlik, column_types: {id: decimal}}`:    `"decimal", for column "id", is not one of`,
+		`{format: goldengate, op_types: {insert: u}}`:    `"U" stands for two operations`,
+		`{format: debezium, unavailable_value: "hex:0"}`: "pairs of hexadecimal digits",
+		`{format: debezium, unavailable_value: " "}`:     "must not be empty",
 	} {
 		_, err := plugintest.Lint(t, "cdc_normalize", yaml)
 		assert.ErrorContains(t, err, want)
@@ -246,7 +262,7 @@ func FuzzEvent(f *testing.F) {
 	for _, format := range []string{"qlik", "debezium", "goldengate"} {
 		conf, err := spec().ParseYAML("{format: "+format+", table: t, primary_keys: [id], column_types: {id: long, a: bytes}}", nil)
 		require.NoError(f, err)
-		normalizers = append(normalizers, newNormalizer(plugin.NewConfig(conf)))
+		normalizers = append(normalizers, newNormalizer(plugin.NewConfig(conf), nil))
 	}
 	f.Fuzz(func(t *testing.T, event string) {
 		for _, n := range normalizers {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/nekton/nekton/internal/format/debezium"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
@@ -35,6 +36,8 @@ type change struct {
 	withheld row
 	// moved marks an insert that is the second half of a key change.
 	moved bool
+	// origin is known only of Debezium's changes.
+	origin debezium.Origin
 }
 
 type row []column

@@ -1,10 +1,8 @@
 package cdc
 
 import (
-	"bytes"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -13,31 +11,23 @@ import (
 	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/format/debezium"
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
-// oldKeyHeader is on the insert that follows the delete of a row's old key.
-const oldKeyHeader = "__debezium.oldkey"
-
 var debeziumOperations = map[string]operation{"c": opInsert, "r": opInsert, "u": opUpdate, "d": opDelete, "t": opTruncate}
 
 type debeziumReader struct {
-	envelopes *connect.Decoder
-	// placeholders is the unavailable value in each type that can hold it, as compact JSON.
-	placeholders []string
+	envelopes    *connect.Decoder
+	placeholder  debezium.Placeholder
+	withDatabase bool
 }
 
-func newDebezium(envelopes *connect.Decoder, unavailable string) *debeziumReader {
-	asText, asBytes := string(jsondoc.AppendString(nil, unavailable)), string(schema.AppendBytes(nil, []byte(unavailable)))
-	var asNumbers []string
-	for _, b := range []byte(unavailable) {
-		asNumbers = append(asNumbers, strconv.Itoa(int(int8(b))))
-	}
-	return &debeziumReader{envelopes, []string{
-		asText, asBytes, "[" + asText + "]", "[" + asBytes + "]", "[" + strings.Join(asNumbers, ",") + "]",
-		"{" + asText + ":" + asText + "}", string(jsondoc.AppendString(nil, "{"+asText+":"+asText+"}")),
-	}}
+func newDebezium(c plugin.Config, envelopes *connect.Decoder) *debeziumReader {
+	placeholder, err := debezium.NewPlaceholder(c.NonBlank("unavailable_value"))
+	c.Check("unavailable_value", err)
+	return &debeziumReader{envelopes, placeholder, c.Bool("include_database")}
 }
 
 func (d *debeziumReader) read(rec *record.Record, declared *schema.Schema) ([]change, error) {
@@ -47,16 +37,17 @@ func (d *debeziumReader) read(rec *record.Record, declared *schema.Schema) ([]ch
 	}
 	code := jsondoc.Find(event, "op")
 	if tables := jsondoc.Find(event, "tableChanges"); code == nil && tables != nil {
-		return readSchemaChange(tables)
+		return d.readSchemaChange(tables)
 	}
 	c := change{op: debeziumOperations[strings.ToLower(text(code))]}
 	switch {
-	case strings.EqualFold(text(code), "m"):
+	case strings.EqualFold(text(code), "m"), code == nil && (debezium.IsHeartbeat(event) || debezium.IsTransactionMarker(event)):
 		return nil, nil
 	case c.op == "":
 		return nil, errors.New(`not a Debezium change event: expected c, r, u, d, t or m in "op"`)
 	}
-	c.table = debezium.ReadSource(jsondoc.Find(event, "source")).Table
+	source := debezium.ReadSource(jsondoc.Find(event, "source"))
+	c.table, c.origin = source.Table(d.withDatabase), source.Origin
 
 	if err := c.readImages(event, declared); err != nil {
 		return nil, err
@@ -69,21 +60,14 @@ func (d *debeziumReader) read(rec *record.Record, declared *schema.Schema) ([]ch
 		}
 		return unavailable
 	})
-	_, c.moved = rec.Header(oldKeyHeader)
+	_, c.moved = rec.Header(debezium.OldKeyHeader)
 	return []change{c}, nil
 }
 
-func (d *debeziumReader) isPlaceholder(c column) bool {
-	value := c.value
-	if kind := value.Kind(); (kind == '[' || kind == '{') && bytes.ContainsAny(value, " \n") {
-		value = value.Clone()
-		_ = value.Compact() // it was validated
-	}
-	return slices.ContainsFunc(d.placeholders, func(placeholder string) bool { return placeholder == string(value) })
-}
+func (d *debeziumReader) isPlaceholder(c column) bool { return d.placeholder.Is(c.value) }
 
 // readSchemaChange declares the tables that were created or altered.
-func readSchemaChange(tableChanges jsontext.Value) (changes []change, _ error) {
+func (d *debeziumReader) readSchemaChange(tableChanges jsontext.Value) (changes []change, _ error) {
 	var tables []struct {
 		Type  string `json:"type"`
 		ID    string `json:"id"` // "db"."schema"."table", and for a rename a comma and the old name
@@ -102,7 +86,10 @@ func readSchemaChange(tableChanges jsontext.Value) (changes []change, _ error) {
 		}
 		id, _, _ := strings.Cut(t.ID, `","`)
 		parts := strings.Split(strings.Trim(id, `"`), `"."`)
-		c := change{op: opDeclare, table: strings.Join(parts[max(0, len(parts)-2):], ".")}
+		if !d.withDatabase {
+			parts = parts[max(0, len(parts)-2):]
+		}
+		c := change{op: opDeclare, table: strings.Join(parts, ".")}
 		for _, declared := range t.Table.Columns {
 			c.after = append(c.after, column{name: declared.Name})
 		}

@@ -41,5 +41,6 @@ func (g goldenGate) read(rec *record.Record, declared *schema.Schema) ([]change,
 		return nil, errors.New(`expected a list of column names in "primary_keys"`)
 	}
 	err = c.readImages(event, declared)
+	c.dropMissing()
 	return []change{c}, err
 }

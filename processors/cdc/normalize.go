@@ -9,11 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redpanda-data/benthos/v4/public/service"
+
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/format/connect"
+	"github.com/nekton/nekton/internal/format/debezium"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/processors/internal/warn"
 )
 
 type normalizer struct {
@@ -24,9 +28,12 @@ type normalizer struct {
 	keys            []string
 	skipTruncates   bool
 	allowIncomplete bool
+	withDatabase    bool
+	origins         debezium.Origins
+	warnings        *warn.Once
 }
 
-func newNormalizer(c plugin.Config) *normalizer {
+func newNormalizer(c plugin.Config, log *service.Logger) *normalizer {
 	n := &normalizer{
 		types:           readTypes(c),
 		envelopes:       connect.NewDecoder(false),
@@ -34,12 +41,15 @@ func newNormalizer(c plugin.Config) *normalizer {
 		keys:            c.Names("primary_keys"),
 		skipTruncates:   c.Bool("skip_truncates"),
 		allowIncomplete: c.Bool("allow_incomplete_key_changes"),
+		withDatabase:    c.Bool("include_database"),
+		origins:         debezium.NewOrigins(),
+		warnings:        warn.NewOnce(log),
 	}
 	switch plugin.Enum(c, "format", formatQlik, formatDebezium, formatGoldenGate) {
 	case formatQlik:
 		n.read, n.types.hexBytes = readQlik, true
 	case formatDebezium:
-		n.read = newDebezium(n.envelopes, c.NonBlank("unavailable_value")).read
+		n.read = newDebezium(c, n.envelopes).read
 	case formatGoldenGate:
 		n.read = newGoldenGate(c.In("op_types")).read
 	}
@@ -71,7 +81,7 @@ func (n *normalizer) Process(_ context.Context, rec *record.Record, out []*recor
 			derived := rec.Copy()
 			derived.Value, derived.ValueSchema = payload, nil
 			if c.table != "" {
-				derived.SetMeta(record.Meta{Name: record.MetaTable, Value: withoutCatalog(c.table)})
+				derived.SetMeta(record.Meta{Name: record.MetaTable, Value: n.sourceName(c.table)})
 			}
 			if s.op != opDeclare {
 				derived.SetMeta(record.PrimaryKeysMeta(s.keys))
@@ -122,8 +132,11 @@ func (n *normalizer) statements(rec *record.Record, c change) ([]statement, erro
 	return []statement{s}, err
 }
 
-// withoutCatalog returns the SCHEMA.TABLE of a name that may have more before them.
-func withoutCatalog(table string) string {
+// sourceName returns the SCHEMA.TABLE of a name that may have a database before them.
+func (n *normalizer) sourceName(table string) string {
+	if n.withDatabase {
+		return table
+	}
 	beforeTable := max(strings.LastIndexByte(table, '.'), 0)
 	return table[strings.LastIndexByte(table[:beforeTable], '.')+1:]
 }
@@ -136,6 +149,9 @@ func (n *normalizer) tableOf(rec *record.Record, c change) (string, error) {
 	table := cmp.Or(strings.TrimSpace(configured), c.table, rec.Topic)
 	if table == "" {
 		return "", errors.New("the event names no table and has no topic; set table")
+	}
+	if first, clashes := n.origins.Clash(table, c.origin); clashes {
+		n.warnings.Warnf(table, "Table %.200q gets the changes of two databases, %v and %v, so rows with equal keys overwrite and delete each other. To keep them apart, set include_database, or a table that depends on the topic.", table, first, c.origin)
 	}
 	return table, nil
 }

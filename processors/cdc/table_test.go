@@ -1,6 +1,7 @@
 package cdc
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,5 +24,15 @@ func TestRecordsNameTheSourcesTableAndKey(t *testing.T) {
 			assert.Equal(t, []string{"id"}, keys, format)
 			assert.Equal(t, "HR.STAFF", plugin.RecordOf(msg).MetaText(record.MetaTable), format)
 		}
+	}
+}
+
+func TestTwoDatabasesInOneTableAreWarnedOf(t *testing.T) {
+	for fields, warnings := range map[string]int{"": 1, "include_database: true": 0, "include_database: true, table: all": 1} {
+		p := plugintest.Processor(t, "cdc_normalize: {format: debezium, primary_keys: [id], "+fields+"}")
+		for _, database := range []string{"north", "north", "south", "south"} {
+			require.NoError(t, p.One(plugintest.Message(`{"after":{"id":1},"op":"c","source":{"db":"`+database+`","schema":"dbo","table":"stock"}}`)).GetError())
+		}
+		assert.Equal(t, warnings, strings.Count(p.Log.String(), `two databases, \"north\" and \"south\"`), fields)
 	}
 }

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,18 +11,20 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/format/debezium"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
+	"github.com/nekton/nekton/processors/internal/warn"
 )
 
-func init() { register("connect_extract_new_record_state", debeziumSpec(), newUnwrapper) }
+func init() { registerWarning("connect_extract_new_record_state", debeziumSpec(), newUnwrapper) }
 
 func debeziumSpec() *service.ConfigSpec {
 	const references = " Each is `name` or `struct.name`, with `:new_name` to rename it. A bare name is looked for in `source`, except `op` and `ts_ms`, `ts_us` and `ts_ns` in the event, and `id`, `total_order` and `data_collection_order` in `transaction`."
 	return newSpec("io.debezium.transforms.ExtractNewRecordState", "Turns a Debezium change event into the row that it carries.",
-		"The row is the event's `after`. An event is a value whose schema's name ends in `.Envelope`, or plain JSON with an `op` and a `before` or `after`. Other JSON values, such as heartbeats, pass unchanged. An event with neither row, such as a truncation, is dropped. Deletes and tombstones follow `delete_tombstone_handling_mode`. The result has [its table and key](../records.md#metadata) in metadata.").
+		"The row is the event's `after`. An event is a value whose schema's name ends in `.Envelope`, or plain JSON with an `op` and a `before` or `after`. Other JSON values, such as heartbeats, pass unchanged. An event with neither row, such as a truncation, is dropped, with a warning for each table. Deletes and tombstones follow `delete_tombstone_handling_mode`. The result has [its table and key](../records.md#metadata) in metadata.").
 		Fields(deletionFields()...).
 		Fields(
 			service.NewStringListField("add_fields").Description("Facts about the event to add to the row."+references).
@@ -32,9 +35,11 @@ func debeziumSpec() *service.ConfigSpec {
 			service.NewStringField("route_by_field").Description("A string column whose value, unless it is null or blank, becomes the topic.").Default(""),
 		).
 		Fields(columnDropFields()...).
+		Fields(unavailableFields()...).
 		Fields(
 			service.NewBoolField("replace_null_with_default").Description("Whether null columns take their schema's default when deletes are rewritten.").Default(true),
 			service.NewBoolField("compat").Description("Passes events without a schema unchanged, as Debezium does.").Default(false),
+			readAsField(),
 		).
 		Example("Soft deletes", "Keeps deleted rows, and notes the operation and table in each.", example(`
     - connect_extract_new_record_state:
@@ -51,18 +56,24 @@ type unwrapper struct {
 	dropper         *columnDropper
 	tables          *tableNamer
 	defaults        bool
+	unavailable     unavailableColumns
+	warnings        *warn.Once
+	opaque          bool // a value without a schema is text or bytes, and so no event
 	needsSchema     bool
 	rowSchemas      map[string]derivation // from the event's, for "before" and "after"
 }
 
-func newUnwrapper(c plugin.Config) *unwrapper {
+func newUnwrapper(c plugin.Config, warnings *warn.Once) *unwrapper {
 	u := &unwrapper{
 		deletion:    readDeletion(c),
 		fields:      readReferences(c, "add_fields"),
 		headers:     readReferences(c, "add_headers"),
 		routeBy:     strings.TrimSpace(c.String("route_by_field")),
 		dropper:     readColumnDropper(c),
-		tables:      newTableNamer(),
+		tables:      newTableNamer(warnings),
+		unavailable: readUnavailable(c, warnings),
+		warnings:    warnings,
+		opaque:      slices.Contains([]encoding{asString, asBytes}, readSource(c).encoding),
 		defaults:    c.Bool("replace_null_with_default"),
 		needsSchema: c.Bool("compat"),
 	}
@@ -81,6 +92,8 @@ func (u *unwrapper) Process(_ context.Context, rec *record.Record, out []*record
 		return append(out, rec), nil
 	case value.isNull():
 		return out, nil
+	case u.opaque && value.schema == nil:
+		return append(out, rec), nil
 	case value.json.Kind() != '{', value.schema.Is(schema.Map):
 		return append(out, rec), jsondoc.Validate(value.json)
 	}
@@ -92,8 +105,12 @@ func (u *unwrapper) Process(_ context.Context, rec *record.Record, out []*record
 	image, key := "after", u.tables.nameEvent(rec, envelope)
 	if envelope.get(image).isNull() {
 		image = "before"
-		u.tables.noteDelete(rec)
-		if u.deletes == dropDeletes || envelope.get(image).isNull() {
+		if envelope.get(image).isNull() {
+			table := cmp.Or(rec.MetaText(record.MetaTable), rec.Topic)
+			u.warnings.Warnf(table, "An event of %.200q has no row, as when the table is truncated, and is dropped. The output keeps the rows that it has.", table)
+			return out, nil
+		}
+		if u.tables.noteDelete(rec); u.deletes == dropDeletes {
 			return out, nil
 		}
 		if u.deletes == tombstoneDeletes {
@@ -107,7 +124,7 @@ func (u *unwrapper) isEvent(o *object) bool {
 	if isComplete(o.schema) && o.schema.Name != "" {
 		return strings.HasSuffix(o.schema.Name, ".Envelope")
 	}
-	return !u.needsSchema && o.get("op").json.Kind() == '"' && (o.has("before") || o.has("after"))
+	return !u.needsSchema && o.get("op").json.Kind() == '"' && (o.has("before") || o.has("after") || debezium.IsBareTruncation(o.members))
 }
 
 func (u *unwrapper) unwrap(rec *record.Record, e *event, image string) error {
@@ -118,6 +135,11 @@ func (u *unwrapper) unwrap(rec *record.Record, e *event, image string) error {
 	headers, err := e.headers(u.headers)
 	if err != nil {
 		return err
+	}
+	if _, moved := rec.Header(debezium.OldKeyHeader); image == "after" && (moved || string(e.get("op").json) == `"u"`) {
+		if row, err = u.unavailable.apply(rec, row); err != nil {
+			return err
+		}
 	}
 	rec.AddHeaders(headers...)
 	if err := u.route(rec, row); err != nil {

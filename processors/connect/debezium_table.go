@@ -10,6 +10,7 @@ import (
 	"github.com/nekton/nekton/internal/format/debezium"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/processors/internal/warn"
 )
 
 // tableNamer puts a change's table and key in metadata, where a sink finds them
@@ -19,6 +20,8 @@ type tableNamer struct {
 	// lastDeleted has the table of each partition's last delete, which is that of
 	// the tombstone after it.
 	lastDeleted *lru.Cache[partition, string]
+	origins     debezium.Origins
+	warnings    *warn.Once
 }
 
 type partition struct {
@@ -26,15 +29,20 @@ type partition struct {
 	number int64
 }
 
-func newTableNamer() *tableNamer {
+func newTableNamer(warnings *warn.Once) *tableNamer {
 	const mostPartitions = 1 << 16
 	lastDeleted, _ := lru.New[partition, string](mostPartitions) // fails only for a size below 1
-	return &tableNamer{connectjson.NewDecoder(false), lastDeleted}
+	return &tableNamer{connectjson.NewDecoder(false), lastDeleted, debezium.NewOrigins(), warnings}
 }
 
 // nameEvent returns the key's columns, if it has any.
 func (n *tableNamer) nameEvent(rec *record.Record, envelope *object) (key []jsondoc.Member) {
-	return n.name(rec, debezium.ReadSource(envelope.get("source").json).Table)
+	source := debezium.ReadSource(envelope.get("source").json)
+	table := source.Table(false)
+	if first, clashes := n.origins.Clash(table, source.Origin); clashes && table != "" {
+		n.warnings.Warnf(table, "Two databases, %v and %v, have a table %.200q. An output that goes by nekton_table mixes their rows; kafka_topic keeps them apart.", first, source.Origin, table)
+	}
+	return n.name(rec, table)
 }
 
 func (n *tableNamer) noteDelete(rec *record.Record) {

@@ -1,8 +1,10 @@
 package connect
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -65,9 +67,33 @@ func TestTheRowKeepsItsSchema(t *testing.T) {
 }
 
 func TestWhatIsNoEventPasses(t *testing.T) {
-	for value, settings := range map[string]string{`{"ts_ms":1}`: "", `"text"`: "", `[1]`: "", created: "compat: true"} {
+	for value, settings := range map[string]string{`{"ts_ms":1}`: "", `"text"`: "", `[1]`: "", created: "compat: true",
+		deleted: "read_as: bytes", `{no JSON`: "read_as: string", `{"op":"t","id":1}`: ""} {
 		out := unwrapping(t, settings).One(message(value, ""))
 		require.NoError(t, out.GetError())
 		assert.Equal(t, value, string(plugintest.Payload(out)))
 	}
+}
+
+func TestATruncationIsDroppedAloud(t *testing.T) {
+	p := unwrapping(t, "")
+	assert.Empty(t, p.Process(message(`{"source":{"db":"zoo","table":"feed"},"op":"t","ts_ms":5}`, ""),
+		message(`{"before":null,"after":null,"source":{"db":"zoo","table":"feed"},"op":"t"}`, "")))
+	assert.Equal(t, 1, strings.Count(p.Log.String(), "zoo.feed"))
+}
+
+func TestUnavailableColumns(t *testing.T) {
+	const row = `{"id":1,"notes":"__debezium_unavailable_value"}`
+	update := func() *service.Message { return message(`{"after":`+row+`,"op":"u"}`, "") }
+
+	p := unwrapping(t, "")
+	assert.Equal(t, []string{row, row}, plugintest.Payloads(p.Process(update(), update())))
+	assert.Equal(t, 1, strings.Count(p.Log.String(), "Column #2 of"))
+	require.ErrorContains(t, unwrapping(t, "on_unavailable: fail").One(update()).GetError(), "column #2 holds")
+
+	p = unwrapping(t, "on_unavailable: omit")
+	assert.Equal(t, []string{`{"id":1}`}, plugintest.Payloads(p.Process(update())))
+	moved := message(`{"after":`+row+`,"op":"c"}`, "")
+	moved.MetaSetMut("__debezium.oldkey", `{"id":0}`)
+	require.ErrorContains(t, p.One(moved).GetError(), "column #2 holds")
 }

@@ -8,11 +8,22 @@ import (
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/processors/internal/timestamp"
+	"github.com/nekton/nekton/processors/internal/warn"
 )
 
 // register adds a transform, with the predicate that any transform may have.
 func register[P plugin.Processor](name string, spec *service.ConfigSpec, build func(plugin.Config) P) {
 	plugin.RegisterPure(name, spec.Fields(predicateFields()...), withPredicate(build))
+}
+
+// registerWarning is register for a transform that logs warnings.
+func registerWarning[P plugin.Processor](name string, spec *service.ConfigSpec, build func(plugin.Config, *warn.Once) P) {
+	logging := func(log *service.Logger) func(plugin.Config) guarded {
+		return withPredicate(func(c plugin.Config) P { return build(c, warn.NewOnce(log)) })
+	}
+	plugin.RegisterProcessor(name, spec.Fields(predicateFields()...), plugin.LintWith(logging(nil)), func(c plugin.Config, res *service.Resources) (plugin.Processor, error) {
+		return logging(res.Logger())(c), nil
+	})
 }
 
 // registerDated is register for a transform that has a date pattern in patternField.
