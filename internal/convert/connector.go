@@ -135,5 +135,6 @@ func (c *conversion) frameworkKeys() {
 	config.ignore(workerOnly, "group.id", "bootstrap.servers", "plugin.path", "offset.flush.interval.ms",
 		"offset.flush.timeout.ms", "offset.storage.*", "config.storage.*", "status.storage.*", "rest.*", "internal.*")
 	config.ignore("only source connectors read it", "topic.creation.*", "offsets.storage.topic")
+	config.refuse("nekton has no encryption of records or fields", "csfle.enabled")
 	config.requireDefault("exactly.once.support", "nekton delivers at least once, and has no exactly-once mode", "requested")
 }

@@ -28,6 +28,10 @@ func (c *conversion) connectConsumer(name setting) []node {
 		groupName = yamlout.Text(variable)
 	}
 
+	if c.in(c.config, "").has("topics.regex") {
+		consumer.requireDefault("exclude.internal.topics", "no pattern of nekton's matches an internal topic; list it in topics", "true")
+	}
+
 	brokers := consumer.or(worker).get(brokersKey)
 	fields := slices.Concat(
 		[]node{c.brokers(brokers), field("consumer_group", groupName.Because("The connector's own group, so that reading resumes at its offsets."))},
@@ -39,6 +43,9 @@ func (c *conversion) connectConsumer(name setting) []node {
 		if other.value != brokers.value && other.value != c.request.Brokers {
 			other.refuse("nekton writes dead letters to the cluster that it reads")
 		}
+	}
+	if c.in(c.config, "errors.").has("deadletterqueue.topic.name") {
+		checkInterceptors(c.in(c.config, "producer.override.").or(worker.under("producer.")))
 	}
 	others.ignore("dead letters use the consumer's connection", "*")
 	return fields
@@ -153,6 +160,17 @@ func (c *conversion) connection(client scope, owner string) []node {
 		client.ignore(reason, "sasl.*")
 	}
 
+	checkInterceptors(client)
+	client.ignore("nekton has Prometheus metrics instead", "metric.reporters", "metrics.*", "auto.include.jmx.reporter", "enable.metrics.push", "confluent.monitoring.*")
+	client.ignore("nekton keeps its own connections, and waits out an outage",
+		"request.timeout.ms", "default.api.timeout.ms", "connections.max.idle.ms", "client.dns.lookup", "retries", "retry.backoff.ms", "retry.backoff.max.ms",
+		"reconnect.backoff.ms", "reconnect.backoff.max.ms", "receive.buffer.bytes", "send.buffer.bytes", "socket.*", "metadata.*", "security.providers")
+	client.ignore("restart nekton when a variable changes", "config.providers", "config.providers.*")
+	return fields
+}
+
+// checkInterceptors accepts those that only watch.
+func checkInterceptors(client scope) {
 	interceptors := client.get("interceptor.classes")
 	interceptors.ignore("nekton has Prometheus metrics instead")
 	for _, class := range interceptors.names() {
@@ -160,12 +178,6 @@ func (c *conversion) connection(client scope, owner string) []node {
 			interceptors.refuse("nekton cannot run %.100s, which may change or decrypt records", class)
 		}
 	}
-	client.ignore("nekton has Prometheus metrics instead", "metric.reporters", "metrics.*", "auto.include.jmx.reporter", "enable.metrics.push", "confluent.monitoring.*")
-	client.ignore("nekton keeps its own connections, and waits out an outage",
-		"request.timeout.ms", "default.api.timeout.ms", "connections.max.idle.ms", "client.dns.lookup", "retries", "retry.backoff.ms", "retry.backoff.max.ms",
-		"reconnect.backoff.ms", "reconnect.backoff.max.ms", "receive.buffer.bytes", "send.buffer.bytes", "socket.*", "metadata.*", "security.providers")
-	client.ignore("restart nekton when a variable changes", "config.providers", "config.providers.*")
-	return fields
 }
 
 func protocol(client scope, owner string) (usesTLS toggle, usesSASL bool) {

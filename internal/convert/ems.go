@@ -84,13 +84,14 @@ func emsFiles(config scope) []node {
 
 func emsRetries(config scope) []node {
 	policy, interval := config.get("error.policy"), config.get("retry.interval")
-	if policy.is("retry") && !interval.present() {
-		config.c.report.assume("%s is the documented 1000 ms. The connector itself waited 60000, so set retry_interval: 60s to outlast the same outages.", interval.key)
+	retryInterval := interval.millis()
+	if (policy.is("retry") || policy.hasReference()) && !interval.present() {
+		retryInterval = interval.with("60000").millis().Because("What the connector waited, though its manual says one second.")
 	}
 	return []node{
 		field("error_policy", policy.choice("throw", "retry", "continue")),
 		field("max_retries", config.get("max.retries").number()),
-		field("retry_interval", interval.millis()),
+		field("retry_interval", retryInterval),
 		field("batch_timeout", config.get("sink.put.timeout.ms").timeout()),
 	}
 }

@@ -43,7 +43,7 @@ func (c *conversion) emsShaping(config scope, value partShape) []node {
 	return []node{
 		lowercases.guard(component("lowercase_keys", classKey)),
 		masking,
-		explodes.guard(component("explode", explode.key)),
+		emsExplodes(config, explodes).guard(component("explode", explode.key)),
 		reshape,
 		mask.processor(inChunks).Because("nekton:allow obfuscate-order\nThese paths name the chunks themselves."),
 	}

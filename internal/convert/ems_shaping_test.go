@@ -56,7 +56,7 @@ func TestAFieldIsMaskedOnceHoweverItIsNamed(t *testing.T) {
 		}).Draw(r, "shape")
 		value, schema, spellings := randomRow(r, strings.HasSuffix(config, "true"))
 		if wrapper := rapid.SampledFrom([]string{"none", "bare", "messages", "items"}).Draw(r, "wrapper"); wrapper != "none" {
-			config, value = config+"\nexplode.mode=LIST", "["+value+"]"
+			config, value = config+"\nexplode.mode=LIST\nembed.kafka.metadata=false", "["+value+"]"
 			schema = `"type":"array","items":{` + schema + `}`
 			through := "value." + spellings[0]
 			if wrapper != "bare" {

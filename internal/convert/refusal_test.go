@@ -41,7 +41,7 @@ func TestRefusals(t *testing.T) {
 		{ably + avro + "value.converter.rule.executors._default_.param.secret=hunter2", "value.converter.rule.executors._default_.param.secret", "encryption"},
 		{ably + "key.converter.encoding=UTF-16", "key.converter.encoding", "UTF-8"},
 		{ably + "header.converter=JsonConverter", "header.converter", "as they are"},
-		{ably + oneTransform("io.confluent.connect.transforms.Filter$Value", "filter.type=include"), "transforms.x.type", "unknown transform io.confluent"},
+		{ably + oneTransform("io.confluent.connect.transforms.Drop$Value", "schema.behavior=nullify"), "transforms.x.type", "unknown transform io.confluent"},
 		{ably + oneTransform(stock+"Cats$Value", "spec=int8"), "transforms.x.type", "did you mean " + stock + "Cast$Value?"},
 		{ably + oneTransform(stock+"Cast", "spec=int8"), "transforms.x.type", "$Key or $Value"},
 		{ably + oneTransform("Cast$Value", "spec=a:int"), "transforms.x.spec", "int"},

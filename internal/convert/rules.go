@@ -21,10 +21,13 @@ func (c *conversion) rules(config scope) node {
 		kind = kind.with(map[bool]string{true: "local"}[isLocal])
 	}
 	if kind.oneOf("remote", "local") == "local" || c.report.hasRefused(kind.key) && config.has("rules.local") {
-		fields = []node{field("rules", localRules(config.get("rules.local").required()))}
+		local := config.get("rules.local").required()
+		fields = []node{field("rules", localRules(local))}
+		c.reportDepartures(local)
 		config.ignore("the rules are local", "rules.url", "retry.maxExecutions", "retry.baseWait", "retry.maxWait", "sync.timeout", "play.*")
 	} else {
 		fields = remoteRules(config)
+		c.reportDepartures(setting{})
 	}
 	config.ignore("there is no JVM", "akka.*")
 
@@ -45,7 +48,8 @@ func (c *conversion) rules(config scope) node {
 			exactly("JsonTemplate.metaPrefix", "meta_prefix"),
 			exactly("JsonTemplate.thisIdentifier", "this_identifier"),
 			exactly("JsonTemplate.commandPrefix", "command_prefix")),
-		exactly("LuceneMatcher.fieldSeparator", "query_field_separator"))...)
+		exactly("LuceneMatcher.fieldSeparator", "query_field_separator"),
+		section("query", compat("As in kafka-transform, [10 TO *] matches 19.99, and [0.0 TO 9.0] matches 5.")))...)
 }
 
 // localRules stay JSON text, which keeps the order of keys and the form of numbers.
@@ -95,7 +99,12 @@ func remoteRules(config scope) []node {
 	}
 	client.refuse("remove this key, and give the processor its certificates in tls", "ssl.*")
 	client.requireDefault("followRedirects", "nekton always follows redirects", "true")
-	client.ignore("nekton runs its own HTTP client and cache", "compressionEnabled", "useProxyProperties", "ahc.*", "cache.enabled", "cache.name", "cache.heuristics.enabled")
+	if cache := client.get("cache.enabled"); cache.is("false") || cache.hasReference() {
+		client.c.report.check("%s: without a cache, each record got the newest rules. nekton keeps them for as long as the server's Cache-Control or refresh_interval says.", cache.key)
+	} else {
+		cache.ignore("nekton works this way already")
+	}
+	client.ignore("nekton runs its own HTTP client and cache", "compressionEnabled", "useProxyProperties", "ahc.*", "cache.name", "cache.heuristics.enabled")
 	return fields
 }
 

@@ -9,7 +9,7 @@ func TestMaskingSurvives(t *testing.T) {
 			want: map[string]string{"pipeline.processors.0.obfuscate.fields": "[a.b]", "output": "~"},
 		},
 		"every spelling in one pass": {
-			config: emsWith("explode.mode=LIST\nconvert.lowercase.fields=true\nobfuscation.fields=A.B,a_b") + "value.converter.schemas.enable=true",
+			config: emsWith("embed.kafka.metadata=false\nexplode.mode=LIST\nconvert.lowercase.fields=true\nobfuscation.fields=A.B,a_b") + "value.converter.schemas.enable=true",
 			want:   map[string]string{"pipeline.processors.2.obfuscate": "{fields: [A.B, a_b], match_columns: true, in_rows: true, ignore_case: true}"},
 		},
 		"a metadata column's capital": {

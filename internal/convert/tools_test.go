@@ -49,7 +49,7 @@ pool: {max_idle: 1, keep_alive: 1s, explicit_close: true}}`}},
 		"large batches":       {config: emsWith("commit.records=1000000"), want: map[string]string{"input.kafka.batching.count": "1000000", "input.kafka.max_buffered_bytes": "256000000"}},
 		"large files":         {config: emsWith("commit.size.bytes=100000000"), want: map[string]string{"output.ems.max_file_bytes": "100000000", "input.kafka.max_buffered_bytes": "200000000"}},
 		"endless batches":     {config: emsWith("commit.records=2147483647\ncommit.size.bytes=9000000000\ncommit.interval.ms=9223372036854775807"), want: map[string]string{"input.kafka.batching.count": "0"}},
-		"no flattener":        {config: emsWith("flattener.enable=false\nflattener.collections.discard=false\nexplode.mode=list"), want: map[string]string{"pipeline.processors": "[explode: {}]"}},
+		"no flattener":        {config: emsWith("flattener.enable=false\nflattener.collections.discard=false\nexplode.mode=list\nembed.kafka.metadata=false"), want: map[string]string{"pipeline.processors": "[explode: {}]"}},
 		"chunks of text": {config: emsWith("flattener.jsonblob.chunks=2\ndata.fallback.varchar.length=9") + "value.converter=StringConverter",
 			want: map[string]string{"pipeline.processors": "[json_chunks: {chunks: 2, chunk_bytes: 9, format: string}]"}},
 		"no lower case without a schema": {config: emsWith("convert.lowercase.fields=true\nflattener.collections.discard=true"),
@@ -134,10 +134,10 @@ JsonTemplate.metaPrefix=@
 JsonTemplate.thisIdentifier=it
 JsonTemplate.commandPrefix=%
 TZ=UTC`, want: map[string]string{rules: `{url: 'https://rules.invalid', expire_after: 600s, timeout: 86400s, connect_timeout: 500ms, idle_timeout: 3600s,
-retry: {max_retries: 3, base_wait: 20ms, max_wait: 1.5s, timeout: 120s}, query_field_separator: /,
+retry: {max_retries: 3, base_wait: 20ms, max_wait: 1.5s, timeout: 120s}, query_field_separator: /, query: {compat: true},
 syntax: {start: '${', end: '}', field_separator: ':', meta_prefix: '@', this_identifier: it, command_prefix: '%'}}`}},
 		"a token in the URL":       {config: streams + "rules.url=https://rules.invalid/?access_token=hunter2", want: map[string]string{rules + ".url": "${RULES_URL}"}},
-		"local rules by reference": {config: streams + "rules.type=local\nrules.local=${env:RULES}", want: map[string]string{rules: "{rules: '${RULES}'}"}},
+		"local rules by reference": {config: streams + "rules.type=local\nrules.local=${env:RULES}", want: map[string]string{rules: "{rules: '${RULES}', query: {compat: true}}"}},
 		"Streams": {config: streams + prefixed("kafka.", `
 auto.offset.reset=earliest
 consumer.auto.offset.reset=latest

@@ -36,9 +36,10 @@ func oneOf(options ...string) func(setting) node {
 func pairs(s setting) node { return s.with(spacedColon.ReplaceAllString(s.value, ":")).list() }
 
 const (
-	stock    = "org.apache.kafka.connect.transforms."
-	qlik     = "com.michelin.kafka.connect.transforms.qlik.replicate."
-	debezium = "io.debezium.transforms."
+	stock     = "org.apache.kafka.connect.transforms."
+	qlik      = "com.michelin.kafka.connect.transforms.qlik.replicate."
+	confluent = "io.confluent.connect.transforms."
+	debezium  = "io.debezium.transforms."
 )
 
 var (
@@ -66,6 +67,12 @@ var (
 		optional("drop.fields.keep.schema.compatible", setting.boolean),
 		nullDefaults,
 	}
+	tableRouterOptions = []transformOption{
+		needed("topic.regex", setting.text), needed("topic.replacement", setting.text),
+		optional("key.enforce.uniqueness", setting.boolean), optional("key.field.name", setting.text),
+		optional("key.field.regex", setting.text), optional("key.field.replacement", setting.text),
+		optional("schema.name.adjustment.mode", oneOf("none", "avro")),
+	}
 )
 
 var transformClasses = []transformClass{
@@ -76,7 +83,7 @@ var transformClasses = []transformClass{
 	{stock + "ReplaceField", "connect_replace_field", true, []transformOption{
 		optional("exclude", setting.list, "blacklist"), optional("include", setting.list, "whitelist"), optional("renames", pairs), nullDefaults,
 	}},
-	{stock + "MaskField", "connect_mask_field", true, []transformOption{needed("fields", setting.list), optional("replacement", setting.text), nullDefaults}},
+	{stock + "MaskField", "connect_mask_field", true, []transformOption{needed("fields", setting.list), optional("replacement", setting.textOrEmpty), nullDefaults}},
 	{stock + "Cast", "connect_cast", true, []transformOption{needed("spec", pairs), nullDefaults}},
 	{stock + "Flatten", "connect_flatten", true, []transformOption{optional("delimiter", setting.textOrEmpty)}},
 	{stock + "ExtractField", "connect_extract_field", true, []transformOption{
@@ -100,6 +107,13 @@ var transformClasses = []transformClass{
 	{stock + "Filter", "connect_filter", false, nil},
 	{debezium + "ExtractNewRecordState", "connect_extract_new_record_state", false, debeziumOptions},
 	{debezium + "UnwrapFromEnvelope", "connect_extract_new_record_state", false, debeziumOptions},
+	{debezium + "ByLogicalTableRouter", "connect_logical_table_router", false, tableRouterOptions},
+	{debezium + "ToLogicalTopicRouter", "connect_logical_table_router", false, tableRouterOptions},
+	{confluent + "Filter", "connect_jsonpath_filter", true, []transformOption{
+		needed("filter.condition", setting.text), needed("filter.type", oneOf("include", "exclude")),
+		optional("missing.or.null.behavior", oneOf("fail", "include", "exclude")),
+	}},
+	{confluent + "TombstoneHandler", "connect_tombstone_handler", false, []transformOption{optional("behavior", oneOf("ignore", "warn", "fail"))}},
 	{qlik + "ExtractNewRecordState", "qlik_extract_new_record_state", false, []transformOption{
 		optional("delete.mode", oneOf("apply", "skip", "soft")), optional("add.fields", setting.list), optional("add.headers", setting.list),
 	}},

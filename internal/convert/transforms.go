@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ type transform struct {
 }
 
 func (t transform) readsKey() bool {
-	return t.part == "key" || t.processor == "connect_extract_new_record_state" && !t.config.get("drop.fields.from.key").is("", "false")
+	return t.part == "key" || t.processor == "connect_logical_table_router" || t.processor == "connect_extract_new_record_state" && !t.config.get("drop.fields.from.key").is("", "false")
 }
 
 func (c *conversion) readTransforms() (chain []transform) {
@@ -126,6 +125,7 @@ func (t transform) step(records *recordShape) node {
 		fields = append(fields, field(strings.ReplaceAll(option.keys[0], ".", "_"), value))
 	}
 	fields = t.adapt(fields, records)
+	t.config.ignore("nekton sizes its own caches", "logical.table.cache.size", "logical.destination.cache.size")
 
 	origin := "transforms." + t.alias
 	switch {
@@ -136,52 +136,4 @@ func (t transform) step(records *recordShape) node {
 		return component("connect_when", origin, append(t.condition, inner)...).Because(origin)
 	}
 	return component(t.processor, origin, fields...).Because(origin)
-}
-
-// reprinted matches the header values that Connect parses and prints again, so that 007
-// becomes 7.
-var reprinted = regexp.MustCompile(`^(?:[+"[{]|-?0\d|-?\d+\.\d*0$)`)
-
-// adapt adds what depends on the converters and on the original's behaviour.
-func (t transform) adapt(fields []node, records *recordShape) []node {
-	findings, shape := t.config.c.report, &records.value
-	if t.part == "key" || t.processor == "connect_value_to_key" {
-		shape = &records.key
-	}
-	switch t.processor {
-	case "connect_cast", "connect_hoist_field", "connect_set_schema_metadata", "connect_timestamp_converter":
-		fields = append(fields, field("read_as", onlyIf(shape.holds != "", yamlout.String(shape.holds))))
-		t.makeJSON(shape)
-	case "connect_value_to_key":
-		t.makeJSON(shape)
-	case "connect_insert_header":
-		if literal := t.config.get("value.literal"); reprinted.MatchString(literal.value) {
-			findings.check("%s is now sent exactly as it is written. Connect parsed it and printed it again, so that 007 became 7.", literal.key)
-		}
-	case "qlik_timestamp_converter":
-		i := slices.IndexFunc(fields, func(n node) bool { return n.Key == "field" })
-		fields[i] = field("fields", yamlout.List(field("", fields[i])))
-		fields = append(fields, compat("Keeps milliseconds, and ignores text after the format, as ReplicateTimestampConverter did."))
-		if precision := t.config.get("unix.precision"); precision.present() && !precision.is("microseconds") {
-			findings.check("%s now applies. ReplicateTimestampConverter ignored it, and read microseconds.", precision.key)
-		}
-		t.makeJSON(shape)
-	case "connect_extract_new_record_state":
-		if !t.config.get("delete.tombstone.handling.mode").present() && !t.config.get("delete.handling.mode").present() && !t.config.get("drop.tombstones").present() {
-			findings.assume("transforms.%s turns a delete into a tombstone, as current Debezium does. Older versions drop it: for that, set delete_tombstone_handling_mode: drop.", t.alias)
-		}
-		if shape.schemaless {
-			findings.check("transforms.%s changes nothing, because Debezium unwraps only events with a schema. To unwrap these, remove its compat.", t.alias)
-			fields = append(fields, compat("Debezium passed events without a schema on unchanged. Remove this to unwrap them."))
-		}
-	}
-	return fields
-}
-
-func (t transform) makeJSON(shape *partShape) {
-	if t.condition == nil {
-		shape.holds = holdsJSON
-	} else {
-		shape.sometimesJSON = true
-	}
 }

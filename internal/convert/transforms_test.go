@@ -37,6 +37,12 @@ func TestEachTransform(t *testing.T) {
 		{debezium + "ExtractNewRecordState", "delete.handling.mode=Rewrite\ndrop.tombstones=false\nadd.fields=op,source.ts_ms:at\nadd.fields.prefix=",
 			"connect_extract_new_record_state: {delete_handling_mode: rewrite, drop_tombstones: false, add_fields: [op, 'source.ts_ms:at'], add_fields_prefix: '', compat: true}"},
 		{debezium + "UnwrapFromEnvelope", "delete.tombstone.handling.mode=drop", "connect_extract_new_record_state: {delete_tombstone_handling_mode: drop, compat: true}"},
+		{debezium + "ByLogicalTableRouter", "topic.regex=(.*)_.\ntopic.replacement=$1\nkey.enforce.uniqueness=false\nlogical.table.cache.size=9",
+			"connect_logical_table_router: {topic_regex: '(.*)_.', topic_replacement: $1, key_enforce_uniqueness: false}"},
+		{debezium + "ToLogicalTopicRouter", "topic.regex=a\ntopic.replacement=b", "connect_logical_table_router: {topic_regex: a, topic_replacement: b, key_field_name: __dbz__sourceIdentifier}"},
+		{confluent + "Filter$Value", "filter.condition=$[?(@.a in ['x'])]\nfilter.type=Include\nmissing.or.null.behavior=exclude",
+			`connect_jsonpath_filter: {filter_condition: "$[?(@.a in ['x'])]", filter_type: include, missing_or_null_behavior: exclude}`},
+		{confluent + "TombstoneHandler", "behavior=fail", "connect_tombstone_handler: {behavior: fail}"},
 		{qlik + "ExtractNewRecordState", "delete.mode=SOFT\nadd.headers=operation\npredicate=q",
 			"connect_when: {predicate: {type: topic_name_matches, pattern: 'a\\d'}, processors: [qlik_extract_new_record_state: {delete_mode: soft, add_headers: [operation]}]}"},
 		{qlik + "ReplicateTimestampConverter$Value", "field=at\ntarget.type=unix", "qlik_timestamp_converter: {fields: [at], target_type: unix, compat: true}"},
@@ -50,7 +56,7 @@ func TestEachTransform(t *testing.T) {
 
 // A field that a processor gains must get a key too.
 func TestEveryFieldOfAProcessorHasItsKey(t *testing.T) {
-	derived := []string{"part", "read_as", "compat", "predicate", "negate"}
+	derived := []string{"part", "read_as", "compat", "predicate", "negate", "count_milliseconds", "on_unavailable", "unavailable_value"}
 	for _, class := range transformClasses {
 		var fields, keys []string
 		for _, name := range fieldNames(t, class.processor) {

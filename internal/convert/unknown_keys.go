@@ -15,7 +15,7 @@ const workerOnly = "Connect reads it only from the worker's file"
 var (
 	// Connect reads the keys under these prefixes, so an unknown one may have had an
 	// effect.
-	connectFamily = regexp.MustCompile(`^(?:transforms|predicates|errors|consumer\.override|key\.converter|value\.converter|topics)\.`)
+	connectFamily = regexp.MustCompile(`^(?:transforms|predicates|errors|consumer\.override|key\.converter|value\.converter)\.`)
 	workerFamily  = regexp.MustCompile(`^(?:consumer|key\.converter|value\.converter)\.`)
 	guarantee     = regexp.MustCompile(`(?i)encrypt|cipher|csfle|exactly.?once|transaction|guarantee`)
 

@@ -86,6 +86,8 @@ func find(n node, path ...string) (node, bool) {
 var samples = map[string]string{
 	"endpoint": "https://sample.invalid", "url": "https://sample.invalid", "token_url": "https://sample.invalid",
 	"authorization": "AppKey sample", "format": "yyyy", "regex": "()()()()()()()()()",
+	"topic_regex": "()()()()()()()()()", "topic_replacement": "sample", "key_field_replacement": "sample",
+	"filter_condition": "$[?(@.sample)]", "filter_type": "include",
 	"table": "sample", "key": "sample", "channel": "sample", "host": "sample", "username": "sample", "password": "sample",
 	"token": "sample", "salt": "sample", "static_field": "sample", "static_value": "sample", "topic": "sample",
 	"consumer_group": "sample", "dead_letter_topic": "sample.dead", "topics": "sample", "seed_brokers": "sample",

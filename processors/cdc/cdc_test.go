@@ -160,6 +160,7 @@ func TestDebezium(t *testing.T) {
 		"unchanged UUIDs":      {event: event("u", "null", `{"id":1,"a":["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]}`), metadata: key, want: one("U")},
 		"placeholder in hex": {fields: `unavailable_value: "hex:001fFF"`, metadata: key, want: one("U"),
 			event: event("u", "null", `{"id":1,"a":"\u0000\u001F\ufffd","b":"AB//","c":[0, 31, -1],"d":["6065fe09-fd85-383e-8908-d49f784cae8a"]}`)},
+		"unchanged dates": {fields: "unavailable_value: ab", event: event("u", "null", `{"id":1,"a":["1970-04-08","1970-04-09"]}`), metadata: key, want: one("U")},
 		"with its database": {fields: "include_database: true", event: `{"after":{"id":1},"source":{"db":"d","schema":"s","table":"t"},"op":"c"}`, metadata: key,
 			want: []string{`I d.s.t [id] [id:string] {"id":"1"}`}},
 		"schema change with its database": {fields: "include_database: true", event: `{"tableChanges":[{"type":"CREATE","id":"\"d\".\"s\".\"t\""}]}`, want: []string{"d.s.t [] []"}},

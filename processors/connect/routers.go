@@ -8,10 +8,10 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
-	"github.com/nekton/nekton/internal/java/date"
 	"github.com/nekton/nekton/internal/java/regex"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/processors/internal/timestamp"
 )
 
 func init() {
@@ -35,17 +35,28 @@ func regexRouterSpec() *service.ConfigSpec {
 }
 
 func newRegexRouter(c plugin.Config) plugin.InPlace {
-	pattern, err := regex.Compile(c.String("regex"))
-	if c.Check("regex", err); err != nil {
+	rename := readRenamer(c, "regex", "replacement")
+	return func(_ context.Context, rec *record.Record) error {
+		rec.Topic, _ = rename(rec.Topic)
 		return nil
 	}
-	replacer, err := pattern.Replacer(c.String("replacement"))
-	c.Check("replacement", err)
-	return func(_ context.Context, rec *record.Record) error {
-		if topic := rec.Topic; topic != "" && pattern.Matches(topic) {
-			rec.Topic = replacer.ReplaceFirst(topic)
-		}
+}
+
+// renamer returns a topic as it is unless all of it matches.
+type renamer func(topic string) (renamed string, matches bool)
+
+func readRenamer(c plugin.Config, regexField, replacementField string) renamer {
+	pattern, err := regex.Compile(c.String(regexField))
+	if c.Check(regexField, err); err != nil {
 		return nil
+	}
+	replacer, err := pattern.Replacer(c.String(replacementField))
+	c.Check(replacementField, err)
+	return func(topic string) (string, bool) {
+		if topic == "" || !pattern.Matches(topic) {
+			return topic, false
+		}
+		return replacer.ReplaceFirst(topic), true
 	}
 }
 
@@ -57,6 +68,7 @@ func timestampRouterSpec() *service.ConfigSpec {
 				Description("The new name. Write the placeholders as `${{topic}}` and `${{timestamp}}`, which keeps them from being read as environment variables.").
 				Default("${topic}-${timestamp}"),
 			service.NewStringField("timestamp_format").Description("A Java `SimpleDateFormat` pattern, in UTC and US English.").Default("yyyyMMdd"),
+			timestamp.CountMillisecondsField(),
 		).
 		Example("A topic a month", "", example(`
     - connect_timestamp_router:
@@ -66,8 +78,7 @@ func timestampRouterSpec() *service.ConfigSpec {
 
 func newTimestampRouter(c plugin.Config) plugin.InPlace {
 	format := c.NonBlank("topic_format")
-	pattern, err := date.Compile(c.String("timestamp_format"))
-	c.Check("timestamp_format", err)
+	pattern := timestamp.ReadPattern(c, "timestamp_format")
 	return func(_ context.Context, rec *record.Record) error {
 		millis, ok := timestampOf(rec)
 		if !ok {

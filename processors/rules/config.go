@@ -110,6 +110,7 @@ func readDialect(c plugin.Config) ruleset.Dialect {
 		FieldTypes:         parseValues(query, "types", lucene.ParseType),
 		Analyzers:          parseValues(query, "analyzers", analysis.Parse),
 		MixedNumbers:       query.Bool("mixed_numbers"),
+		Compat:             query.Bool("compat"),
 		NumbersExist:       query.Bool("numbers_exist"),
 		QuotedRangesAsText: query.Bool("quoted_ranges_as_text"),
 		PureNegation:       query.Bool("pure_negation"),

@@ -112,6 +112,7 @@ func queryField() *service.ConfigField {
 			Description(markdown("How text is split into words, by field: ´standard´, ´whitespace´ or ´keyword´.")).
 			Default(map[string]string{}),
 		flag("mixed_numbers", "Let integers and floats match each other."),
+		flag("compat", "Let a range match those numbers of the other type that kafka-transform found in it, if they do lie in it: ´[10 TO *]´ matches 19.99."),
 		flag("numbers_exist", "Let ´f:*´ and ´f:[* TO *]´ match numbers."),
 		flag("quoted_ranges_as_text", "Compare text in a range with a quoted end, even if it looks like a number."),
 		flag("pure_negation", "Let a group of only prohibited clauses match when none of them does."),

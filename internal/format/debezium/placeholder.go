@@ -46,11 +46,20 @@ func placeholderForms(data []byte) []string {
 	}
 	id := md5.Sum(data) //nolint:gosec // as above
 	id[6], id[8] = id[6]&0x0f|0x30, id[8]&0x3f|0x80
-	return []string{
+	forms := []string{
 		text, base64, "[" + text + "]", "[" + base64 + "]", "[" + strings.Join(numbers, ",") + "]",
 		hstore, string(jsondoc.AppendString(nil, hstore)),
 		fmt.Sprintf(`["%x-%x-%x-%x-%x"]`, id[:4], id[4:6], id[6:8], id[8:10], id[10:]),
 	}
+	// A list of dates or times gets the numbers too, which decoding turns into text.
+	for _, kind := range []schema.Kind{schema.Date, schema.TimeMillis, schema.TimeMicros, schema.TimestampMillis, schema.TimestampMicros, schema.TimestampNanos} {
+		times := make([]string, len(data))
+		for i, b := range data {
+			times[i] = string(kind.AppendEpoch(nil, int64(int8(b))))
+		}
+		forms = append(forms, "["+strings.Join(times, ",")+"]")
+	}
+	return forms
 }
 
 // Is reports whether a column's value, which is valid JSON, is the placeholder.

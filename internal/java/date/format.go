@@ -14,6 +14,8 @@ func (p *Pattern) Append(dst []byte, t time.Time) []byte {
 		switch {
 		case e.letter == 0:
 			dst = append(dst, e.literal...)
+		case e.letter == 'S' && p.countsMillis:
+			dst = appendPadded(dst, t.Nanosecond()/int(time.Millisecond), e.count)
 		case e.letter == 'S':
 			end := len(dst) + e.count
 			dst = appendPadded(dst, t.Nanosecond(), nanoDigits)

@@ -23,7 +23,7 @@ func (p *Pattern) ParsePrefix(text string) (time.Time, error) {
 }
 
 func (p *Pattern) parse(text string) (t time.Time, rest string, err error) {
-	s := scanner{rest: text, centuryStart: p.centuryStart}
+	s := scanner{rest: text, centuryStart: p.centuryStart, countsMillis: p.countsMillis}
 	for _, e := range p.elements {
 		before := s.rest
 		if !s.element(e) {
@@ -68,6 +68,7 @@ type scanner struct {
 	rest         string
 	fields       fields
 	centuryStart int
+	countsMillis bool
 }
 
 func (s *scanner) element(e element) bool {
@@ -102,6 +103,10 @@ func (s *scanner) number(e element) bool {
 	digits := s.digits(most)
 	if digits == "" {
 		return false
+	}
+	if e.letter == 'S' && s.countsMillis && len(digits) <= len("999") {
+		s.fields.set(nanosecond, value(digits)*int(time.Millisecond))
+		return true
 	}
 	if e.letter == 'S' {
 		digits = digits[:min(len(digits), nanoDigits)]

@@ -20,6 +20,7 @@ type Pattern struct {
 	elements []element
 	// A two-digit year falls in the hundred years from this one.
 	centuryStart int
+	countsMillis bool
 }
 
 // element is a run of one pattern letter, or literal text if letter is 0.
@@ -72,6 +73,14 @@ func Compile(source string) (*Pattern, error) {
 		return nil, fmt.Errorf("the quote at position %d is never closed", openQuote+1)
 	}
 	return p, nil
+}
+
+// CountingMilliseconds returns a pattern in which S is a count of milliseconds, as in
+// Java. It still reads more than three digits as a fraction, where Java adds seconds.
+func (p *Pattern) CountingMilliseconds() *Pattern {
+	counting := *p
+	counting.countsMillis = true
+	return &counting
 }
 
 // String returns the pattern as it was written.

@@ -72,6 +72,10 @@ func (b *Builder) numberRanges(f *field, lower, upper bound) (query, error) {
 		return asFloats, nil
 	case f.looseFloats:
 		return join(Optional, asIntegers, asFloats), nil
+	case b.options.Compat && bothIntegers:
+		return withStrays(asIntegers, asFloats), nil
+	case b.options.Compat:
+		return withStrays(asFloats, asIntegers), nil
 	case bothIntegers:
 		return asIntegers, nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/nekton/nekton/internal/rules/lucene/analysis"
 )
 
-// Options say how queries are read. The zero value is kafka-transform's behaviour.
+// Options say how queries are read. The zero value is what kafka-transform documents.
 type Options struct {
 	// FieldSeparator joins nested keys into a field name. It defaults to ".".
 	FieldSeparator string
@@ -24,6 +24,9 @@ type Options struct {
 
 	// MixedNumbers lets integers and floats match each other.
 	MixedNumbers bool
+	// Compat lets a range match the numbers of the other type that kafka-transform found
+	// in it, if they do lie in it.
+	Compat bool
 	// NumbersExist lets f:* and f:[* TO *] match numbers.
 	NumbersExist bool
 	// QuotedRangesAsText makes a range with a quoted end a text range.

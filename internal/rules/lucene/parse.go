@@ -28,6 +28,8 @@ type parser struct {
 	next     int
 	depth    int
 	warnings []Problem
+	// findsDepartures makes the warnings those of Departures.
+	findsDepartures bool
 }
 
 func (p *parser) parse() (query, error) {
@@ -179,7 +181,11 @@ func (p *parser) parseLeaf(field string) (query, error) {
 	if err != nil {
 		return nil, p.problem(t, err.Error())
 	}
-	p.checkLeaf(field, v, q)
+	if p.findsDepartures {
+		p.checkDeparture(field, v, q)
+	} else {
+		p.checkLeaf(field, v, q)
+	}
 	return q, nil
 }
 

@@ -45,6 +45,7 @@ func ConfigFields(precision Precision) []*service.ConfigField {
 			Description("The unit of integers, both read and written.").Default(string(precision)),
 		service.NewBoolField("replace_null_with_default").
 			Description("Whether a null that is to be converted takes its schema's default, if there is one.").Default(true),
+		CountMillisecondsField(),
 	}
 }
 
@@ -62,12 +63,26 @@ func ReadOptions(c plugin.Config, fields ...string) timeconv.Options {
 			options.Fields = append(options.Fields, name)
 		}
 	}
-	if source := c.String("format"); source != "" {
-		var err error
-		options.Format, err = date.Compile(source)
-		c.Check("format", err)
+	if c.String("format") != "" {
+		options.Format = ReadPattern(c, "format")
 	} else if options.Target == timeconv.String {
 		c.Failf("format", "is needed when target_type is string")
 	}
 	return options
+}
+
+// CountMillisecondsField declares the option that ReadPattern reads.
+func CountMillisecondsField() *service.ConfigField {
+	return service.NewBoolField("count_milliseconds").
+		Description("Whether `S` counts milliseconds, as in Java: it prints 120 ms as `120`, and reads `5` as 5 ms. More than three digits are still read as a fraction of a second.").
+		Default(false).Advanced()
+}
+
+// ReadPattern reads a date pattern.
+func ReadPattern(c plugin.Config, field string) *date.Pattern {
+	pattern, err := date.Compile(c.String(field))
+	if c.Check(field, err); err == nil && c.Bool("count_milliseconds") {
+		return pattern.CountingMilliseconds()
+	}
+	return pattern
 }
