@@ -27,6 +27,7 @@ type configuredClass struct {
 
 const (
 	stockPackage = "org.apache.kafka.connect.transforms."
+	routerClass  = "io.debezium.transforms.ByLogicalTableRouter"
 	unwrapClass  = "io.debezium.transforms.ExtractNewRecordState"
 )
 
@@ -107,6 +108,12 @@ func transformTrials() (trials []trial) {
 	try(stockPackage+"Filter", rows, "")
 
 	events := changeEvents()
+	for _, properties := range []string{
+		"", "; key.enforce.uniqueness=false; schema.name.adjustment.mode=avro", "; topic.regex=prod",
+		`; key.field.name=shard; key.field.regex=(\w+)\..*; key.field.replacement=$1`, "; key.field.regex=x; key.field.replacement=y", "; key.field.name=sku",
+	} {
+		try(routerClass, events, `topic.regex=prod\.(.*); topic.replacement=all-$1`+properties)
+	}
 	try(unwrapClass, events, "")
 	for _, mode := range strings.Fields("drop tombstone delete-to-tombstone rewrite rewrite-with-tombstone") {
 		for _, properties := range []string{
@@ -134,7 +141,7 @@ var (
 	wordStart   = regexp.MustCompile(`(.)([A-Z])`)
 	placeholder = regexp.MustCompile(`\$\{(\w+)\}`)
 	lists       = strings.Fields("exclude include renames fields spec headers add.fields add.headers")
-	unquoted    = strings.Fields("replace.null.with.default schema.version drop.fields.from.key drop.fields.keep.schema.compatible")
+	unquoted    = strings.Fields("key.enforce.uniqueness replace.null.with.default schema.version drop.fields.from.key drop.fields.keep.schema.compatible")
 )
 
 // inYAML returns the class's name in snake_case, and its properties as fields.
@@ -159,6 +166,7 @@ func (p configuredClass) inYAML() (name string, fields []string) {
 // processor returns the YAML that stands for the trial's transform.
 func (tr trial) processor() string {
 	name, fields := tr.Transform.inYAML()
+	name = strings.TrimPrefix(name, "by_")
 	if tr.Transform.Class == unwrapClass {
 		fields = append(fields, "compat: true")
 	}
