@@ -31,6 +31,8 @@ var intended = []departure{
 		regexp.MustCompile(`^InsertHeader .* value.literal=(007|1.50|null|\[1, 2]|\{"a": 1}) \| .* \| headers: `)},
 	{"Java can only rename a struct",
 		regexp.MustCompile(`^SetSchemaMetadata.* only Java fails: .*non-struct type`)},
+	{"Debezium 3.4's router puts a column's default in place of its null",
+		regexp.MustCompile(`^ByLogicalTableRouter .* nulls \| value: nekton .*level:null.*Java .*level:5`)},
 	{"Debezium fails to drop columns from a tombstone",
 		regexp.MustCompile(`^ExtractNewRecordState .*delete-to-tombstone drop.fields.* \| delete.* only Java fails: java.lang.NullPointerException`)},
 }

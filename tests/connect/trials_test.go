@@ -109,7 +109,7 @@ func transformTrials() (trials []trial) {
 
 	events := changeEvents()
 	for _, properties := range []string{
-		"", "; key.enforce.uniqueness=false; schema.name.adjustment.mode=avro", "; topic.regex=prod",
+		"", "; key.enforce.uniqueness=false; schema.name.adjustment.mode=avro", "; topic.regex=(prod)",
 		`; key.field.name=shard; key.field.regex=(\w+)\..*; key.field.replacement=$1`, "; key.field.regex=x; key.field.replacement=y", "; key.field.name=sku",
 	} {
 		try(routerClass, events, `topic.regex=prod\.(.*); topic.replacement=all-$1`+properties)
