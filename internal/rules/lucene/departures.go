@@ -15,7 +15,7 @@ func (s span) otherKind() span { return span{kind: numberKinds - 1 - s.kind, lo:
 // withStrays adds to a range those numbers of the other type that kafka-transform found
 // in it and that do lie in it.
 func withStrays(own, other *numberRange) query {
-	strays := own.span.otherKind()
+	strays := own.otherKind()
 	other.lo, other.hi, other.beyond = max(other.lo, strays.lo), min(other.hi, strays.hi), 0
 	if other.lo > other.hi {
 		return own
@@ -47,7 +47,7 @@ func (p *parser) checkDeparture(field string, v value, q query) {
 	case isNumeric && field != "" && !p.followsColon(v.token):
 		p.warn(v.token, "inside field:(...) a number was searched for as text, and now matches numbers")
 	case isNumeric && v.kind == tokRangeOpen && numbers.hasWrongStrays(v):
-		p.warn(v.token, "this range also matched "+numbers.field.noun(numbers.span.otherKind().kind)+"s that lie outside it, and no longer does")
+		p.warn(v.token, "this range also matched "+numbers.field.noun(numbers.otherKind().kind)+"s that lie outside it, and no longer does")
 	case !isNumeric && unanalyzed && p.field(field).analyzer.Normalize(text) != text:
 		p.warn(v.token, "capitals and accents were compared with folded words and so never matched; they are now folded too")
 	case fuzzy && utf8.RuneCountInString(v.text) <= longestThatCanScoreZero:
