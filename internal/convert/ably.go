@@ -40,6 +40,7 @@ func (c *conversion) ably(records *recordShape, policy errorPolicy) sink {
 		ablyTemplate(name).as("message_name"),
 		field("value_format", yamlout.String(valueFormat)),
 		field("key_format", yamlout.String(keyFormat)),
+		compat("Templates take the numbers that the connector saw."),
 		field("on_failed_mapping", onFailure),
 		field("max_message_bytes", size.ignoreIf(known && limit < ablysLimit, "the connector never applied it, so Ably's own limit holds").number()),
 		field("requests_per_batch", threads.ignoreIf(threads.is("1"), "order holds at any number of requests").number()),

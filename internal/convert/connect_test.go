@@ -107,13 +107,13 @@ sasl.jaas.config=x.OAuthBearerLoginModule required oauth.client.id="c" oauth.cli
 
 func TestConverters(t *testing.T) {
 	const bare = "name=n\ntopics=t\nconnector.class=ChannelSink\nchannel=c\nclient.key=hunter2\n"
-	const envelope = "{format: connect_json, replace_null_with_default: true}"
+	const envelope = "{compat: true, format: connect_json, replace_null_with_default: true}"
 	registry := func(lines, want string) example {
 		return example{config: ems + avro + prefixed("value.converter.", lines), want: map[string]string{decoded + ".registry": want}}
 	}
 	checkAll(t, map[string]example{
 		"JSON with schemas": {config: ems + "value.converter.schemas.enable=TRUE", want: map[string]string{decoded: envelope}},
-		"nulls kept":        {config: ems + "value.converter.schemas.enable=\nvalue.converter.replace.null.with.default=false", want: map[string]string{decoded: "{format: connect_json}"}},
+		"nulls kept":        {config: ems + "value.converter.schemas.enable=\nvalue.converter.replace.null.with.default=false", want: map[string]string{decoded: "{compat: true, format: connect_json}"}},
 		"XML":               {config: ems + "value.converter=com.celonis.kafka.connect.ems.converter.XmlConverter", want: map[string]string{decoded: "{format: xml}"}},
 		"Protobuf by alias": {config: ems + avro + "value.converter=ProtobufConverter", want: map[string]string{decoded + ".format": "registry"}},
 		"JSON Schema":       {config: ems + avro + "value.converter=io.confluent.connect.json.JsonSchemaConverter", want: map[string]string{decoded + ".format": "registry"}},

@@ -20,6 +20,7 @@ type partShape struct {
 	// sometimesJSON is set once a transform has made JSON of some records only.
 	sometimesJSON bool
 	schemaless    bool
+	isXML         bool
 }
 
 type recordShape struct{ key, value partShape }
@@ -44,25 +45,34 @@ func (c *conversion) converterScope(part string) (class setting, options scope) 
 }
 
 func (c *conversion) ignoreConverter(part, reason string) {
+	c.managedFormat(part).ignore(reason)
 	c.in(c.config, part+".converter").or(c.in(c.worker, part+".converter")).ignore(reason, "", ".*")
 }
 
 // converter translates key.converter or value.converter.
 func (c *conversion) converter(part string) partShape {
-	class, options := c.converterScope(part)
-	class = class.literal()
+	own := c.in(c.config, part+".converter")
+	managed := c.managedFormat(part).ignoreIf(own.get("").present(), "overridden by "+part+".converter")
+	class, options := managed, own.under(".").or(c.in(c.worker, part+".converter."))
+	if !managed.present() {
+		class, options = c.converterScope(part)
+		class = class.literal()
+	}
 	is := func(name string) bool { return namesClass(class.value, name, "Converter") }
 	shape := partShape{holds: holdsJSON}
 	var decode []node
 	switch {
+	case managed.present():
+		decode, shape = c.managedConverter(part, managed, options)
+	case class.is(apicurioConverter):
+		decode = c.apicurioDecoder(class, options)
 	case !class.present() && options.get("schema.registry.url").present():
 		c.report.assume("Each %s is in a schema registry's format, since %s is absent and a registry is named.", part, class.key)
 		fallthrough
 	case slices.ContainsFunc(registryConverters, is):
-		decode = c.registryDecoder(options)
+		decode = c.registryDecoder(part, options)
 	case !class.present(), is("org.apache.kafka.connect.json.JsonConverter"):
-		decode = c.jsonDecoder(part, class, options)
-		shape.schemaless = decode == nil
+		decode, shape = c.jsonDecoder(part, class, options)
 	case is("org.apache.kafka.connect.storage.StringConverter"):
 		shape.holds = holdsString
 		for _, key := range []string{"encoding", "converter.encoding"} {
@@ -71,7 +81,7 @@ func (c *conversion) converter(part string) partShape {
 	case is("org.apache.kafka.connect.converters.ByteArrayConverter"):
 		shape.holds = holdsBytes
 	case is("com.celonis.kafka.connect.ems.converter.XmlConverter"):
-		decode, shape.schemaless = []node{field("format", yamlout.String("xml"))}, true
+		decode, shape.schemaless, shape.isXML = []node{field("format", yamlout.String("xml"))}, true, true
 	default:
 		class.refuse("nekton has no counterpart of %.100q. It reads strings, bytes, JSON, XML, and Confluent's Avro, Protobuf and JSON Schema", class.value)
 		options.ignore("the converter is refused", "*")
@@ -79,13 +89,14 @@ func (c *conversion) converter(part string) partShape {
 	options.ignore("this converter does not read it", "schemas.enable", "schemas.cache.size", "converter.type", "decimal.format", "replace.null.with.default",
 		"schema.registry.*", "basic.auth.*", "enhanced.avro.schema.support", "connect.meta.data", "auto.register.schemas", "*.subject.name.strategy")
 	if decode != nil {
+		decode = append(decode, onlyIf(!shape.isXML, compat("Gives each record the fields and types that the converter did.")))
 		shape.decoder = component("schema_decode", class.key, append([]node{field("part", onlyIf(part == "key", yamlout.String(part)))}, decode...)...)
 	}
 	return shape
 }
 
-// jsonDecoder returns nil for JSON without schemas, which needs no decoding.
-func (c *conversion) jsonDecoder(part string, class setting, options scope) []node {
+// jsonDecoder translates the options of JsonConverter.
+func (c *conversion) jsonDecoder(part string, class setting, options scope) ([]node, partShape) {
 	schemas := options.get("schemas.enable")
 	unknown := !class.present() && !schemas.present() || schemas.hasReference()
 	switch {
@@ -99,13 +110,13 @@ func (c *conversion) jsonDecoder(part string, class setting, options scope) []no
 	options.refuse("nekton reads a schema only from each record's envelope", "schema.content")
 	options.ignore("nekton reads either form of a decimal", "decimal.format")
 	if !unknown && schemas.isFalse() {
-		return nil
+		return []node{field("format", yamlout.String("json"))}, partShape{holds: holdsJSON, schemaless: true}
 	}
 	return []node{
 		field("format", yamlout.String("connect_json")),
 		enabled("allow_plain", unknown),
 		nullsTakeDefaults(options.get("replace.null.with.default").toggle(true)),
-	}
+	}, partShape{holds: holdsJSON}
 }
 
 func nullsTakeDefaults(on toggle) node {

@@ -15,7 +15,7 @@ func (c *conversion) emsShaping(config scope, value partShape) []node {
 		c.report.check("The connector rejected a value that is read as %s. nekton uploads it if it is a JSON object.", value.holds)
 	}
 	explode, lowercase := config.get("explode.mode"), config.get("convert.lowercase.fields")
-	explodes := explode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
+	explodes := emsExplodes(config, explode)
 
 	// A path may name a nested field, as the connector's manual says, or a flattened
 	// column, as the connector behaved. One obfuscate that matches both spellings masks
@@ -49,6 +49,22 @@ func (c *conversion) emsShaping(config scope, value partShape) []node {
 	}
 }
 
+// emsExplodes follows the connector, which adds its metadata first and then finds no lone
+// list to explode.
+func emsExplodes(config scope, mode setting) toggle {
+	if !mode.is("LIST") && !mode.hasReference() {
+		return mode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
+	}
+	metadata := config.get("embed.kafka.metadata")
+	if metadata.hasReference() {
+		config.c.report.assume("%s gives false, since the connector explodes lists only then.", metadata.key)
+	} else if !metadata.isFalse() {
+		config.c.report.check("No list is exploded: the connector applies %s only with %s=false. For a new table, add an explode processor.", mode.key, metadata.key)
+		return toggle{}
+	}
+	return mode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
+}
+
 var chunkColumn = regexp.MustCompile(`^payload_chunk\d+$`)
 
 // emsFlattener returns the processor that flattens records or cuts them into chunks, if any.
@@ -58,6 +74,14 @@ func (c *conversion) emsFlattener(config scope, value partShape) (reshape node, 
 		c.report.assume("%s is true, which has been the connector's default since 1.8.3. Its manual says false.", flattener.key)
 	}
 	flattens = flattener.toggle(true)
+	text := []node{
+		compat("Spells values inside JSON text as the connector did."),
+		config.get("convert.decimals.to.double").toggle(false).as("numeric_decimals"),
+		enabled("unnamed_xml_text", value.isXML),
+	}
+	if value.holds != holdsJSON && !value.sometimesJSON {
+		text = nil
+	}
 	switch {
 	case !flattens.mayBeOn():
 		if discard.ignoreIf(discard.hasReference(), "the flattener is off").isTrue() {
@@ -69,12 +93,12 @@ func (c *conversion) emsFlattener(config scope, value partShape) (reshape node, 
 		return node{}, flattens, false
 	case chunks.present():
 		discard.ignore("the record is stored whole, in chunks")
-		return flattens.guard(emsChunks(chunks, config.get("data.fallback.varchar.length"), value)), toggle{}, true
+		return flattens.guard(emsChunks(chunks, config.get("data.fallback.varchar.length"), value, text)), toggle{}, true
 	}
-	return flattens.guard(component("flatten", flattener.key, field("discard_collections", discard.boolean()))), flattens, false
+	return flattens.guard(component("flatten", flattener.key, append([]node{field("discard_collections", discard.boolean())}, text...)...)), flattens, false
 }
 
-func emsChunks(chunks, length setting, value partShape) node {
+func emsChunks(chunks, length setting, value partShape, text []node) node {
 	if !length.present() {
 		chunks.refuse("needs %s", length.key)
 	}
@@ -82,7 +106,7 @@ func emsChunks(chunks, length setting, value partShape) node {
 	if value.holds != holdsJSON {
 		format = onlyIf(!value.sometimesJSON, yamlout.String(holdsString))
 	}
-	return component("json_chunks", chunks.key, field("chunks", chunks.number()), field("chunk_bytes", length.number()), field("format", format))
+	return component("json_chunks", chunks.key, append([]node{field("chunks", chunks.number()), field("chunk_bytes", length.number()), field("format", format)}, text...)...)
 }
 
 // metadataColumns are added after lower-casing.

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,6 +56,8 @@ type example struct {
 	report []string
 	// warns is set if the configuration asks to lose data.
 	warns bool
+	// plainDecoders keeps the steps that read JSON without schemas, which nearly every example has.
+	plainDecoders bool
 }
 
 func (e example) convert(t require.TestingT) (string, *Report) {
@@ -94,6 +97,12 @@ func (e example) check(t *testing.T) {
 
 	var document yaml.Node
 	require.NoError(t, yaml.Unmarshal([]byte(text), &document))
+	if steps := pipeline.Lookup(document.Content[0], "pipeline", "processors"); steps != nil && !e.plainDecoders {
+		steps.Content = slices.DeleteFunc(steps.Content, func(step *yaml.Node) bool {
+			format := pipeline.Lookup(step, "schema_decode", "format")
+			return format != nil && format.Value == "json"
+		})
+	}
 	for path, want := range e.want {
 		got := []byte("~")
 		if n := pipeline.Lookup(document.Content[0], strings.Split(path, ".")...); n != nil {

@@ -18,7 +18,7 @@ func TestMaskingSurvives(t *testing.T) {
 		},
 		"a key's capital": {
 			config: emsWith("convert.lowercase.fields=true\nobfuscation.fields=email\ndata.primary.key=ID"),
-			want:   map[string]string{"pipeline.processors": "[obfuscate: {fields: [email], match_columns: true, ignore_case: true}, flatten: {}]"},
+			want:   map[string]string{"pipeline.processors": "[obfuscate: {fields: [email], match_columns: true, ignore_case: true}, flatten: {compat: true}]"},
 		},
 	})
 }

@@ -37,7 +37,7 @@ pool.max.idle=1
 pool.keepalive=1000
 pool.explicit.close=true`), report: []string{"flattener.enable is true", "write.flush.records: a file's size"}, want: map[string]string{
 			"input.kafka.batching": "{count: 7, period: 1.5s}",
-			"pipeline.processors":  "[flatten: {}]",
+			"pipeline.processors":  "[flatten: {compat: true}]",
 			"output.ems": `{endpoint: 'https://ems.invalid/items', authorization: '${EMS_AUTHORIZATION}', table: rows, connection_id: conn, client_id: me,
 primary_keys: [a, b], allow_null_primary_keys: true, order_field: seq, fallback_varchar_length: 100, embed_kafka_metadata: false, decimals_to_double: true,
 compat: true, max_file_bytes: 100000, row_group_bytes: 2048, in_memory: false, tmp_dir: /tmp/x, keep_files: true, error_policy: retry, max_retries: 3,
@@ -53,7 +53,7 @@ pool: {max_idle: 1, keep_alive: 1s, explicit_close: true}}`}},
 		"chunks of text": {config: emsWith("flattener.jsonblob.chunks=2\ndata.fallback.varchar.length=9") + "value.converter=StringConverter",
 			want: map[string]string{"pipeline.processors": "[json_chunks: {chunks: 2, chunk_bytes: 9, format: string}]"}},
 		"no lower case without a schema": {config: emsWith("convert.lowercase.fields=true\nflattener.collections.discard=true"),
-			report: []string{"names keep their case"}, want: map[string]string{"pipeline.processors": "[flatten: {discard_collections: true}]"}},
+			report: []string{"names keep their case"}, want: map[string]string{"pipeline.processors": "[flatten: {compat: true, discard_collections: true}]"}},
 		"the manual's spelling": {config: emsWith("obfuscation.fields=a.b\nobfusation.method=SHA512\nobfusation.sha512.salt=hunter2"), report: []string{"did not know this spelling", "unsalted"},
 			want: map[string]string{"pipeline.processors.0.obfuscate": "{fields: [a.b], match_columns: true, method: sha512, salt: '${OBFUSCATION_SALT}', compat: true}"}},
 		"a random salt": {config: emsWith("obfuscation.fields=a.b\nobfuscation.method=sha512\nobfuscation.sha512.randomsalt=true"),

@@ -36,6 +36,9 @@ func mapperFields() []*service.ConfigField {
 		service.NewStringEnumField("key_format", formats...).
 			Description("What the record's key holds. A path below `key` needs `json`.").
 			Default(string(formatString)),
+		service.NewBoolField("compat").
+			Description("Let a template use a date or a time that Kafka Connect holds as a plain number or string, such as `timestamp-micros` or Debezium's `Date`, as the connector does. Without this, every date and time fails to map.").
+			Default(false),
 	}
 }
 
@@ -52,10 +55,12 @@ type mapper struct {
 	channel, name          *template.Template
 	keyFormat, valueFormat format
 	onFailedMapping        fault.Policy
+	compat                 bool
 }
 
 func readMapper(c plugin.Config) *mapper {
 	m := &mapper{
+		compat:      c.Bool("compat"),
 		keyFormat:   plugin.Enum(c, "key_format", formatJSON, formatString, formatBytes),
 		valueFormat: plugin.Enum(c, "value_format", formatJSON, formatString, formatBytes),
 	}
@@ -92,6 +97,8 @@ func (m *mapper) message(rec *record.Record) (*message, error) {
 	if r.Value, err = m.valueFormat.read(record.Value, rec); err != nil {
 		return nil, err
 	}
+
+	r.Key.AsInConnect, r.Value.AsInConnect = m.compat, m.compat
 
 	out := new(message)
 	if out.channel, out.name, err = m.render(&r); err != nil {

@@ -106,6 +106,7 @@ func (e *encoder) Process(ctx context.Context, rec *record.Record, out []*record
 			return nil, fmt.Errorf("the %s: %w", e.part, err)
 		}
 		e.part.Set(rec, data, nil)
+		dropHeader(rec, idHeaders[e.part])
 	}
 	return append(out, rec), nil
 }

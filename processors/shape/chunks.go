@@ -9,6 +9,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
@@ -44,6 +45,7 @@ func chunksSpec() *service.ConfigSpec {
 				string(chunkAuto):   "`json` for a value that is JSON, and `string` for any other.",
 			}).Description("How to read the value.").Default(string(chunkAuto)).Advanced(),
 		).
+		Fields(jsonTextFields()...).
 		Example("Two small columns", "`{\"a\":\"xy\"}` becomes `{\"payload_chunk1\":\"{\\\"a\\\":\\\"\",\"payload_chunk2\":\"xy\\\"}\"}`.", `
 pipeline:
   processors:
@@ -54,16 +56,18 @@ pipeline:
 }
 
 type chunker struct {
-	chunkBytes int
-	format     chunkFormat
-	columns    *schema.Schema
+	chunkBytes  int
+	format      chunkFormat
+	columns     *schema.Schema
+	connectText *connect.PlainWriter // nil without compat
 }
 
 func newChunker(c plugin.Config) plugin.InPlace {
 	k := &chunker{
-		chunkBytes: min(c.Int("chunk_bytes", 1), jsondoc.MaxBytes),
-		format:     plugin.Enum(c, "format", chunkAuto, chunkJSON, chunkString),
-		columns:    &schema.Schema{Kind: schema.Record},
+		chunkBytes:  min(c.Int("chunk_bytes", 1), jsondoc.MaxBytes),
+		format:      plugin.Enum(c, "format", chunkAuto, chunkJSON, chunkString),
+		connectText: readJSONText(c),
+		columns:     &schema.Schema{Kind: schema.Record},
 	}
 	chunks := c.Int("chunks", 1)
 	if chunks > maxChunks {
@@ -118,6 +122,14 @@ func (k *chunker) chunk(text []byte) ([]byte, error) {
 func (k *chunker) text(rec *record.Record) ([]byte, error) {
 	if k.format != chunkString {
 		err := jsondoc.Validate(rec.JSON())
+		if err == nil && k.connectText != nil {
+			declared, err := record.Value.Schema(rec)
+			if err != nil {
+				return nil, err
+			}
+			text, err := k.connectText.Append(nil, rec.JSON(), declared)
+			return jsondoc.Text(text), err
+		}
 		if err == nil {
 			return jsondoc.Text(compact(rec.JSON())), nil
 		}

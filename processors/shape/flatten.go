@@ -8,6 +8,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/format/connect"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/schema"
@@ -29,6 +30,7 @@ func flattenSpec() *service.ConfigSpec {
 			"Each column repeats the names above it, so a small record can grow by far. The limits are 64 MiB for the flat record, and 100,000 fields and 64 MiB of column names for its schema.").
 		Field(service.NewBoolField("discard_collections").
 			Description("Leave collections out, instead of writing them as JSON text.").Default(false)).
+		Fields(jsonTextFields()...).
 		Example("Columns for a table", "`{\"id\":1,\"ship\":{\"city\":\"Oslo\"},\"tags\":[\"a\"]}` becomes `{\"id\":1,\"ship_city\":\"Oslo\",\"tags\":\"[\\\"a\\\"]\"}`.", `
 pipeline:
   processors:
@@ -37,12 +39,13 @@ pipeline:
 }
 
 type flattener struct {
-	discard bool
-	plans   *schema.Cache[flatPlan]
+	discard     bool
+	connectText *connect.PlainWriter // nil without compat
+	plans       *schema.Cache[flatPlan]
 }
 
 func newFlattener(c plugin.Config) plugin.InPlace {
-	f := &flattener{discard: c.Bool("discard_collections")}
+	f := &flattener{discard: c.Bool("discard_collections"), connectText: readJSONText(c)}
 	f.plans = schema.NewCache(f.plan)
 	return rewriter(f.flatten)
 }
@@ -107,14 +110,14 @@ func (row *flatRow) value(r *jsondoc.Reader, o *outline) error {
 		if declared := o != nil && o.isRecord && !o.partial; err != nil || count > 0 || declared {
 			return err
 		}
-		return row.collection([]byte("{}"))
+		return row.collection([]byte("{}"), nil)
 	}
 	value, err := r.Raw()
 	switch kind := value.Kind(); {
 	case err != nil:
 		return err
 	case kind == '{', kind == '[':
-		return row.collection(value)
+		return row.collection(value, o)
 	case kind != 'n':
 		return row.Add(value)
 	case o == nil:
@@ -124,11 +127,16 @@ func (row *flatRow) value(r *jsondoc.Reader, o *outline) error {
 	return nulls.value(o)
 }
 
-func (row *flatRow) collection(value []byte) error {
+func (row *flatRow) collection(value []byte, o *outline) (err error) {
 	if row.discard {
 		return nil
 	}
-	row.text = jsondoc.AppendString(row.text[:0], compact(value))
+	if row.connectText == nil {
+		value = compact(value)
+	} else if value, err = row.connectText.Append(make([]byte, 0, len(value)), value, o.collection()); err != nil {
+		return err
+	}
+	row.text = jsondoc.AppendString(row.text[:0], value)
 	return row.Add(row.text)
 }
 

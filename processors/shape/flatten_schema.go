@@ -101,7 +101,11 @@ func (f *flattener) columnType(types []*schema.Schema) *schema.Schema {
 		case s.Default == "" || s.Default == "null":
 			branches = append(branches, optionalString)
 		default:
-			branches = append(branches, &schema.Schema{Kind: schema.String, Default: string(jsondoc.AppendString(nil, s.Default))})
+			text := []byte(s.Default)
+			if f.connectText != nil {
+				text, _ = f.connectText.Append(nil, text, s) // a default is valid JSON
+			}
+			branches = append(branches, &schema.Schema{Kind: schema.String, Default: string(jsondoc.AppendString(nil, text))})
 		}
 	}
 	switch len(branches) {

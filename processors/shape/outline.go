@@ -69,6 +69,17 @@ func (o *outline) member(name []byte) *outline {
 	}
 }
 
+// collection returns the type of a value that is not a record, or nil.
+func (o *outline) collection() *schema.Schema {
+	switch {
+	case o == nil || len(o.others) == 0:
+		return nil
+	case len(o.others) == 1:
+		return o.others[0]
+	}
+	return &schema.Schema{Kind: schema.Union, Branches: o.others}
+}
+
 func (o *outline) element() *outline {
 	if o == nil {
 		return nil

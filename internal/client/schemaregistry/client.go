@@ -32,14 +32,18 @@ type Settings struct {
 	URLs               []string // tried in order
 	Username, Password string
 	BearerToken        string
-	TLS                *tls.Config
-	Timeout            time.Duration
+	OAuth              *httpclient.Grant
+	// LogicalCluster and IdentityPool go with a token for Confluent Cloud.
+	LogicalCluster, IdentityPool string
+	TLS                          *tls.Config
+	Timeout                      time.Duration
 }
 
 // Client is a connection to a registry, safe for concurrent use.
 type Client struct {
-	api  *sr.Client
-	http *http.Client
+	api    *sr.Client
+	http   *http.Client
+	tokens *httpclient.Tokens // nil without OAuth
 	// turn lets one caller at a time fill a cache, so that nothing is fetched twice.
 	turn chan struct{}
 }
@@ -69,10 +73,22 @@ func NewClient(s Settings) (*Client, error) {
 		IdleTimeout:      time.Minute,
 		MaxResponseBytes: maxResponseBytes,
 	})
-	options := []sr.ClientOpt{sr.URLs(urls...), sr.UserAgent("nekton"), sr.HTTPClient(client)}
+	c, sender := &Client{http: client, turn: make(chan struct{}, 1)}, *client
+	if s.OAuth != nil {
+		c.tokens = httpclient.NewTokens(*s.OAuth, httpclient.Options{TLS: s.TLS})
+		sender.Transport = renewer{client.Transport, c.tokens}
+	}
+	options := []sr.ClientOpt{
+		sr.URLs(urls...), sr.UserAgent("nekton"), sr.HTTPClient(&sender),
+		sr.PreReq(func(request *http.Request) error { return c.authorize(s, request) }),
+	}
 	switch basic := s.Username != "" || s.Password != ""; {
 	case basic && s.BearerToken != "":
 		return nil, errors.New("give either a username and password or a bearer_token, not both")
+	case s.OAuth != nil && (basic || s.BearerToken != ""):
+		return nil, errors.New("oauth cannot be set together with a username, a password or a bearer_token")
+	case strings.ContainsFunc(s.LogicalCluster+s.IdentityPool, unicode.IsControl):
+		return nil, errors.New("logical_cluster and identity_pool_id must be one line each")
 	case strings.ContainsFunc(s.BearerToken, unicode.IsControl):
 		return nil, errors.New("bearer_token must be one line")
 	case basic:
@@ -80,12 +96,18 @@ func NewClient(s Settings) (*Client, error) {
 	case s.BearerToken != "":
 		options = append(options, sr.BearerToken(s.BearerToken))
 	}
-	api, err := sr.NewClient(options...)
-	return &Client{api: api, http: client, turn: make(chan struct{}, 1)}, err
+	var err error
+	c.api, err = sr.NewClient(options...)
+	return c, err
 }
 
 // Close drops idle connections.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *Client) Close() {
+	c.http.CloseIdleConnections()
+	if c.tokens != nil {
+		c.tokens.Close()
+	}
+}
 
 // once returns what cached finds, or else what fetch does, which should store it there.
 func once[V any](ctx context.Context, c *Client, cached func() (V, bool), fetch func() (V, error)) (V, error) {
@@ -108,11 +130,17 @@ func once[V any](ctx context.Context, c *Client, cached func() (V, bool), fetch 
 // The registry's error codes for something that it does not hold.
 const subjectNotFound, versionNotFound, schemaNotFound = 40401, 40402, 40403
 
+// Its codes for other refusals.
+const notPermitted, invalidSubject, schemaTooLarge = 42205, 42208, 42209
+
 // classify gives a failed request its kind. Only the registry's own word that a
 // schema is unknown or unacceptable makes a record bad: an outage never does.
 func classify(what string, err error) error {
 	response, answered := errors.AsType[*sr.ResponseError](err)
 	if !answered {
+		if fault.KindOf(err) != fault.Untyped { // from the token's source
+			return fmt.Errorf("%s: %w", what, err)
+		}
 		return fault.Connection(fmt.Errorf("%s: %w", what, err), tlsFields)
 	}
 	switch status := response.StatusCode; {
@@ -124,6 +152,12 @@ func classify(what string, err error) error {
 		return fault.Bad(fmt.Errorf("%s: it is not in the registry", what))
 	case status == http.StatusConflict, response.ErrorCode == sr.ErrInvalidSchema.Code:
 		return fault.Bad(fmt.Errorf("%s: the registry refused the schema: %.500s", what, response.Message))
+	case response.ErrorCode == notPermitted:
+		return fault.Fatal(fmt.Errorf("%s: the registry does not permit that, as when it or the subject is read-only (error code %d)", what, notPermitted))
+	case response.ErrorCode == invalidSubject:
+		return fault.Fatal(fmt.Errorf("%s: the registry takes no subject of that name (error code %d); check subject", what, invalidSubject))
+	case response.ErrorCode == schemaTooLarge:
+		return fault.Bad(fmt.Errorf("%s: the schema is too large for the registry (error code %d)", what, schemaTooLarge))
 	default:
 		return fault.Fatal(fmt.Errorf("%s: unexpected HTTP %d (error code %d) from %s; check registry.url", what, status, response.ErrorCode, response.URL))
 	}
@@ -135,14 +169,15 @@ const maxReferences = 1000
 // reference is a schema that another names.
 type reference struct{ name, text string }
 
-// references fetches all that s refers to, each after its own references.
-func (c *Client) references(ctx context.Context, s sr.Schema) ([]reference, error) {
+// references fetches all that s refers to, each after its own references. They are in
+// the context of subject, which is that of s, unless they name another.
+func (c *Client) references(ctx context.Context, s sr.Schema, subject string) ([]reference, error) {
 	var found []reference
 	seen := map[sr.SchemaReference]bool{}
-	var visit func(sr.Schema) error
-	visit = func(s sr.Schema) error {
+	var visit func(sr.Schema, string) error
+	visit = func(s sr.Schema, subject string) error {
 		for _, r := range s.References {
-			if seen[r] {
+			if r.Subject = inContextOf(subject, r.Subject); seen[r] {
 				continue
 			}
 			if seen[r] = true; len(seen) > maxReferences {
@@ -152,13 +187,23 @@ func (c *Client) references(ctx context.Context, s sr.Schema) ([]reference, erro
 			if err != nil {
 				return classify(fmt.Sprintf("reference to version %d of subject %q", r.Version, r.Subject), err)
 			}
-			if err := visit(target.Schema); err != nil {
+			if err := visit(target.Schema, r.Subject); err != nil {
 				return err
 			}
 			found = append(found, reference{r.Name, target.Schema.Schema})
 		}
 		return nil
 	}
-	err := visit(s)
+	err := visit(s, subject)
 	return found, err
+}
+
+// inContextOf gives subject the context of parent, as in ":.context:name", unless it has one.
+func inContextOf(parent, subject string) string {
+	const mark = ":."
+	if !strings.HasPrefix(parent, mark) || strings.HasPrefix(subject, mark) {
+		return subject
+	}
+	name, _, _ := strings.Cut(parent[len(mark):], ":")
+	return mark + name + ":" + subject
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/format/avro"
 	"github.com/nekton/nekton/internal/hotcache"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 const (
@@ -104,11 +105,11 @@ func (e *Encoder) fetchLatest(ctx context.Context, subject string) (latest versi
 	case s.Type != sr.TypeAvro:
 		err = fmt.Errorf("%s is %s; only Avro can be written", what, s.Type)
 	default:
-		references, err = e.client.references(ctx, s.Schema)
+		references, err = e.client.references(ctx, s.Schema, s.Subject)
 	}
 	if err == nil {
 		latest.id = s.ID
-		latest.codec, err = parseAvro(s.Schema, references)
+		latest.codec, err = parseAvro(schema.Model{}, s.Schema.Schema, references)
 	}
 	if err != nil && fault.KindOf(err) != fault.KindTransient {
 		err = fault.Fatal(err)

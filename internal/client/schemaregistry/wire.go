@@ -7,10 +7,66 @@ import (
 
 	"github.com/nekton/nekton/internal/format/protobuf"
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 // headerBytes is a zero and the schema's id.
 const headerBytes = 5
+
+// Record is the key or the value of a Kafka record.
+type Record struct {
+	// Topic is the one that the record was read from, if known.
+	Topic string
+	Data  []byte
+	// IDHeader is the header that names the schema, or nil if Data starts with its id.
+	IDHeader []byte
+}
+
+// schemaID is a number, which means something only in a subject's context, or a GUID.
+type schemaID struct {
+	number int
+	guid   string
+}
+
+func (id schemaID) String() string {
+	if id.guid != "" {
+		return "schema GUID " + id.guid
+	}
+	return fmt.Sprintf("schema id %d", id.number)
+}
+
+// body is what follows a schema's id.
+type body struct {
+	data []byte
+	// indexes is not nil if Protobuf's message indexes are in a header, and not in data.
+	indexes []byte
+}
+
+func (r Record) split() (id schemaID, b body, err error) {
+	const guidBytes = 1 + 16
+	switch h := r.IDHeader; {
+	case h == nil:
+		id.number, b.data, err = splitHeader(r.Data)
+	case len(r.Data) > jsondoc.MaxBytes:
+		err = schema.ErrTooLarge
+	case len(h) >= headerBytes && h[0] == 0:
+		id.number, b = int(binary.BigEndian.Uint32(h[1:])), body{r.Data, h[headerBytes:]}
+	case len(h) >= guidBytes && h[0] == 1:
+		id.guid, b = fmt.Sprintf("%x-%x-%x-%x-%x", h[1:5], h[5:7], h[7:9], h[9:11], h[11:guidBytes]), body{r.Data, h[guidBytes:]}
+	default:
+		err = errors.New("the header with the schema's id holds neither 0 and a 4-byte id, nor 1 and a 16-byte GUID")
+	}
+	return id, b, err
+}
+
+// message returns the path to a Protobuf message's type, and the message.
+func (b body) message() (indexes []int, data []byte, err error) {
+	if b.indexes == nil {
+		return splitIndexes(b.data)
+	}
+	indexes, _, err = splitIndexes(b.indexes)
+	return indexes, b.data, err
+}
 
 func splitHeader(data []byte) (id int, body []byte, err error) {
 	switch {

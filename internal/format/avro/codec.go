@@ -5,7 +5,11 @@
 // a float and refuse names and defaults that registries hold.
 package avro
 
-import "github.com/nekton/nekton/internal/schema"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/nekton/nekton/internal/schema"
+)
 
 // Codec is a compiled schema, safe for concurrent use.
 type Codec struct {
@@ -59,6 +63,16 @@ type node struct {
 	fields    []field // in the order of meaning.Fields, unless this is a variable-scale decimal
 	branches  []*node
 	preferred []int // the order in which to try branches
+
+	// For reading what another schema wrote.
+	aliases       []string
+	defaultSymbol string
+
+	// For Connect's model.
+	members        []int // if a union reads as a struct, the field for each branch
+	entries        bool  // an array reads as a map
+	isMapEntry     bool
+	connectDefault jsontext.Value
 }
 
 type field struct {
@@ -66,6 +80,9 @@ type field struct {
 	name     string
 	prefix   []byte // a comma, the quoted name and a colon
 	fallback string // the default in payload form, if any
+
+	formerNames     []string
+	declaredDefault jsontext.Value
 }
 
 func (n *node) isVariableDecimal() bool {

@@ -28,11 +28,15 @@ type object struct {
 	LogicalType string             `json:"logicalType,omitzero"`
 	Precision   looseInt           `json:"precision,omitzero"`
 	Scale       *looseInt          `json:"scale,omitzero"`
+	Aliases     []string           `json:"aliases,omitzero"`
+	Default     string             `json:"default,omitzero"` // of an enum
 
-	ConnectType       string            `json:"connect.type,omitzero"`
-	ConnectName       string            `json:"connect.name,omitzero"`
-	ConnectVersion    int               `json:"connect.version,omitzero"`
-	ConnectParameters map[string]string `json:"connect.parameters,omitempty"`
+	ConnectType         string            `json:"connect.type,omitzero"`
+	ConnectName         string            `json:"connect.name,omitzero"`
+	ConnectVersion      int               `json:"connect.version,omitzero"`
+	ConnectParameters   map[string]string `json:"connect.parameters,omitempty"`
+	ConnectDefault      jsontext.Value    `json:"connect.default,omitzero"`
+	ConnectInternalType string            `json:"connect.internal.type,omitzero"`
 }
 
 type fieldDeclaration struct {
@@ -40,6 +44,7 @@ type fieldDeclaration struct {
 	Type    *declaration   `json:"type"`
 	Doc     string         `json:"doc,omitzero"`
 	Default jsontext.Value `json:"default,omitzero"`
+	Aliases []string       `json:"aliases,omitzero"`
 }
 
 func (d *declaration) UnmarshalJSONFrom(in *jsontext.Decoder) error {

@@ -80,6 +80,9 @@ func (d *decoder) value(n *node) error {
 		if i > 0 && d.spelling == avroSpelling {
 			return errors.New("before Avro 1.12, a default must be of a union's first branch")
 		}
+		if n.members != nil && n.branches[i].wire != wireNull {
+			return d.branch(n, i)
+		}
 		return d.value(n.branches[i])
 	default:
 		return d.container(n)
@@ -163,7 +166,7 @@ func (d *decoder) container(n *node) (err error) {
 	}
 	// Every member is written after a comma, and the first comma becomes the bracket.
 	start, brackets := len(d.out), "{}"
-	if n.wire == wireArray {
+	if n.wire == wireArray && !n.entries {
 		brackets = "[]"
 	}
 	if n.wire == wireRecord {
@@ -204,18 +207,10 @@ func (d *decoder) fields(n *node) error {
 // blocks reads the items of an array or the entries of a map.
 func (d *decoder) blocks(n *node) error {
 	for {
-		count, err := d.long()
-		if err == nil && count < 0 {
-			count = -count
-			_, err = d.long() // the block's size, which only helps to skip it
-		}
+		count, err := d.blockCount(n)
 		if err != nil || count == 0 {
 			return err
 		}
-		if count < 0 || count > d.itemsLeft {
-			return fmt.Errorf("an Avro %s declares more items than the data can hold", wireNames[n.wire])
-		}
-		d.itemsLeft -= count
 		for range count {
 			if err := d.item(n); err != nil {
 				return err
@@ -224,11 +219,27 @@ func (d *decoder) blocks(n *node) error {
 	}
 }
 
+func (d *decoder) blockCount(n *node) (int64, error) {
+	count, err := d.long()
+	if err == nil && count < 0 {
+		count = -count
+		_, err = d.long() // the block's size, which only helps to skip it
+	}
+	if err == nil && (count < 0 || count > d.itemsLeft) {
+		return 0, fmt.Errorf("an Avro %s declares more items than the data can hold", wireNames[n.wire])
+	}
+	d.itemsLeft -= count
+	return count, err
+}
+
 func (d *decoder) item(n *node) error {
 	if len(d.out) > jsondoc.MaxBytes {
 		return schema.ErrTooLarge
 	}
 	d.out = append(d.out, ',')
+	if n.entries {
+		return d.entry(n.items)
+	}
 	if n.wire == wireMap {
 		if err := d.string(false); err != nil {
 			return err

@@ -103,7 +103,7 @@ func (d *deriver) declare(s *schema.Schema, hint string) *declaration {
 
 func (d *deriver) required(s *schema.Schema, hint string) *declaration {
 	o := object{ConnectVersion: s.Version, ConnectParameters: s.Parameters}
-	if l, ok := schema.LogicalNamed(s.Name); !ok || l.Kind == s.Kind {
+	if !s.HasStaleName() {
 		o.ConnectName = s.Name
 	}
 	wire := describeScalar(&o, s)

@@ -20,7 +20,16 @@ func Parse(text string, references ...string) (*Codec, error) {
 	return newParser().parse(text, references...)
 }
 
+// ParseFor is Parse for a Codec that decodes to the types of a model. Only with
+// nekton's own can it encode too.
+func ParseFor(model schema.Model, text string, references ...string) (*Codec, error) {
+	p := newParser()
+	p.model = model
+	return p.parse(text, references...)
+}
+
 type parser struct {
+	model schema.Model
 	named map[string]*node
 	// defaults wait until every type is complete, since one may be of a record that contains it.
 	defaults []func()
@@ -76,8 +85,8 @@ func (p *parser) object(o *object, namespace string) (*node, error) {
 		}
 		return nil, fmt.Errorf("unknown type %q", typeName)
 	}
-	n := &node{wire: wireType(index)}
-	n.meaning = meaningOf(o, n.wire)
+	n := &node{wire: wireType(index), defaultSymbol: o.Default, connectDefault: o.ConnectDefault}
+	n.meaning = p.meaningOf(o, n.wire)
 	if n.meaning.Kind.IsTemporal() {
 		n.epoch = n.meaning.EpochKind()
 	}
@@ -87,6 +96,9 @@ func (p *parser) object(o *object, namespace string) (*node, error) {
 	case wireArray, wireMap:
 		if n.items, err = p.node(cmp.Or(o.Items, o.Values), namespace); err == nil {
 			n.meaning.Items = n.items.meaning
+			if p.model.Connect && n.wire == wireArray && n.items.isMapEntry {
+				err = asMap(n)
+			}
 		}
 	case wireFixed, wireEnum, wireRecord:
 		err = p.define(n, o, namespace)
@@ -96,7 +108,7 @@ func (p *parser) object(o *object, namespace string) (*node, error) {
 
 // meaningOf returns the nekton type of a declaration, without its children. As Avro
 // demands, a logical type that is unknown or does not fit is ignored.
-func meaningOf(o *object, wire wireType) *schema.Schema {
+func (p *parser) meaningOf(o *object, wire wireType) *schema.Schema {
 	s := &schema.Schema{
 		Kind: plainKinds[wire], Optional: wire == wireNull, Doc: o.Doc, Symbols: o.Symbols,
 		Name: o.ConnectName, Version: o.ConnectVersion, Parameters: o.ConnectParameters,
@@ -109,7 +121,7 @@ func meaningOf(o *object, wire wireType) *schema.Schema {
 		return s
 	}
 	for _, l := range logicalTypes {
-		if l.name == o.LogicalType && l.wire == wire {
+		if l.name == o.LogicalType && l.wire == wire && (!p.model.Connect || slices.Contains(connectLogicalTypes, l.name)) {
 			s.Kind, s.Local = l.kind, l.local
 			return s
 		}
@@ -117,7 +129,7 @@ func meaningOf(o *object, wire wireType) *schema.Schema {
 	if narrow := schema.Kind(o.ConnectType); wire == wireInt && (narrow == schema.Int8 || narrow == schema.Int16) {
 		s.Kind = narrow
 	} else if wire != wireRecord {
-		s.ApplyLogical()
+		p.model.ApplyLogical(s)
 	}
 	return s
 }
@@ -134,6 +146,10 @@ func (p *parser) define(n *node, o *object, namespace string) error {
 		n.meaning.Name = n.name
 	}
 	p.named[n.name] = n
+	n.isMapEntry = n.wire == wireRecord && (n.name == mapEntryName || o.ConnectInternalType == "MapEntry")
+	for _, alias := range o.Aliases {
+		n.aliases = append(n.aliases, qualified(alias, n.namespace()))
+	}
 
 	switch n.wire {
 	case wireFixed:
@@ -151,7 +167,7 @@ func (p *parser) define(n *node, o *object, namespace string) error {
 }
 
 func (p *parser) fields(n *node, declared []fieldDeclaration) error {
-	namespace := n.name[:max(strings.LastIndexByte(n.name, '.'), 0)]
+	namespace := n.namespace()
 	// Allocated first: a recursive reference copies this record while its fields are still
 	// being read, and must share them.
 	types := make([]schema.Field, len(declared))
@@ -167,6 +183,10 @@ func (p *parser) fields(n *node, declared []fieldDeclaration) error {
 		}
 		types[i] = schema.Field{Name: d.Name, Schema: &meaning}
 		n.fields[i] = field{node: child, name: d.Name, prefix: append(jsondoc.AppendString([]byte{','}, d.Name), ':')}
+		n.fields[i].formerNames, n.fields[i].declaredDefault = d.Aliases, d.Default
+		if p.model.Connect {
+			d.Default = connectDefault(child, d.Default)
+		}
 		if d.Default != nil && d.Default.Kind() != 'n' {
 			p.defaults = append(p.defaults, func() {
 				meaning.Default = respell(child, d.Default, avroSpelling, payloadSpelling)
@@ -174,7 +194,7 @@ func (p *parser) fields(n *node, declared []fieldDeclaration) error {
 			})
 		}
 	}
-	if n.name == schema.VariableScaleDecimal && len(declared) == 2 && n.fields[0].wire == wireInt && n.fields[1].wire == wireBytes {
+	if !p.model.Connect && n.name == schema.VariableScaleDecimal && len(declared) == 2 && n.fields[0].wire == wireInt && n.fields[1].wire == wireBytes {
 		n.meaning.Kind, n.meaning.Fields = schema.Any, nil
 	}
 	return nil
@@ -209,8 +229,13 @@ func (p *parser) union(declared []*declaration, namespace string) (*node, error)
 	}
 	meaning.Optional = optional
 	n.meaning = &meaning
+	if p.model.Connect && meaning.Kind == schema.Union {
+		return n, p.asStruct(n)
+	}
 	return n, nil
 }
+
+func (n *node) namespace() string { return n.name[:max(strings.LastIndexByte(n.name, '.'), 0)] }
 
 func qualified(name, namespace string) string {
 	if namespace == "" || strings.Contains(name, ".") {

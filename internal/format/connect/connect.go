@@ -21,13 +21,17 @@ const (
 
 // Decoder remembers the schemas that it has met. It is safe for concurrent use.
 type Decoder struct {
+	model       schema.Model
 	replaceNull bool
 	schemas     *hotcache.Cache[string, *schema.Schema]
 }
 
 // NewDecoder returns a Decoder. With replaceNull, a null takes its default.
-func NewDecoder(replaceNull bool) *Decoder {
-	return &Decoder{replaceNull: replaceNull, schemas: hotcache.New[string, *schema.Schema](cacheSize)}
+func NewDecoder(replaceNull bool) *Decoder { return NewDecoderFor(schema.Model{}, replaceNull) }
+
+// NewDecoderFor is NewDecoder for the types of a model.
+func NewDecoderFor(model schema.Model, replaceNull bool) *Decoder {
+	return &Decoder{model: model, replaceNull: replaceNull, schemas: hotcache.New[string, *schema.Schema](cacheSize)}
 }
 
 // IsEnvelope reports whether data is an object of just "schema" and "payload".
@@ -65,7 +69,7 @@ func (d *Decoder) Decode(envelope []byte) ([]byte, *schema.Schema, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf(`"schema" is not a Connect schema: %w`, err)
 	}
-	doc, err := transcoder{replaceNull: d.replaceNull}.document(make([]byte, 0, len(payload)+len(payload)/4), s, payload)
+	doc, err := transcoder{replaceNull: d.replaceNull, dropUndeclared: d.model.Connect}.document(make([]byte, 0, len(payload)+len(payload)/4), s, payload)
 	return doc, s, err
 }
 
@@ -84,7 +88,7 @@ func (d *Decoder) schema(text jsontext.Value) (*schema.Schema, error) {
 	if json.Unmarshal(text, &root) != nil { // the library's error may quote the text
 		return nil, errors.New("an attribute is repeated or has the wrong JSON type")
 	}
-	s, err := root.schema()
+	s, err := root.schema(d.model)
 	if err != nil {
 		return nil, err
 	}

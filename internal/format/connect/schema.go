@@ -58,7 +58,7 @@ func stored(s *schema.Schema) schema.Kind {
 	return s.Kind
 }
 
-func (d *declaration) schema() (s *schema.Schema, err error) {
+func (d *declaration) schema(model schema.Model) (s *schema.Schema, err error) {
 	if d == nil {
 		return nil, errors.New("a type is missing")
 	}
@@ -67,19 +67,19 @@ func (d *declaration) schema() (s *schema.Schema, err error) {
 		return nil, errors.New(`"type" is not one of Connect's types`)
 	}
 	s = &schema.Schema{Kind: kind, Optional: d.Optional, Name: d.Name, Version: d.Version, Doc: d.Doc, Parameters: d.Parameters}
-	s.ApplyLogical()
+	model.ApplyLogical(s)
 	switch s.Kind {
 	case schema.Array:
-		s.Items, err = d.Items.schema()
+		s.Items, err = d.Items.schema(model)
 	case schema.Map:
 		var keysErr error
-		s.Keys, keysErr = d.Keys.schema()
-		s.Items, err = d.Values.schema()
-		if err = cmp.Or(keysErr, err); err == nil && s.Keys.Kind == schema.String && s.Keys.Name == "" && !s.Keys.Optional {
-			s.Keys = nil
+		s.Keys, keysErr = d.Keys.schema(model)
+		s.Items, err = d.Values.schema(model)
+		if err = cmp.Or(keysErr, err); err == nil {
+			s.Keys = schema.MapOf(s.Keys, s.Items).Keys
 		}
 	case schema.Record:
-		s.Fields, err = d.fields()
+		s.Fields, err = d.fields(model)
 	}
 	if err != nil || d.Default == nil || d.Default.Kind() == 'n' {
 		return s, err
@@ -92,13 +92,13 @@ func (d *declaration) schema() (s *schema.Schema, err error) {
 	return s, nil
 }
 
-func (d *declaration) fields() ([]schema.Field, error) {
+func (d *declaration) fields(model schema.Model) ([]schema.Field, error) {
 	fields := make([]schema.Field, len(d.Fields))
 	for i, field := range d.Fields {
 		if field == nil || field.Field == nil {
 			return nil, errors.New(`a member of "fields" has no "field" name`)
 		}
-		s, err := field.schema()
+		s, err := field.schema(model)
 		if err != nil {
 			return nil, schema.InField(*field.Field, err)
 		}
@@ -160,7 +160,7 @@ func describe(s *schema.Schema) *declaration {
 	d := &declaration{Type: typeNames[stored(s)], Optional: s.Optional, Name: s.Name, Version: s.Version, Doc: s.Doc, Parameters: s.Parameters}
 	if l, ok := s.Logical(); ok && l.Name != s.Name {
 		d.Name, d.Version = l.Name, 1
-	} else if l, ok := schema.LogicalNamed(s.Name); ok && l.Kind != s.Kind {
+	} else if s.HasStaleName() {
 		d.Name, d.Version = "", 0
 	}
 	if s.Kind == schema.Decimal {

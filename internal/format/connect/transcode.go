@@ -12,9 +12,10 @@ import (
 // transcoder turns Connect's spelling of a value into nekton's or, when
 // encoding, back. The two differ only in scalars and in maps.
 type transcoder struct {
-	encoding    bool
-	replaceNull bool
-	out         []byte
+	encoding       bool
+	replaceNull    bool
+	dropUndeclared bool
+	out            []byte
 }
 
 func (t transcoder) document(dst []byte, s *schema.Schema, doc []byte) ([]byte, error) {
@@ -72,17 +73,20 @@ func (t *transcoder) record(s *schema.Schema, r *jsondoc.Reader) error {
 	t.out = append(t.out, '{')
 	seen, guess, place := make([]bool, len(s.Fields)), 0, 0
 	err := r.Object(func(quoted jsontext.Value) (err error) {
-		t.separate()
-		t.out = append(append(t.out, quoted...), ':')
 		name := jsondoc.Text(quoted)
 		i := s.FieldIndex(name, guess)
+		if i < 0 && t.dropUndeclared {
+			return r.SkipValue()
+		}
+		t.separate()
+		t.out = append(append(t.out, quoted...), ':')
 		switch place++; {
 		case i >= 0:
 			seen[i], guess = true, i+1
 			err = t.value(s.Fields[i].Schema, r)
 		case t.encoding:
 			err = errors.New("the schema has no such field")
-		default: // Connect would drop it
+		default:
 			var value jsontext.Value
 			value, err = r.Raw()
 			t.out = append(t.out, value...)
@@ -120,7 +124,7 @@ func (t *transcoder) absent(f schema.Field) (err error) {
 // entries handles a map. Unless its keys are strings, Connect writes it as an array
 // of pairs, and nekton as an object whose names are the keys' text.
 func (t *transcoder) entries(s *schema.Schema, r *jsondoc.Reader) error {
-	paired := s.Keys != nil && stored(s.Keys) != schema.String
+	paired := isPaired(s)
 	if paired && t.encoding {
 		t.out = append(t.out, '[')
 		return t.close(']', r.Object(func(name jsontext.Value) error { return t.encodePair(s, name, r) }))
@@ -135,6 +139,8 @@ func (t *transcoder) entries(s *schema.Schema, r *jsondoc.Reader) error {
 		return t.value(s.Items, r)
 	}))
 }
+
+func isPaired(s *schema.Schema) bool { return s.Keys != nil && stored(s.Keys) != schema.String }
 
 func (t *transcoder) encodePair(s *schema.Schema, name jsontext.Value, r *jsondoc.Reader) error {
 	key, err := t.document(nil, s.Keys, name)
@@ -159,10 +165,7 @@ func (t *transcoder) decodePair(s *schema.Schema, r *jsondoc.Reader) error {
 		if err := t.value(s.Keys, r); err != nil {
 			return err
 		}
-		if t.out[start] != '"' {
-			t.out = jsondoc.AppendString(t.out[:start], string(t.out[start:]))
-		}
-		t.out = append(t.out, ':')
+		t.out = schema.EndMapKey(t.out, start)
 		return nil
 	})
 	if err == nil && count != 2 {

@@ -7,11 +7,16 @@ import (
 	"github.com/nekton/nekton/internal/schema"
 )
 
-// Normalize returns doc with timestamps in UTC and Connect's epoch counts as
-// text. With replaceNull, a null takes its default. All else stays as it is.
+// Normalize returns doc with timestamps in UTC and Connect's epoch counts and
+// decimals in payload form. With replaceNull, a null takes its default. All else stays as it is.
 func Normalize(doc []byte, s *schema.Schema, replaceNull bool) ([]byte, error) {
-	n := normalizer{out: make([]byte, 0, len(doc)), replaceNull: replaceNull}
-	if err := jsondoc.Read(doc, func(r *jsondoc.Reader) error { return n.value(s, r) }); err != nil {
+	return NormalizeFor(schema.Model{}, doc, s, replaceNull)
+}
+
+// NormalizeFor is Normalize for a schema from ParseFor.
+func NormalizeFor(model schema.Model, doc []byte, s *schema.Schema, replaceNull bool) ([]byte, error) {
+	n := normalizer{out: make([]byte, 0, len(doc)), replaceNull: replaceNull, connect: model.Connect}
+	if err := n.document(s, doc); err != nil {
 		return nil, err
 	}
 	return n.out, nil
@@ -20,19 +25,37 @@ func Normalize(doc []byte, s *schema.Schema, replaceNull bool) ([]byte, error) {
 type normalizer struct {
 	out         []byte
 	replaceNull bool
+	connect     bool
+}
+
+func (n *normalizer) document(s *schema.Schema, doc []byte) error {
+	return jsondoc.Read(doc, func(r *jsondoc.Reader) error { return n.value(s, r) })
 }
 
 func (n *normalizer) value(s *schema.Schema, r *jsondoc.Reader) error {
 	switch kind := r.PeekKind(); {
 	case len(n.out) > jsondoc.MaxBytes:
 		return schema.ErrTooLarge
+	case n.connect && kind != 'n' && s.Is(schema.Record) && s.Name == unionName:
+		return n.branch(s, r)
+	case n.connect && kind == '{' && s.Is(schema.Record):
+		return n.structure(s, r)
+	case kind == '[' && s.Is(schema.Map) && s.Keys != nil:
+		return n.entries(s, r)
 	case kind == '{' && s.Is(schema.Record, schema.Map):
 		return n.object(s, r)
 	case kind == '[' && s.Is(schema.Array):
 		return n.array(s, r)
 	}
 	value, err := r.Raw()
-	if err == nil {
+	switch {
+	case err != nil:
+	case value.Kind() == '"' && s.Is(schema.Decimal):
+		var unscaled []byte
+		if unscaled, err = schema.ParseBytes(value); err == nil {
+			n.out, err = schema.AppendDecimal(n.out, unscaled, s.Scale)
+		}
+	default:
 		n.out = n.appendScalar(s.OrUnknown(), value)
 	}
 	return err

@@ -25,7 +25,12 @@ const maxTypes = 100_000
 // Parse reads a schema. References holds, by name, the documents that its $ref
 // may point to: nothing is fetched from elsewhere.
 func Parse(text string, references map[string]string) (*schema.Schema, error) {
-	p := parser{documents: map[string]jsontext.Value{"": jsontext.Value(text)}, inside: map[string]bool{}}
+	return ParseFor(schema.Model{}, text, references)
+}
+
+// ParseFor is Parse for the types of a model.
+func ParseFor(model schema.Model, text string, references map[string]string) (*schema.Schema, error) {
+	p := parser{model: model, documents: map[string]jsontext.Value{"": jsontext.Value(text)}, inside: map[string]bool{}}
 	for name, reference := range references {
 		p.documents[name] = jsontext.Value(reference)
 	}
@@ -37,6 +42,7 @@ func Parse(text string, references map[string]string) (*schema.Schema, error) {
 }
 
 type parser struct {
+	model     schema.Model
 	documents map[string]jsontext.Value
 	inside    map[string]bool // the references being followed
 	types     int
@@ -57,6 +63,8 @@ type keywords struct {
 	OneOf      []jsontext.Value `json:"oneOf"`
 	AnyOf      []jsontext.Value `json:"anyOf"`
 	AllOf      []jsontext.Value `json:"allOf"`
+	Enum       []jsontext.Value `json:"enum"`
+	Const      jsontext.Value   `json:"const"`
 
 	ConnectType       string            `json:"connect.type"`
 	ConnectVersion    int               `json:"connect.version"`
@@ -85,7 +93,7 @@ func (p *parser) node(document string, text jsontext.Value) (*schema.Schema, err
 	}
 	s, err := p.typed(document, &k)
 	if err == nil && k.Default != nil && k.Default.Kind() != 'n' {
-		fallback, _ := Normalize(k.Default, s, false) // it has been read as JSON
+		fallback, _ := NormalizeFor(p.model, k.Default, s, false) // one that does not fit is dropped
 		s.Default = string(fallback)
 	}
 	return s, err
@@ -96,6 +104,12 @@ func (p *parser) typed(document string, k *keywords) (*schema.Schema, error) {
 	switch alternatives := slices.Concat(k.OneOf, k.AnyOf); {
 	case k.Ref != "":
 		return p.reference(document, k.Ref)
+	case p.model.Connect && len(k.AllOf) > 0:
+		return p.allOf(document, *k)
+	case p.model.Connect && len(alternatives) > 0 && k.Properties == nil && slices.Equal(names, []string{"object"}):
+		return p.nullable(document, alternatives)
+	case p.model.Connect && names == nil && (k.Const.Kind() == '"' || len(k.Enum) > 0 && k.Enum[0].Kind() == '"'):
+		names = []string{"string", "null"}
 	case k.Properties != nil && names == nil:
 		names = []string{"object"}
 	case len(alternatives) > 0 && names == nil:
@@ -105,6 +119,9 @@ func (p *parser) typed(document string, k *keywords) (*schema.Schema, error) {
 	}
 	optional := slices.Contains(names, "null")
 	if names = slices.DeleteFunc(names, func(name string) bool { return name == "null" }); len(names) != 1 {
+		if p.model.Connect && len(names) > 1 {
+			return p.oneOfTypes(document, *k, names, optional)
+		}
 		return unknown(), nil
 	}
 	s := &schema.Schema{
@@ -117,13 +134,16 @@ func (p *parser) typed(document string, k *keywords) (*schema.Schema, error) {
 		err = p.object(document, s, k)
 	case s.Kind == schema.Array:
 		s.Items, err = p.node(document, k.Items)
-	case s.Kind == schema.String && formats[k.Format] != "":
+		if err == nil && p.model.Connect && k.ConnectType == "map" {
+			err = asMap(s)
+		}
+	case s.Kind == schema.String && formats[k.Format] != "" && !p.model.Connect:
 		s.Kind = formats[k.Format]
 	case slices.Contains(connectKinds, schema.Kind(k.ConnectType)):
 		s.Kind = schema.Kind(k.ConnectType)
-		s.ApplyLogical()
+		p.model.ApplyLogical(s)
 	default:
-		s.ApplyLogical()
+		p.model.ApplyLogical(s)
 	}
 	return s, err
 }
@@ -133,6 +153,9 @@ func (p *parser) nullable(document string, alternatives []jsontext.Value) (*sche
 	others := slices.DeleteFunc(slices.Clone(alternatives), func(text jsontext.Value) bool {
 		return string(jsondoc.Text(member(text, "type"))) == "null"
 	})
+	if p.model.Connect && len(others) > 1 {
+		return p.oneOf(document, others, len(others) < len(alternatives))
+	}
 	if len(others) != 1 {
 		return unknown(), nil
 	}
@@ -144,14 +167,17 @@ func (p *parser) nullable(document string, alternatives []jsontext.Value) (*sche
 }
 
 func (p *parser) object(document string, s *schema.Schema, k *keywords) (err error) {
-	if k.Properties == nil && k.Additional.Kind() == '{' {
+	if k.Properties == nil && k.Additional.Kind() == '{' && (!p.model.Connect || k.ConnectType == "map") {
 		s.Kind = schema.Map
 		s.Items, err = p.node(document, k.Additional)
 		return err
 	}
-	s.Partial = k.Additional.Kind() != 'f'
+	s.Partial = k.Additional.Kind() != 'f' && !p.model.Connect
 	required := stringsOf(k.Required)
 	properties, _ := jsondoc.Members(nil, k.Properties) // there may be none
+	if p.model.Connect {
+		inConnectOrder(properties)
+	}
 	for _, property := range properties {
 		name := string(jsondoc.Text(property.Name))
 		field, err := p.node(document, property.Value)

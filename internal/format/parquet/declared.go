@@ -51,8 +51,9 @@ type declared struct {
 	dataType
 	source   schema.Kind // how to read the payload; for a time, the unit to count in
 	optional bool
-	pinned   bool   // a value that it cannot hold is refused
-	fallback []byte // the JSON that replaces null
+	pinned   bool        // a value that it cannot hold is refused
+	fallback []byte      // the JSON that replaces null
+	finite   schema.Kind // set if Debezium's stand-ins for infinity are refused
 
 	names  []string // a record's fields, in order
 	fields map[string]*declared
@@ -89,6 +90,10 @@ func (c declarer) declare(s *schema.Schema) *declared {
 		scale := min(max(s.Scale, 0), maxPrecision)
 		digits := cmp.Or(s.Precision, undeclaredPrecision) - min(s.Scale, 0)
 		d.precision, d.scale = int16(min(max(digits, scale, 1), maxPrecision)), int16(scale)
+	case kindDate, kindTimestampMillis, kindTimestampMicros:
+		if c.Fine != AsInConnect { // the connector uploaded them
+			d.finite = s.Kind
+		}
 	case kindList, kindMap:
 		d.item = c.declare(s.Items)
 	case kindRecord:

@@ -7,7 +7,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"strings"
 
 	"github.com/bufbuild/protocompile"
@@ -31,31 +31,32 @@ var builtin embed.FS
 // File is a compiled .proto file, safe for concurrent use.
 type File struct {
 	descriptor protoreflect.FileDescriptor
-	types      types
+	types      *types
+	// fromText is false for a serialized descriptor.
+	fromText bool
 }
 
 // Parse compiles a file. Imports holds other files' text by path.
 func Parse(text string, imports map[string]string) (*File, error) {
+	return ParseFor(schema.Model{}, text, imports)
+}
+
+// ParseFor is Parse for a File that decodes to the types of a model.
+func ParseFor(model schema.Model, text string, imports map[string]string) (*File, error) {
 	const self = "(schema)"
-	open := func(path string) (io.ReadCloser, error) {
-		source, ok := imports[path]
-		if path == self {
-			source, ok = text, true
-		}
-		if ok {
-			return io.NopCloser(strings.NewReader(withMetaImport(source))), nil
-		}
-		if file, err := builtin.Open("builtin/" + path); err == nil {
-			return file, nil
-		}
-		return nil, fmt.Errorf("import %q is not among the schema's references", path)
-	}
-	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{Accessor: open})}
-	files, err := compiler.Compile(context.Background(), self)
-	if err != nil {
+	s := &sources{texts: map[string]string{self: text}, mapEntries: map[protoreflect.FullName]bool{}}
+	maps.Copy(s.texts, imports)
+	files, err := (&protocompile.Compiler{Resolver: s}).Compile(context.Background(), self)
+	s.mu.Lock() // after an error, the compiler may still be reading an import
+	defer s.mu.Unlock()
+	switch {
+	case err != nil && len(s.skipped) > 0:
+		return nil, fmt.Errorf("invalid Protobuf schema: %w; import %q is not among the schema's references", err, s.skipped[0])
+	case err != nil:
 		return nil, fmt.Errorf("invalid Protobuf schema: %w", err)
 	}
-	f := &File{descriptor: files[0], types: types{}}
+	_, isSerialized := serialized(text)
+	f := &File{files[0], &types{model, map[protoreflect.FullName]*schema.Schema{}, s.mapEntries}, !isSerialized}
 	f.types.addAll(f.descriptor.Messages())
 	return f, nil
 }
@@ -63,17 +64,23 @@ func Parse(text string, imports map[string]string) (*File, error) {
 // Decode returns data as JSON. Indexes lead to its message type: the first among
 // the file's messages, and each of the others among those nested in the last.
 func (f *File) Decode(indexes []int, data []byte) ([]byte, *schema.Schema, error) {
-	var descriptor protoreflect.MessageDescriptor
-	messages := f.descriptor.Messages()
+	return f.DecodeFrom(f, indexes, data)
+}
+
+// DecodeFrom is Decode for data whose indexes are those of another version of the file.
+func (f *File) DecodeFrom(writer *File, indexes []int, data []byte) ([]byte, *schema.Schema, error) {
+	var written, descriptor protoreflect.MessageDescriptor
+	writtenIn, readIn := writer.descriptor.Messages(), f.descriptor.Messages()
 	for _, i := range indexes {
-		if i < 0 || i >= messages.Len() {
-			descriptor = nil
+		if written = writer.nth(writtenIn, i); written == nil {
 			break
 		}
-		descriptor = messages.Get(i)
-		messages = descriptor.Messages()
+		if descriptor = readIn.ByName(written.Name()); descriptor == nil {
+			return nil, nil, fmt.Errorf("the schema has no message %s", written.FullName())
+		}
+		writtenIn, readIn = written.Messages(), descriptor.Messages()
 	}
-	if descriptor == nil {
+	if written == nil {
 		return nil, nil, errors.New("the message indexes lead to no message type of the schema")
 	}
 
@@ -84,6 +91,18 @@ func (f *File) Decode(indexes []int, data []byte) ([]byte, *schema.Schema, error
 		}
 		return nil, nil, fmt.Errorf("the data is cut off or is not of type %s: %w", descriptor.FullName(), err)
 	}
-	doc, err := appendMessage(make([]byte, 0, 3*len(data)), message)
-	return doc, f.types[descriptor.FullName()], err
+	doc, err := f.types.appendMessage(make([]byte, 0, 3*len(data)), message)
+	return doc, f.types.byName[descriptor.FullName()], err
+}
+
+// nth counts the messages that were registered. In a text, a map field adds none.
+func (f *File) nth(messages protoreflect.MessageDescriptors, n int) protoreflect.MessageDescriptor {
+	for i := range messages.Len() {
+		if m := messages.Get(i); !f.fromText || !m.IsMapEntry() {
+			if n--; n == -1 {
+				return m
+			}
+		}
+	}
+	return nil
 }

@@ -2,27 +2,18 @@ package protobuf
 
 import (
 	"strconv"
-	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/nekton/nekton/internal/schema"
 )
 
-// withMetaImport adds the import that Confluent's options need, since its
-// registry takes a schema that uses them without.
-func withMetaImport(source string) string {
-	const path = "confluent/meta.proto"
-	if strings.Contains(source, "(confluent.") && !strings.Contains(source, path) {
-		return source + "\nimport \"" + path + "\";"
-	}
-	return source
-}
+const fieldMeta = "confluent.field_meta"
 
 // refined returns s as the field's confluent.field_meta describes it. That is where
 // ProtobufConverter keeps a decimal's scale and a small integer's width.
-func refined(s *schema.Schema, f protoreflect.FieldDescriptor) *schema.Schema {
-	if scale, err := strconv.Atoi(parameter(f, "scale")); err == nil && s.IsVariableDecimal() {
+func (t *types) refined(s *schema.Schema, f protoreflect.FieldDescriptor) *schema.Schema {
+	if scale, err := strconv.Atoi(parameter(f, "scale")); (err == nil || t.model.Connect) && s.IsVariableDecimal() {
 		precision, _ := strconv.Atoi(parameter(f, "precision")) // it is optional
 		return &schema.Schema{Kind: schema.Decimal, Precision: max(precision, 0), Scale: scale}
 	}
@@ -34,7 +25,7 @@ func refined(s *schema.Schema, f protoreflect.FieldDescriptor) *schema.Schema {
 
 func parameter(f protoreflect.FieldDescriptor, name string) string {
 	for option, meta := range f.Options().ProtoReflect().Range {
-		if option.FullName() != "confluent.field_meta" || option.Message() == nil || option.IsList() {
+		if option.FullName() != fieldMeta || option.Message() == nil || option.IsList() {
 			continue
 		}
 		// A reference may bring a meta.proto of its own.

@@ -92,7 +92,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestImportsComeFromReferencesAlone(t *testing.T) {
-	_, err := Parse(`syntax = "proto3"; import "builtin/confluent/meta.proto";`, nil)
+	_, err := Parse(`syntax = "proto3"; import "builtin/confluent/meta.proto"; message M { confluent.Meta m = 1; }`, nil)
 	assert.ErrorContains(t, err, "not among the schema's references")
 }
 

@@ -6,8 +6,12 @@ import (
 	"github.com/nekton/nekton/internal/schema"
 )
 
-// types holds the type of each message.
-type types map[protoreflect.FullName]*schema.Schema
+// types holds the type of each message, and writes messages as those types.
+type types struct {
+	model      schema.Model
+	byName     map[protoreflect.FullName]*schema.Schema
+	mapEntries map[protoreflect.FullName]bool
+}
 
 var scalarKinds = map[protoreflect.Kind]schema.Kind{
 	protoreflect.BoolKind: schema.Boolean, protoreflect.StringKind: schema.String, protoreflect.BytesKind: schema.Bytes,
@@ -17,24 +21,27 @@ var scalarKinds = map[protoreflect.Kind]schema.Kind{
 	protoreflect.Uint32Kind: schema.Int64, protoreflect.Fixed32Kind: schema.Int64,
 }
 
-func (t types) addAll(messages protoreflect.MessageDescriptors) {
+func (t *types) addAll(messages protoreflect.MessageDescriptors) {
 	for i := range messages.Len() {
 		t.message(messages.Get(i))
 		t.addAll(messages.Get(i).Messages())
 	}
 }
 
-func (t types) message(m protoreflect.MessageDescriptor) *schema.Schema {
-	if s, ok := t[m.FullName()]; ok {
+func (t *types) message(m protoreflect.MessageDescriptor) *schema.Schema {
+	if s, ok := t.byName[m.FullName()]; ok {
 		return s
 	}
 	s := new(schema.Schema)
-	t[m.FullName()] = s
+	t.byName[m.FullName()] = s
 	fields := m.Fields()
-	if known, ok := wellKnownAs(m); ok {
+	if known, ok := t.wellKnownAs(m); ok {
 		*s = known.schema
 	} else if isWrapper(m) {
 		*s = *t.single(fields.Get(0))
+	} else if t.model.Connect {
+		*s = schema.Schema{Kind: schema.Record, Name: string(m.FullName())}
+		t.connectFields(s, m)
 	} else {
 		// Allocated first: a recursive reference copies this record while its fields are
 		// still being read, and must share them.
@@ -46,22 +53,21 @@ func (t types) message(m protoreflect.MessageDescriptor) *schema.Schema {
 	return s
 }
 
-func (t types) field(f protoreflect.FieldDescriptor) *schema.Schema {
+func (t *types) field(f protoreflect.FieldDescriptor) *schema.Schema {
 	switch {
 	case f.IsMap():
-		s := &schema.Schema{Kind: schema.Map, Items: t.single(f.MapValue())}
-		if f.MapKey().Kind() != protoreflect.StringKind {
-			s.Keys = t.single(f.MapKey())
-		}
-		return s
+		return schema.MapOf(t.single(f.MapKey()), t.refined(t.single(f.MapValue()), f.MapValue()))
+	case t.isEntryList(f):
+		key, value := f.Message().Fields().Get(0), f.Message().Fields().Get(1)
+		return schema.MapOf(t.refined(t.single(key), key), t.refined(t.single(value), value))
 	case f.IsList():
-		return &schema.Schema{Kind: schema.Array, Items: refined(t.single(f), f)}
+		return &schema.Schema{Kind: schema.Array, Items: t.refined(t.single(f), f)}
 	default:
-		return refined(t.single(f), f).WithOptional(f.HasPresence() && f.Cardinality() != protoreflect.Required)
+		return t.refined(t.single(f), f).WithOptional(f.HasPresence() && f.Cardinality() != protoreflect.Required)
 	}
 }
 
-func (t types) single(f protoreflect.FieldDescriptor) *schema.Schema {
+func (t *types) single(f protoreflect.FieldDescriptor) *schema.Schema {
 	switch {
 	case f.Message() != nil:
 		return t.message(f.Message())
@@ -72,6 +78,9 @@ func (t types) single(f protoreflect.FieldDescriptor) *schema.Schema {
 		}
 		return s
 	case f.Kind() == protoreflect.Uint64Kind, f.Kind() == protoreflect.Fixed64Kind:
+		if t.model.Connect {
+			return &schema.Schema{Kind: schema.Int64}
+		}
 		return &schema.Schema{Kind: schema.Decimal, Precision: len("18446744073709551615")}
 	default:
 		return &schema.Schema{Kind: scalarKinds[f.Kind()]}

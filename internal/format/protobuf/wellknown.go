@@ -16,7 +16,7 @@ import (
 // wellKnown is a message type that reads as something other than its fields.
 type wellKnown struct {
 	schema schema.Schema
-	append func([]byte, protoreflect.Message) ([]byte, error)
+	append func([]byte, protoreflect.Message, schema.Kind) ([]byte, error)
 	// fields is checked, since a schema may declare a type of its own by this name.
 	fields []protoreflect.Kind
 }
@@ -42,7 +42,7 @@ func wellKnownAs(m protoreflect.MessageDescriptor) (known wellKnown, ok bool) {
 	case "google.protobuf.Duration", "google.protobuf.FieldMask":
 		return wellKnown{schema: schema.Schema{Kind: schema.String}, append: appendCanonical}, isStandard(m)
 	case "google.protobuf.Struct", "google.protobuf.Value", "google.protobuf.ListValue":
-		return wellKnown{schema: schema.Schema{Kind: schema.Any}, append: appendCanonical}, isStandard(m)
+		return wellKnown{schema: schema.Schema{Kind: schema.Any}, append: appendDynamic}, isStandard(m)
 	default:
 		return known, false
 	}
@@ -72,40 +72,45 @@ func field(m protoreflect.Message, number protoreflect.FieldNumber) protoreflect
 	return m.Get(m.Descriptor().Fields().ByNumber(number))
 }
 
-func appendTimestamp(dst []byte, m protoreflect.Message) ([]byte, error) {
+func appendTimestamp(dst []byte, m protoreflect.Message, kind schema.Kind) ([]byte, error) {
 	const firstSecond, lastSecond = -62135596800, 253402300799
 	seconds, nanos := field(m, 1).Int(), field(m, 2).Int()
 	if seconds < firstSecond || seconds > lastSecond {
 		return nil, errors.New("the Timestamp is outside the years 1 to 9999")
 	}
-	return schema.TimestampNanos.AppendTemporal(dst, time.Unix(seconds, nanos)), nil
+	return kind.AppendTemporal(dst, time.Unix(seconds, nanos)), nil
 }
 
-// appendDate keeps the fields of a date that is not a whole one, such as a birthday without a year.
-func appendDate(dst []byte, m protoreflect.Message) ([]byte, error) {
+// errIncomplete keeps the fields of a value that is not a whole one, such as a birthday without a year.
+var errIncomplete = errors.New("not a whole date or time")
+
+func appendDate(dst []byte, m protoreflect.Message, _ schema.Kind) ([]byte, error) {
 	year, month, day := int(field(m, 1).Int()), time.Month(field(m, 2).Int()), int(field(m, 3).Int())
 	t := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 	if year < 1 || t.Month() != month || t.Day() != day {
-		return appendFields(dst, m)
+		return nil, errIncomplete
 	}
 	return schema.Date.AppendTemporal(dst, t), nil
 }
 
-func appendTimeOfDay(dst []byte, m protoreflect.Message) ([]byte, error) {
+func appendTimeOfDay(dst []byte, m protoreflect.Message, kind schema.Kind) ([]byte, error) {
 	hour, minute, second, nanos := int(field(m, 1).Int()), int(field(m, 2).Int()), int(field(m, 3).Int()), int(field(m, 4).Int())
 	t := time.Date(1970, time.January, 1, hour, minute, second, nanos, time.UTC)
 	if t.Hour() != hour || t.Minute() != minute || t.Second() != second || t.Nanosecond() != nanos {
-		return appendFields(dst, m)
+		return nil, errIncomplete
+	}
+	if kind == schema.TimeMillis {
+		return kind.AppendTemporal(dst, t), nil
 	}
 	return t.AppendFormat(dst, `"15:04:05.999999999"`), nil
 }
 
-func appendDecimal(dst []byte, m protoreflect.Message) ([]byte, error) {
+func appendDecimal(dst []byte, m protoreflect.Message, _ schema.Kind) ([]byte, error) {
 	return schema.AppendDecimal(dst, field(m, 1).Bytes(), int(field(m, 3).Int()))
 }
 
 // appendCanonical uses Protobuf's own JSON form.
-func appendCanonical(dst []byte, m protoreflect.Message) ([]byte, error) {
+func appendCanonical(dst []byte, m protoreflect.Message, _ schema.Kind) ([]byte, error) {
 	text, err := protojson.Marshal(m.Interface())
 	if err != nil { // the library's error may quote the value
 		return nil, fmt.Errorf("the %s has no JSON form", m.Descriptor().FullName())

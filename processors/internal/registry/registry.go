@@ -2,12 +2,14 @@
 package registry
 
 import (
+	"net/url"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/client/schemaregistry"
 	"github.com/nekton/nekton/internal/plugin"
 )
@@ -22,6 +24,14 @@ func Field(description string) *service.ConfigField {
 		service.NewStringField("password").Description("For basic authentication.").Default("").Secret(),
 		service.NewStringField("user_info").Description("`USERNAME:PASSWORD` as one secret, in place of those two fields.").Default("").Secret().Advanced(),
 		service.NewStringField("bearer_token").Description("For bearer authentication.").Default("").Secret(),
+		service.NewObjectField("oauth",
+			service.NewStringField("token_url").Description("Where to get tokens. It is reached with `tls`.").Default(""),
+			service.NewStringField("client_id").Description("The OAuth client's id.").Default(""),
+			service.NewStringField("client_secret").Description("Its secret.").Default("").Secret(),
+			service.NewStringListField("scopes").Description("The scopes to ask for.").Default([]string{}),
+		).Description("OAuth client credentials. A token is renewed before it expires, and once if the registry answers 401.").Advanced(),
+		service.NewStringField("logical_cluster").Description("With a token for Confluent Cloud: the registry's id, sent as `target-sr-cluster`.").Example("lsrc-abc123").Default("").Advanced(),
+		service.NewStringField("identity_pool_id").Description("With a token for Confluent Cloud: sent as `Confluent-Identity-Pool-Id`.").Example("pool-abcd").Default("").Advanced(),
 		service.NewDurationField("timeout").Description("How long to wait for an answer before trying again.").Default("10s").Advanced(),
 		service.NewTLSField("tls").Description("Certificates for an `https` address. The system's roots are trusted by default."),
 	).Description(description)
@@ -38,13 +48,34 @@ func Read(c plugin.Config) *schemaregistry.Client {
 		username, password, _ = strings.Cut(both, ":")
 	}
 	client, err := schemaregistry.NewClient(schemaregistry.Settings{
-		URLs:        strings.FieldsFunc(in.String("url"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) }),
-		Username:    strings.TrimSpace(username),
-		Password:    strings.TrimRight(password, "\r\n"), // a block scalar ends in one
-		BearerToken: strings.TrimSpace(in.String("bearer_token")),
-		TLS:         plugin.Field(in, "tls", in.Parsed.FieldTLS),
-		Timeout:     in.Duration("timeout", time.Millisecond),
+		URLs:           strings.FieldsFunc(in.String("url"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) }),
+		Username:       strings.TrimSpace(username),
+		Password:       strings.TrimRight(password, "\r\n"), // a block scalar ends in one
+		BearerToken:    strings.TrimSpace(in.String("bearer_token")),
+		OAuth:          readOAuth(in.In("oauth")),
+		LogicalCluster: strings.TrimSpace(in.String("logical_cluster")),
+		IdentityPool:   strings.TrimSpace(in.String("identity_pool_id")),
+		TLS:            plugin.Field(in, "tls", in.Parsed.FieldTLS),
+		Timeout:        in.Duration("timeout", time.Millisecond),
 	})
 	c.Check("registry", err)
 	return client
+}
+
+func readOAuth(c plugin.Config) *httpclient.Grant {
+	grant := &httpclient.Grant{
+		TokenURL: strings.TrimSpace(c.String("token_url")), ClientID: strings.TrimSpace(c.String("client_id")),
+		ClientSecret: strings.TrimRight(c.String("client_secret"), "\r\n"), Scopes: plugin.Field(c, "scopes", c.Parsed.FieldStringList),
+		URLField: "registry.oauth.token_url", CredentialFields: "registry.oauth.client_id, client_secret and scopes", RootsField: "registry.tls.root_cas_file",
+	}
+	if grant.TokenURL+grant.ClientID+grant.ClientSecret == "" {
+		return nil
+	}
+	if u, err := url.Parse(grant.TokenURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		c.Failf("token_url", "must look like https://host/token")
+	}
+	if grant.ClientID == "" {
+		c.Failf("client_id", "is needed with token_url")
+	}
+	return grant
 }

@@ -3,6 +3,7 @@ package template
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,6 +18,8 @@ type Part struct {
 	Data   []byte // nil for null
 	JSON   bool   // Data is a JSON document, and not text or bytes
 	Schema *schema.Schema
+	// AsInConnect allows the dates and times that Connect takes for integers or strings.
+	AsInConnect bool
 }
 
 // step is one move down a path.
@@ -47,7 +50,17 @@ func (p Part) textAt(steps []step) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return leafText(node, typed.Branch(nodeType, node))
+	nodeType = typed.Branch(nodeType, node)
+	if p.AsInConnect && node.Kind() == '"' && nodeType.OrUnknown().Kind.IsTemporal() {
+		switch unit, logical := typed.InConnect(nodeType); {
+		case unit == schema.String:
+			return jsondoc.Text(node), nil
+		case !logical:
+			count, err := unit.ParseCount(node, 64)
+			return strconv.AppendInt(nil, count, 10), err
+		}
+	}
+	return leafText(node, nodeType)
 }
 
 func (s step) descend(parent jsontext.Value, parentType *schema.Schema) (child jsontext.Value, childType *schema.Schema, err error) {
