@@ -17,7 +17,7 @@ func (c *conversion) apicurioDecoder(class setting, options scope) []node {
 	asConfluent, handler, url := own.get("as-confluent"), own.get("id-handler").literal(), own.get("url")
 	hasShortIDs := handler.with(simpleName(handler.value)).is("Legacy4ByteIdHandler", "Default4ByteIdHandler")
 	if !asConfluent.isTrue() && !hasShortIDs {
-		class.refuse("nekton reads Apicurio's records only in Confluent's format, which needs %s=true", asConfluent.key)
+		class.refuse("nekton has no counterpart of Apicurio's own format. It reads Confluent's, which needs %s=true", asConfluent.key)
 		options.ignore("the converter is refused", "*")
 		return nil
 	}

@@ -15,7 +15,8 @@ func (c *conversion) emsShaping(config scope, value partShape) []node {
 		c.report.check("The connector rejected a value that is read as %s. nekton uploads it if it is a JSON object.", value.holds)
 	}
 	explode, lowercase := config.get("explode.mode"), config.get("convert.lowercase.fields")
-	explodes := emsExplodes(config, explode)
+	// The mask looks inside a list's rows even if they stay in one column.
+	explodes := explode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
 
 	// A path may name a nested field, as the connector's manual says, or a flattened
 	// column, as the connector behaved. One obfuscate that matches both spellings masks
@@ -47,22 +48,6 @@ func (c *conversion) emsShaping(config scope, value partShape) []node {
 		reshape,
 		mask.processor(inChunks).Because("nekton:allow obfuscate-order\nThese paths name the chunks themselves."),
 	}
-}
-
-// emsExplodes follows the connector, which adds its metadata first and then finds no lone
-// list to explode.
-func emsExplodes(config scope, mode setting) toggle {
-	if !mode.is("LIST") && !mode.hasReference() {
-		return mode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
-	}
-	metadata := config.get("embed.kafka.metadata")
-	if metadata.hasReference() {
-		config.c.report.assume("%s gives false, since the connector explodes lists only then.", metadata.key)
-	} else if !metadata.isFalse() {
-		config.c.report.check("No list is exploded: the connector applies %s only with %s=false. For a new table, add an explode processor.", mode.key, metadata.key)
-		return toggle{}
-	}
-	return mode.toggleOf("EMS_EXPLODE", "NONE", "LIST")
 }
 
 var chunkColumn = regexp.MustCompile(`^payload_chunk\d+$`)

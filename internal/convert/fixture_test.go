@@ -102,6 +102,9 @@ func (e example) check(t *testing.T) {
 			format := pipeline.Lookup(step, "schema_decode", "format")
 			return format != nil && format.Value == "json"
 		})
+		if len(steps.Content) == 0 {
+			*pipeline.Lookup(document.Content[0], "pipeline") = yaml.Node{}
+		}
 	}
 	for path, want := range e.want {
 		got := []byte("~")

@@ -37,7 +37,7 @@ pool.max.idle=1
 pool.keepalive=1000
 pool.explicit.close=true`), report: []string{"flattener.enable is true", "write.flush.records: a file's size"}, want: map[string]string{
 			"input.kafka.batching": "{count: 7, period: 1.5s}",
-			"pipeline.processors":  "[flatten: {compat: true}]",
+			"pipeline.processors":  "[flatten: {compat: true, numeric_decimals: true}]",
 			"output.ems": `{endpoint: 'https://ems.invalid/items', authorization: '${EMS_AUTHORIZATION}', table: rows, connection_id: conn, client_id: me,
 primary_keys: [a, b], allow_null_primary_keys: true, order_field: seq, fallback_varchar_length: 100, embed_kafka_metadata: false, decimals_to_double: true,
 compat: true, max_file_bytes: 100000, row_group_bytes: 2048, in_memory: false, tmp_dir: /tmp/x, keep_files: true, error_policy: retry, max_retries: 3,
@@ -99,7 +99,7 @@ proxy.non.proxy.hosts=.*\\.local,x
 proxy.pref.auth.type=DIGEST`), want: map[string]string{
 			"input.kafka.batching": "{count: 9, period: 0s}",
 			"output.ably": `{key: '${ABLY_API_KEY}', client_id: me, channel: "a:#{value['first name']['x']}:#{value.b-c}", message_name: '#{topic}', value_format: json,
-key_format: string, on_failed_mapping: skip, max_message_bytes: 262144, requests_per_batch: 4, environment: acme, fallback_hosts: [a.invalid, b.invalid],
+key_format: string, compat: true, on_failed_mapping: skip, max_message_bytes: 262144, requests_per_batch: 4, environment: acme, fallback_hosts: [a.invalid, b.invalid],
 max_fallback_attempts: 1, connect_timeout: 1s, request_timeout: 2s,
 proxy: {url: 'http://proxy.invalid:3128', username: bob, password: '${ABLY_PROXY_PASSWORD}', auth: digest, no_proxy: ['*.local', x]}}`}},
 		"a host":              url("rest.host=h.invalid\ntls.port=8443\nport=80\nenvironment=x", "https://h.invalid:8443"),

@@ -106,6 +106,14 @@ func TestTimesKeepTheFormThatConnectGaveThem(t *testing.T) {
 	assert.Equal(t, `{"protobuf":1123,"zoned":"2020-01-31T10:00:00.5Z","nanos":1123456789,"time":1123456789}`, f.Messages()[0].Text())
 }
 
+func TestCompatLetsTemplatesUsePlainTimes(t *testing.T) {
+	s := (*schema.Schema)(nil).WithField("day", &schema.Schema{Kind: schema.Date, Name: "io.debezium.time.Date"}).WithField("at", &schema.Schema{Kind: schema.TimestampMicros})
+	msg := plugintest.Message(`{"day":"1970-01-03","at":"1970-01-01T00:00:01Z"}`)
+	plugintest.Edit(msg, func(r *record.Record) { r.ValueSchema = s })
+	f := start(t, "compat: true, message_name: '#{value.day}-#{value.at}'")
+	assert.Contains(t, f.published(msg), `"name":"2-1000000"`)
+}
+
 func TestPushHeader(t *testing.T) {
 	f := start(t, "channel: c")
 	f.mustSend(plugintest.Message("1", pushHeader, `{ "notification": {"title": "a", "body": "b"}, "data": {"n": 1} }`))

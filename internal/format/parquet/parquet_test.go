@@ -141,6 +141,25 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestDebeziumsInfinitiesAreRefused(t *testing.T) {
+	for kind, counts := range map[schema.Kind][]int64{
+		schema.Date:            {2146033979, -2147472691, -2147472692},
+		schema.TimestampMillis: {9223372036825200000, -9223372036832400000},
+		schema.TimestampMicros: {9223372036825200000, -9223372036832400000, 1<<63 - 1, -1 << 63},
+		schema.TimestampNanos:  {9223372036825200000, -9223372036832400000, 1<<63 - 1, -1 << 63},
+	} {
+		s := new(schema.Schema).WithField("at", &schema.Schema{Kind: kind})
+		parse := func(options Options, count int64) error {
+			return NewRow(NewTypes(options)).Parse(append(kind.AppendEpoch([]byte(`{"at":`), count), '}'), s)
+		}
+		for _, count := range counts {
+			assert.ErrorContains(t, parse(Options{}, count), "is infinite", "%s %d", kind, count)
+			assert.NoError(t, parse(Options{}, count/2))
+			assert.NoError(t, parse(Options{Fine: AsInConnect}, count))
+		}
+	}
+}
+
 func TestTheDeepestRowIsReadable(t *testing.T) {
 	doc := `{"a":` + strings.Repeat("[", MaxDepth-1) + "7" + strings.Repeat("]", MaxDepth-1) + `}`
 	columns, rows, err := standin.ReadFile(writeAll(t, roomy, nil, doc)[0])
