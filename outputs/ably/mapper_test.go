@@ -110,7 +110,7 @@ func TestCompatLetsTemplatesUsePlainTimes(t *testing.T) {
 	s := (*schema.Schema)(nil).WithField("day", &schema.Schema{Kind: schema.Date, Name: "io.debezium.time.Date"}).WithField("at", &schema.Schema{Kind: schema.TimestampMicros})
 	msg := plugintest.Message(`{"day":"1970-01-03","at":"1970-01-01T00:00:01Z"}`)
 	plugintest.Edit(msg, func(r *record.Record) { r.ValueSchema = s })
-	f := start(t, "compat: true, message_name: '#{value.day}-#{value.at}'")
+	f := start(t, "compat: true, channel: c, message_name: '#{value.day}-#{value.at}'")
 	assert.Contains(t, f.published(msg), `"name":"2-1000000"`)
 }
 

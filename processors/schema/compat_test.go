@@ -189,3 +189,15 @@ func TestTheLatestVersionReads(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLastHeaderNamesTheSchemaAndIsDropped(t *testing.T) {
+	w := newWorld(t, standin.Options{})
+	id := w.register("rows-value", avroOf(`{"name":"n","type":"int"}`))
+	msg, other := plugintest.Message("\x02"), record.Header{Key: "__key_schema_id", Value: standin.Frame(9, nil)}
+	plugintest.Edit(msg, func(r *record.Record) {
+		r.AddHeaders(record.Header{Key: "__value_schema_id", Value: other.Value}, other, record.Header{Key: "__value_schema_id", Value: standin.Frame(id, nil)})
+	})
+	msg = through(t, msg, w.processor("schema_decode", ""))
+	assert.Equal(t, `{"n":1}`, payload(msg))
+	assert.Equal(t, []record.Header{other}, plugin.RecordOf(msg).Headers)
+}

@@ -148,9 +148,9 @@ func TestDebeziumsInfinitiesAreRefused(t *testing.T) {
 		schema.TimestampMicros: {9223372036825200000, -9223372036832400000, 1<<63 - 1, -1 << 63},
 		schema.TimestampNanos:  {9223372036825200000, -9223372036832400000, 1<<63 - 1, -1 << 63},
 	} {
-		s := new(schema.Schema).WithField("at", &schema.Schema{Kind: kind})
+		s := (*schema.Schema)(nil).WithField("at", &schema.Schema{Kind: kind})
 		parse := func(options Options, count int64) error {
-			return NewRow(NewTypes(options)).Parse(append(kind.AppendEpoch([]byte(`{"at":`), count), '}'), s)
+			return NewTypes(options).NewRow().Parse(append(kind.AppendEpoch([]byte(`{"at":`), count), '}'), s)
 		}
 		for _, count := range counts {
 			assert.ErrorContains(t, parse(Options{}, count), "is infinite", "%s %d", kind, count)

@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"slices"
@@ -115,6 +116,9 @@ func (s *sources) keepKnownImports(file *descriptorpb.FileDescriptorProto) {
 func (s *sources) trim(part protoreflect.Message, scope protoreflect.FullName) {
 	if message, ok := part.Interface().(*descriptorpb.DescriptorProto); ok {
 		scope, message.Extension = scope.Append(protoreflect.Name(message.GetName())), nil
+		for _, f := range message.Field {
+			f.JsonName = cmp.Or(f.JsonName, f.Name) // a serialized descriptor may have none, which the compiler refuses
+		}
 	}
 	for f, value := range part.Range {
 		switch {
