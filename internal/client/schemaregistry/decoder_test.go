@@ -80,6 +80,16 @@ func TestEncryptionIsRefused(t *testing.T) {
 	}
 }
 
+func TestEncryptedFieldsAreNamed(t *testing.T) {
+	for _, s := range []registered{
+		{Text: `{"type":"record","name":"R","fields":[{"name":"id","type":"int"},{"confluent:tags":["PII"],"name":"ssn","type":"string"}]}`},
+		{Type: sr.TypeJSON, Text: `{"properties":{"name":{"confluent:tags":["OTHER"]},"ssn":{"confluent:tags":["PII"]}}}`},
+		{Type: sr.TypeProtobuf, Text: `message M { int32 id = 1; string ssn = 2 [(confluent.field_meta).tags = "PII"]; }`},
+	} {
+		assert.Equal(t, []string{"ssn"}, s.fieldsTagged([]string{"PII"}), s.Text)
+	}
+}
+
 func TestARevokedTokenIsReplaced(t *testing.T) {
 	var issued atomic.Int32
 	grant := &httpclient.Grant{ClientID: "me", TokenURL: start(t, func(w http.ResponseWriter, _ *http.Request) {
