@@ -92,7 +92,7 @@ func registryLogin(client scope) []node {
 	if token.present() && both.present() {
 		token.refuse("cannot be set together with %s", both.key)
 	}
-	fields := append(cloud, field("bearer_token", token.secret("REGISTRY_TOKEN", wholeValue)))
+	fields := slices.Concat([]node{field("bearer_token", token.secret("REGISTRY_TOKEN", wholeValue))}, cloud)
 	if user, password, split := cutOutsideReferences(both.value, ':'); split && both.with(user).isReference() {
 		return append(fields,
 			field("username", both.own(yamlout.Text(both.with(user).partsNamed("REGISTRY_USERNAME")...))),

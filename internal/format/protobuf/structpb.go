@@ -2,6 +2,8 @@ package protobuf
 
 import (
 	"bytes"
+	"errors"
+	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -20,8 +22,11 @@ func appendDynamic(dst []byte, m protoreflect.Message, kind schema.Kind) ([]byte
 	copied := 0
 	for in := jsontext.NewDecoder(bytes.NewBuffer(text)); ; {
 		token, err := in.ReadToken()
-		if err != nil { // the end, since the text is valid
+		if errors.Is(err, io.EOF) {
 			return append(dst, text[copied:]...), nil
+		}
+		if err != nil {
+			return nil, schema.ErrTooDeep // the text is valid otherwise
 		}
 		if token.Kind() == '0' && typed.IsInteger([]byte(token.String())) {
 			end := int(in.InputOffset())

@@ -35,14 +35,15 @@ func (t *types) message(m protoreflect.MessageDescriptor) *schema.Schema {
 	s := new(schema.Schema)
 	t.byName[m.FullName()] = s
 	fields := m.Fields()
-	if known, ok := t.wellKnownAs(m); ok {
+	switch known, isKnown := t.wellKnownAs(m); {
+	case isKnown:
 		*s = known.schema
-	} else if isWrapper(m) {
+	case isWrapper(m):
 		*s = *t.single(fields.Get(0))
-	} else if t.model.Connect {
+	case t.model.Connect:
 		*s = schema.Schema{Kind: schema.Record, Name: string(m.FullName())}
 		t.connectFields(s, m)
-	} else {
+	default:
 		// Allocated first: a recursive reference copies this record while its fields are
 		// still being read, and must share them.
 		*s = schema.Schema{Kind: schema.Record, Name: string(m.FullName()), Fields: make([]schema.Field, fields.Len())}
