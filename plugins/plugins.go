@@ -8,6 +8,7 @@ import (
 	_ "github.com/nekton/nekton/outputs/ably"          // Ably
 	_ "github.com/nekton/nekton/outputs/ems"           // Celonis EMS
 	_ "github.com/nekton/nekton/outputs/hbase"         // HBase
+	_ "github.com/nekton/nekton/outputs/sql"           // PostgreSQL and MySQL
 	_ "github.com/nekton/nekton/plugins/kafka"         // input and output
 	_ "github.com/nekton/nekton/plugins/prometheus"    // metrics
 	_ "github.com/nekton/nekton/processors/cdc"        // change events of several makers

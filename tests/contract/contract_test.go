@@ -23,7 +23,7 @@ const secret = "s3cr3t-payload"
 var benthosComponents string
 
 func TestEveryComponentHasACase(t *testing.T) {
-	covered := strings.Split(benthosComponents, "\n")
+	covered := append(strings.Split(benthosComponents, "\n"), integrationOutputs...)
 	for _, c := range processorCases {
 		covered = append(covered, "processor "+c.name)
 	}

@@ -58,7 +58,12 @@ type running struct {
 	*plugintest.Component
 }
 
-func TestOutputs(t *testing.T) {
+// integrationOutputs need real servers, so their cases run under "make integration".
+var integrationOutputs = []string{"output sql_upsert"}
+
+func TestOutputs(t *testing.T) { checkOutputs(t, outputCases...) }
+
+func checkOutputs(t *testing.T, cases ...outputCase) {
 	clauses := map[string]func(running, *testing.T){
 		"tombstones":                     running.handlesTombstones,
 		"failed messages":                running.refusesFailed,
@@ -70,7 +75,7 @@ func TestOutputs(t *testing.T) {
 		"no attempt after cancellation":  running.respectsCancellation,
 		"nothing after the lease lapses": running.respectsTheLease,
 	}
-	for _, c := range outputCases {
+	for _, c := range cases {
 		for name, clause := range clauses {
 			onBothPaths(t, c.name+"/"+name, func(t *testing.T, direct bool) {
 				s := c.start(t)

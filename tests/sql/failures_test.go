@@ -1,0 +1,80 @@
+//go:build integration
+
+package sql
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/tests/internal/harness"
+	"github.com/nekton/nekton/tests/internal/sqltest"
+)
+
+// account returns the DSN of a new user with these rights on the table t.
+func (w world) account(name, rights string) string {
+	name += "_" + w.Name
+	w.Run(fmt.Sprintf(w.either(
+		`CREATE USER %s PASSWORD 'p'; GRANT %s ON t TO %[1]s`,
+		`CREATE USER %s@'127.0.0.1' IDENTIFIED BY 'p'; GRANT %s ON t TO %[1]s@'127.0.0.1'`), name, rights))
+	return w.DSNAs(name, "p")
+}
+
+func fatalFailures(w world) {
+	w.Run(`CREATE TABLE t (id int PRIMARY KEY, n int)`)
+	fails := func(o output, words ...string) { o.refuses(fault.KindFatal, row(`{"id":1,"n":1}`), words...) }
+	fails(w.outputTo(w.DSNAs(sqltest.User, secret), "table: t"), "password")
+	fails(w.outputTo(w.DSN()+"_absent", "table: t"), "_absent")
+	fails(w.outputTo(w.account("reader", "SELECT"), "table: t"), "denied")
+	fails(w.output("table: absent"), `table "absent" does not exist`)
+	fails(w.output("table: t, primary_keys: [n]"), `unique index on exactly "n"`)
+	fails(w.output("table: t, primary_keys: [typo]"), `"typo" does not exist`)
+	fails(w.output("table: t, tls: {enabled: true}"), "does not speak TLS")
+	w.expect(`SELECT count(*) FROM t`, "0")
+}
+
+func outages(w world) {
+	w.Run(`CREATE TABLE t (id int PRIMARY KEY)`)
+	dsn := w.account("writer", "SELECT, INSERT, UPDATE")
+	outlasts := func(id, cause string, begin, end func()) {
+		o := w.outputTo(dsn, "table: t")
+		o.must(row(`{"id":0}`))
+		begin()
+		result := make(chan []error, 1)
+		go func() { result <- o.send(fault.Skip, row(`{"id":`+id+`}`)) }()
+		harness.Until(w.t, "the write is retried", func() bool { return strings.Contains(o.Log.String(), "Retrying") })
+		assert.Contains(w.t, o.Log.String(), cause)
+		end()
+		assert.Equal(w.t, []error{nil}, <-result)
+	}
+	readOnly := func(value string) func() {
+		return func() {
+			w.Run(w.either(`SET default_transaction_read_only = off; ALTER SYSTEM SET default_transaction_read_only = `+value+`; SELECT pg_reload_conf()`, `SET GLOBAL read_only = `+value))
+			harness.Until(w.t, "the setting applies", func() bool {
+				return strings.EqualFold(w.Run(w.either(`SHOW default_transaction_read_only`, `SELECT IF(@@read_only, 'on', 'off')`))[0], value)
+			})
+		}
+	}
+	outlasts("1", "read-only", readOnly("on"), readOnly("off"))
+	outlasts("2", "", w.Stop, func() { w.Start() })
+	w.expect(`SELECT id FROM t ORDER BY id`, "0", "1", "2")
+}
+
+func overTLS(w world) {
+	w.Run(`CREATE TABLE t (id int PRIMARY KEY)`)
+	identity := harness.NewIdentity(w.t)
+	text, err := os.ReadFile(identity.File)
+	require.NoError(w.t, err)
+	file := w.WriteFile("server.pem", string(text))
+	w.Restart(strings.Fields(fmt.Sprintf(w.either("--ssl=on --ssl_cert_file=%s --ssl_key_file=%[1]s", "--ssl-cert=%s --ssl-key=%[1]s"), file))...)
+
+	w.outputTo(w.DSN()+w.either("?sslmode=disable", "?tls=false"), "table: t, tls: {enabled: true, root_cas_file: "+identity.File+"}").must(row(`{"id":1}`))
+	w.expect(`SELECT id FROM t`, "1")
+	w.output("table: t, tls: {enabled: true, root_cas_file: "+harness.NewIdentity(w.t).File+"}").refuses(fault.KindFatal, row(`{"id":2}`), "tls.root_cas_file")
+}
+func check(w world){}
+func manual(w world){}
