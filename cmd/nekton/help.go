@@ -12,7 +12,7 @@ import (
 
 const (
 	summary  = "Deliver Kafka change streams without a Kafka Connect cluster"
-	overview = `nekton reads Kafka, reshapes each record, and writes to Celonis EMS, HBase, Ably or Kafka,
+	overview = `nekton reads Kafka, reshapes each record, and writes to SQL, Celonis EMS, HBase, Ably or Kafka,
 at least once and in order. A pipeline is a YAML file. nekton is built on Benthos,
 whose own components work too.
 

@@ -35,13 +35,14 @@ func (c *conversion) sinkConnector() plan {
 	class := config.get(classKey).required().literal()
 	isEMS, isAbly := namesClass(class.value, emsClass, "Connector"), namesClass(class.value, ablyClass, "Connector")
 	shapesForEMS := isEMS && c.request.TransformsOnly // --transforms-only must keep EMS's masking
+	isJDBC := isJDBCSink(class.value) && !c.request.TransformsOnly
 	if c.request.TransformsOnly {
 		isEMS, isAbly = false, false
-	} else if !isEMS && !isAbly {
-		if near := nearest(class.value, []string{emsClass, ablyClass}); near != "" {
+	} else if !isEMS && !isAbly && !isJDBC {
+		if near := nearest(class.value, []string{emsClass, ablyClass, confluentJDBCClass, debeziumJDBCClass}); near != "" {
 			class.refuse("unknown connector %.100q; did you mean %s?", class.value, near)
 		}
-		class.refuse("nekton has no output for %.100q. It replaces the Celonis EMS and Ably connectors; for any other sink, use --transforms-only", class.value)
+		class.refuse("nekton has no output for %.100q. It replaces the Celonis EMS, Ably and JDBC sink connectors; for any other sink, use --transforms-only", class.value)
 		c.request.TransformsOnly = true // to name the other refusals without the connector's own keys
 	}
 
@@ -65,6 +66,8 @@ func (c *conversion) sinkConnector() plan {
 		s = c.ems(records.value)
 	case isAbly:
 		s = c.ably(records, policy)
+	case isJDBC:
+		s = c.jdbc(class, chain, records)
 	case shapesForEMS:
 		s.processors = c.emsShaping(c.in(c.config, "connect.ems."), records.value)
 	}

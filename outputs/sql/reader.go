@@ -105,6 +105,9 @@ func (rd *reader) row(t *target, c change) (database.Row, error) {
 		if i < 0 || c.table.Columns[i].Generated || f.ofKey && !slices.Contains(c.key, i) {
 			continue // evolve has refused a field that needs a column
 		}
+		if rd.placeholders.has(f.value) {
+			continue
+		}
 		column := &c.table.Columns[i]
 		if row[i].Set && !f.ofKey && rd.hasRival(place) {
 			return nil, fmt.Errorf("column %q: two fields differ only in letter case", column.Name)

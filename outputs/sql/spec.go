@@ -28,7 +28,9 @@ func spec() *service.ConfigSpec {
 				Description("The kind of server. `mysql` also serves MariaDB."),
 			service.NewStringField("dsn").
 				Description("Where the database is, and the account to use.").
-				Example("postgres://nekton:${PASSWORD}@localhost:5432/shop").Example("nekton:${PASSWORD}@tcp(localhost:3306)/shop").Secret(),
+				Example("postgres://nekton@localhost:5432/shop").Example("nekton@tcp(localhost:3306)/shop").Secret(),
+			service.NewStringField("username").Description("The user, if not the DSN's.").Default(""),
+			service.NewStringField("password").Description("The password, if not the DSN's. Here it needs no escaping.").Default("").Secret(),
 			service.NewInterpolatedStringField("table").
 				Description("The table, as `table` or `schema.table`.").Example("orders").Example("${! @nekton_table }"),
 			service.NewStringListField("primary_keys").
@@ -43,6 +45,8 @@ func spec() *service.ConfigSpec {
 				Description("TLS to the server. If enabled, it replaces what the DSN says about TLS."),
 			service.NewBoolField("merge_kafka_key").
 				Description("Take a row's key columns from the Kafka key, as a delete's are, and not from the value. Without `primary_keys`, all the key's fields are key columns.").Default(false).Advanced(),
+			service.NewStringField("unavailable_value").
+				Description("Debezium's `unavailable.value.placeholder`, which stands for a large value that has not changed. A column that holds it counts as left out. If empty, no value is special.").Default("__debezium_unavailable_value").Advanced(),
 			service.NewStringField("time_zone").
 				Description("The zone in which an instant is written to a column that has none, such as `timestamp` in PostgreSQL or `datetime` in MySQL.").Example("Europe/Berlin").Default("UTC").Advanced(),
 			service.NewIntField("max_connections").
@@ -76,6 +80,7 @@ type config struct {
 	createTables bool
 	addColumns   bool
 	zone         *time.Location
+	placeholders placeholders
 }
 
 func readConfig(c plugin.Config) *config {
@@ -87,12 +92,13 @@ func readConfig(c plugin.Config) *config {
 		mergeKey:     c.Bool("merge_kafka_key"),
 		createTables: c.Bool("create_tables"),
 		addColumns:   c.Bool("add_columns"),
+		placeholders: newPlaceholders(c.String("unavailable_value")),
 	}
 	var err error
 	conf.zone, err = time.LoadLocation(c.NonBlank("time_zone"))
 	c.Check("time_zone", err)
 	server := database.Config{
-		Driver: conf.driver, DSN: c.NonBlank("dsn"), TLS: c.TLS("tls"),
+		Driver: conf.driver, DSN: c.NonBlank("dsn"), User: c.String("username"), Password: c.String("password"), TLS: c.TLS("tls"),
 		MaxConnections: c.Int("max_connections", 1), Timeout: c.Duration("timeout", time.Millisecond),
 	}
 	if strings.HasPrefix(server.DSN, "jdbc:") {

@@ -103,6 +103,17 @@ func refusedChanges(w world) {
 	w.expect(`SELECT * FROM t ORDER BY id`, "1|a|3", "5|e|4")
 }
 
+func unchangedValues(w world) {
+	w.Run(`CREATE TABLE t (id int PRIMARY KEY, note text NOT NULL, n int)`)
+	const unchanged = `{"id":1,"note":"__debezium_unavailable_value","n":2}`
+	o := w.output("table: t")
+	o.must(row(`{"id":1,"note":"long","n":1}`))
+	o.must(row(unchanged))
+	w.expect(`SELECT * FROM t`, "1|long|2")
+	w.output(`table: t, unavailable_value: ""`).must(row(unchanged))
+	w.expect(`SELECT note FROM t`, "__debezium_unavailable_value")
+}
+
 func stopsAtRefusal(w world) {
 	w.Run(strict)
 	failures := w.output("table: t").send(fault.Stop, row(`{"id":1,"name":"a"}`), row(`{"id":2,"name":"b","qty":0}`), row(`{"id":3,"name":"c"}`), deletion("1"))

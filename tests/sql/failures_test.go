@@ -24,16 +24,27 @@ func (w world) account(name, rights string) string {
 	return w.DSNAs(name, "p")
 }
 
+// exits runs the binary with a connection that must stop it.
+func (w world) exits(dsn, fields, cause string) {
+	w.t.Helper()
+	p := harness.PipelineYAML(w.t, fmt.Sprintf("input: {generate: {mapping: root.id = 1}}\noutput: {sql_upsert: {driver: %s, dsn: %q, table: t, %s}}", w.Driver, dsn, fields))
+	assert.Equal(w.t, 1, p.Wait())
+	assert.Contains(w.t, p.Output(), cause)
+	assert.NotContains(w.t, p.Output(), secret)
+	assert.NotContains(w.t, p.Output(), sqltest.Password)
+}
+
 func fatalFailures(w world) {
 	w.Run(`CREATE TABLE t (id int PRIMARY KEY, n int)`)
 	fails := func(o output, words ...string) { o.refuses(fault.KindFatal, row(`{"id":1,"n":1}`), words...) }
-	fails(w.outputTo(w.DSNAs(sqltest.User, secret), "table: t"), "password")
-	fails(w.outputTo(w.DSN()+"_absent", "table: t"), "_absent")
+	w.exits(w.DSNAs(sqltest.User, secret), "", "password")
+	w.exits(w.DSN(), "password: "+secret, "password")
+	w.exits(w.DSN()+"_absent", "", "_absent")
+	w.exits(w.DSN(), "tls: {enabled: true}", "does not speak TLS")
 	fails(w.outputTo(w.account("reader", "SELECT"), "table: t"), "denied")
 	fails(w.output("table: absent"), `table "absent" does not exist`)
 	fails(w.output("table: t, primary_keys: [n]"), `unique index on exactly "n"`)
 	fails(w.output("table: t, primary_keys: [typo]"), `"typo" does not exist`)
-	fails(w.output("table: t, tls: {enabled: true}"), "does not speak TLS")
 	w.expect(`SELECT count(*) FROM t`, "0")
 }
 
@@ -74,7 +85,5 @@ func overTLS(w world) {
 
 	w.outputTo(w.DSN()+w.either("?sslmode=disable", "?tls=false"), "table: t, tls: {enabled: true, root_cas_file: "+identity.File+"}").must(row(`{"id":1}`))
 	w.expect(`SELECT id FROM t`, "1")
-	w.output("table: t, tls: {enabled: true, root_cas_file: "+harness.NewIdentity(w.t).File+"}").refuses(fault.KindFatal, row(`{"id":2}`), "tls.root_cas_file")
+	w.exits(w.DSN(), "tls: {enabled: true, root_cas_file: "+harness.NewIdentity(w.t).File+"}", "tls.root_cas_file")
 }
-func check(w world){}
-func manual(w world){}

@@ -29,6 +29,7 @@ func TestIntegration(t *testing.T) {
 	}{
 		{"changes match a model", changesMatchModel},
 		{"refused changes", refusedChanges},
+		{"unchanged values", unchangedValues},
 		{"stop", stopsAtRefusal},
 		{"key changes", keyChanges},
 		{"other unique index", otherUniqueIndex},
@@ -45,6 +46,8 @@ func TestIntegration(t *testing.T) {
 		{"fatal", fatalFailures},
 		{"check", check},
 		{"manual", manual},
+		{"Qlik", qlikTask},
+		{"converted", converted},
 		// These disturb the server.
 		{"read-only and restart", outages},
 		{"TLS", overTLS},

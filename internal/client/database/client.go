@@ -26,6 +26,7 @@ var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.cl
 type Config struct {
 	Driver         Driver
 	DSN            string
+	User, Password string      // if not empty, they replace the DSN's
 	TLS            *tls.Config // nil leaves TLS to the DSN
 	MaxConnections int
 	Timeout        time.Duration // for one call, connecting included

@@ -36,6 +36,7 @@ func mysqlConnector(config Config) (func(context.Context, dialFunc) (conn, error
 	if err != nil || parsed.Net != "unix" && !strings.HasPrefix(parsed.Net, "tcp") || strings.HasPrefix(config.DSN, "mysql://") || strings.HasPrefix(config.DSN, "jdbc:") {
 		return nil, errors.New("expected user:password@tcp(host:3306)/database") // the driver's text may quote the password
 	}
+	parsed.User, parsed.Passwd = cmp.Or(config.User, parsed.User), cmp.Or(config.Password, parsed.Passwd)
 	if config.TLS != nil {
 		host, _, _ := net.SplitHostPort(parsed.Addr)
 		parsed.TLS, parsed.AllowFallbackToPlaintext = secured(config.TLS, host), false

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ func postgresConnector(config Config) (func(context.Context, dialFunc) (conn, er
 	} else if err != nil { // its text may quote the password
 		return nil, errors.New("expected postgres://user:password@host:5432/database, with special characters in the password percent-encoded, or libpq's keyword=value pairs")
 	}
+	parsed.User, parsed.Password = cmp.Or(config.User, parsed.User), cmp.Or(config.Password, parsed.Password)
 	if config.TLS != nil {
 		parsed.TLSConfig = secured(config.TLS, parsed.Host)
 		for _, fallback := range parsed.Fallbacks {

@@ -151,6 +151,7 @@ func quote(literal string) string {
 
 // isInert reports whether neither Benthos nor YAML would change text.
 func isInert(literal string) bool {
+	literal = strings.ReplaceAll(literal, "${! ", "") // Bloblang, which is no variable
 	return !strings.Contains(literal, "${") && !strings.ContainsFunc(literal, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
