@@ -102,10 +102,10 @@ func (rd *reader) row(t *target, c change) (database.Row, error) {
 	row := make(database.Row, len(c.table.Columns))
 	for place, f := range rd.fields {
 		i := t.column(place, f.name)
-		if i < 0 || c.table.Columns[i].Generated || f.ofKey && !slices.Contains(c.key, i) {
-			continue // evolve has refused a field that needs a column
-		}
-		if rd.placeholders.has(f.value) {
+		switch {
+		case i < 0 && !f.ofKey && f.value.Kind() != 'n' && rd.planned == nil:
+			return nil, fmt.Errorf("column %.100q does not exist", f.name)
+		case i < 0, c.table.Columns[i].Generated, f.ofKey && !slices.Contains(c.key, i), rd.placeholders.has(f.value):
 			continue
 		}
 		column := &c.table.Columns[i]

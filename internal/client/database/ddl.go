@@ -41,7 +41,7 @@ func (c NewColumn) kind(key bool) schema.Kind {
 			return schema.Decimal
 		}
 	case '"':
-		if nested || s.Is(schema.Boolean) || numeric && !isNotFinite(c.Sample[1:len(c.Sample)-1]) {
+		if nested || s.Is(schema.Any, schema.Boolean) || numeric && !isNotFinite(c.Sample[1:len(c.Sample)-1]) {
 			return schema.String
 		}
 	}

@@ -25,7 +25,7 @@ type Statement struct {
 // columns returns those that the statement sends.
 func (s *Statement) columns() (columns []int) {
 	if s.Delete {
-		return s.Key
+		return slices.Clone(s.Key)
 	}
 	for i, value := range s.Rows[0] {
 		if value.Set {
