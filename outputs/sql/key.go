@@ -27,16 +27,16 @@ func (rd *reader) readKey(t *target, r *record.Record) (names []string, err erro
 	if !r.IsTombstone() && !rd.mergeKey {
 		return names, nil
 	}
-	key, keySchema := record.Key.JSON(r), r.KeySchema
+	key := record.Key.JSON(r)
 	if carried := r.MetaText(record.MetaDeletedKey); carried != "" && r.IsTombstone() {
-		key, keySchema = []byte(carried), nil
+		key = []byte(carried)
 	}
 	if key == nil {
 		return nil, errors.New("the record has no Kafka key to say which row it means")
 	}
 	if jsontext.Value(key).Kind() == '{' {
 		first := len(rd.fields)
-		if err := rd.addFields(key, keySchema, true); err != nil {
+		if err := rd.addFields(key, r.KeySchema, true); err != nil {
 			return nil, fmt.Errorf("the record's key: %w", err)
 		}
 		if rd.mergeKey && len(names) == 0 {

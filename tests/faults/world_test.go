@@ -64,6 +64,7 @@ func startWorld(t *testing.T, seed uint64, binary string) *world {
 	add("ems", startEMS)
 	add("ably", startAbly)
 	add("hbase", startHBase)
+	add("sql", startPostgres)
 	w.producer = w.kafka.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(-1))
 	w.addMembers()
 	w.addMembers()

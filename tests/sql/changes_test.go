@@ -103,6 +103,13 @@ func refusedChanges(w world) {
 	w.expect(`SELECT * FROM t ORDER BY id`, "1|a|3", "5|e|4")
 }
 
+// A check would refuse the partial row as a new one.
+func checkedPartialRows(w world) {
+	w.Run(`CREATE TABLE t (id int PRIMARY KEY, mail text, n int, CHECK (mail IS NOT NULL)); INSERT INTO t VALUES (1, 'a', 0), (2, 'b', 0)`)
+	w.output("table: t").must(row(`{"id":1,"n":1}`), row(`{"id":2,"n":2}`))
+	w.expect(`SELECT * FROM t ORDER BY id`, "1|a|1", "2|b|2")
+}
+
 func unchangedValues(w world) {
 	w.Run(`CREATE TABLE t (id int PRIMARY KEY, note text NOT NULL, n int)`)
 	const unchanged = `{"id":1,"note":"__debezium_unavailable_value","n":2}`

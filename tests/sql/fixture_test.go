@@ -30,6 +30,7 @@ func TestIntegration(t *testing.T) {
 		{"changes match a model", changesMatchModel},
 		{"refused changes", refusedChanges},
 		{"unchanged values", unchangedValues},
+		{"checked partial rows", checkedPartialRows},
 		{"stop", stopsAtRefusal},
 		{"key changes", keyChanges},
 		{"other unique index", otherUniqueIndex},

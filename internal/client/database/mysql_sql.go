@@ -24,7 +24,8 @@ func (c *mysqlConn) run(ctx context.Context, s *Statement) error {
 			return fault.Bad(fmt.Errorf("the row is larger than the server's max_allowed_packet of %d bytes", c.maxPacket))
 		}
 	}
-	if s.mustUpdateFirst() || s.mayHitAnotherRow() && len(s.Rows) == 1 {
+	// A single row may be all that is left of a refused batch, so its verdict must be exact.
+	if s.mustUpdateFirst() || len(s.Rows) == 1 && len(s.Key) > 0 && !s.Delete {
 		return c.updateOrInsert(ctx, s)
 	}
 	columns := s.columns()
@@ -53,7 +54,10 @@ func (c *mysqlConn) updateOrInsert(ctx context.Context, s *Statement) error {
 		updated = s.Key
 	}
 	update := "UPDATE " + MySQL.quoteTable(s.Table.Name) + " SET " + join(updated, ", ", s.Table.mysqlEquals) + " WHERE " + join(s.Key, " AND ", s.Table.mysqlEquals)
-	insert, parameters := mysqlInsert(s, 1), slices.Concat(updated, s.Key)
+	insert, parameters := mysqlSQL(s, 1), slices.Concat(updated, s.Key) // an upsert, in case another partition is quicker
+	if s.mayHitAnotherRow() {
+		insert = mysqlInsert(s, 1)
+	}
 	for i := range s.Rows {
 		found, err := c.execute(ctx, update, s.Table, parameters, s.Rows[i:i+1])
 		if err == nil && found == 0 {
