@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +27,7 @@ func postgresConnector(config Config) (func(context.Context, dialFunc) (conn, er
 	parsed, err := pgconn.ParseConfig(config.DSN)
 	if missing, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, missing
-	} else if err != nil { // its text may quote the password
+	} else if err != nil || isMisread(config.DSN, parsed) { // its text may quote the password
 		return nil, errors.New("expected postgres://user:password@host:5432/database, with special characters in the password percent-encoded, or libpq's keyword=value pairs")
 	}
 	parsed.User, parsed.Password = cmp.Or(config.User, parsed.User), cmp.Or(config.Password, parsed.Password)
@@ -57,6 +59,16 @@ func postgresConnector(config Config) (func(context.Context, dialFunc) (conn, er
 		}
 		return &postgresConn{PgConn: c, begin: begin}, nil
 	}, nil
+}
+
+// isMisread reports whether a bare @ or / in a URL's password has pushed the rest of
+// it into the names that errors show.
+func isMisread(dsn string, parsed *pgconn.Config) bool {
+	names := append(slices.Collect(maps.Keys(parsed.RuntimeParams)), parsed.Host, parsed.Database)
+	for _, fallback := range parsed.Fallbacks {
+		names = append(names, fallback.Host)
+	}
+	return strings.Contains(dsn, "://") && strings.Contains(strings.Join(names, ""), "@")
 }
 
 func (c *postgresConn) close() {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,7 +86,7 @@ func postgresConnectError(err error) error {
 	case strings.Contains(text, "server refused TLS connection") && allRefusedTLS(text):
 		return fmt.Errorf("cannot connect: %w", fault.ErrPlaintext)
 	}
-	return errors.New(strings.Join(strings.Fields(text), " "))
+	return errors.New(strings.Join(slices.Compact(strings.Split(text, "\n\t")), " ")) // a line for each attempt
 }
 
 // allRefusedTLS reads the driver's line for each attempt. Under sslmode=prefer one
