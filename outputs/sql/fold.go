@@ -41,10 +41,10 @@ func unfolded(changes []change) []database.Statement {
 
 // outcome is what a run of changes does to one key.
 type outcome struct {
-	change
+	*change
+	identity string
 	// replaces is set if the row was deleted first, so that what it leaves out is reset.
 	replaces bool
-	identity string
 }
 
 // fold returns statements with the effect of the changes, and one outcome for each key.
@@ -76,13 +76,14 @@ func foldRun(changes []change) (outcomes []outcome, n int) {
 	var buffer []byte
 	for n := range changes {
 		c := &changes[n]
-		if first := firsts[c.table.Name]; first == nil {
+		if n == 0 || !c.isKeyedAs(&changes[n-1]) {
+			if first := firsts[c.table.Name]; first != nil && !c.isKeyedAs(first) {
+				return outcomes, n
+			}
 			firsts[c.table.Name] = c
-		} else if first.table != c.table || !slices.Equal(first.key, c.key) {
-			return outcomes, n
 		}
 		if len(c.key) == 0 {
-			outcomes = append(outcomes, outcome{change: *c})
+			outcomes = append(outcomes, outcome{change: c})
 			continue
 		}
 		var identity, similar string
@@ -91,7 +92,7 @@ func foldRun(changes []change) (outcomes []outcome, n int) {
 		switch {
 		case !seen:
 			places[rowID{c.table, similar}] = len(outcomes)
-			outcomes = append(outcomes, outcome{change: *c, identity: identity})
+			outcomes = append(outcomes, outcome{change: c, identity: identity})
 		case outcomes[place].identity != identity:
 			return outcomes, n
 		default:
@@ -101,17 +102,24 @@ func foldRun(changes []change) (outcomes []outcome, n int) {
 	return outcomes, len(changes)
 }
 
+func (c *change) isKeyedAs(other *change) bool {
+	return c.table == other.table && slices.Equal(c.key, other.key)
+}
+
+// add leaves both changes as they are, since each may be folded again without the other.
 func (o *outcome) add(c *change) {
 	if c.deletes || o.deletes {
-		o.replaces, o.deletes, o.row = !c.deletes, c.deletes, c.row
+		o.replaces, o.change = !c.deletes, c
 		return
 	}
-	o.row = slices.Clone(o.row) // its change may be folded again, without c
+	merged := *c
+	merged.row = slices.Clone(o.row)
 	for i, value := range c.row {
 		if value.Set {
-			o.row[i] = value
+			merged.row[i] = value
 		}
 	}
+	o.change = &merged
 }
 
 // identify returns the change's key, and a form of it without case, accents or
@@ -145,6 +153,8 @@ func (c *change) identify(buffer []byte) (_ []byte, identity, similar string) {
 // appendGrouped appends a statement for each table and set of columns among the wanted outcomes.
 func appendGrouped(statements []database.Statement, outcomes []outcome, deletes bool, wanted func(*outcome) bool) []database.Statement {
 	groups := map[*database.Table]map[string]int{}
+	var table *database.Table
+	var shapes map[string]int // the table's
 	var shape []byte
 	for i := range outcomes {
 		o := &outcomes[i]
@@ -157,13 +167,16 @@ func appendGrouped(statements []database.Statement, outcomes []outcome, deletes 
 				shape[column] = 1
 			}
 		}
-		if groups[o.table] == nil {
-			groups[o.table] = map[string]int{}
+		if o.table != table {
+			if table = o.table; groups[table] == nil {
+				groups[table] = map[string]int{}
+			}
+			shapes = groups[table]
 		}
-		place, found := groups[o.table][string(shape)]
+		place, found := shapes[string(shape)]
 		if !found {
 			place = len(statements)
-			groups[o.table][string(shape)] = place
+			shapes[string(shape)] = place
 			statements = append(statements, database.Statement{Table: o.table, Key: o.key, Delete: deletes})
 		}
 		statements[place].Rows = append(statements[place].Rows, o.row)

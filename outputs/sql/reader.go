@@ -34,6 +34,7 @@ type reader struct {
 	planned func(what string)
 	targets map[string]*target
 	fields  []field
+	values  database.Row // not yet part of a row
 }
 
 func newReader(s *sink, useCache bool) *reader {
@@ -98,8 +99,17 @@ func (rd *reader) addFields(object []byte, s *schema.Schema, ofKey bool) error {
 	})
 }
 
+func (rd *reader) newRow(columns int) (row database.Row) {
+	const valuesAtOnce = 512
+	if len(rd.values) < columns {
+		rd.values = make(database.Row, max(columns, valuesAtOnce))
+	}
+	row, rd.values = rd.values[:columns:columns], rd.values[columns:]
+	return row
+}
+
 func (rd *reader) row(t *target, c change) (database.Row, error) {
-	row := make(database.Row, len(c.table.Columns))
+	row := rd.newRow(len(c.table.Columns))
 	for place, f := range rd.fields {
 		i := t.column(place, f.name)
 		switch {

@@ -29,13 +29,13 @@ const (
 // They take turns, so that both meet the same load. It reports the median round.
 func BenchmarkAgainstJDBC(b *testing.B) {
 	classpath := java.Compile(b, java.Classpath(b, "org.apache.kafka:kafka-clients:"+kafkatest.Version, "com.fasterxml.jackson.core:jackson-databind:2.19.0",
-		"org.postgresql:postgresql:42.7.13", "org.mariadb.jdbc:mariadb-java-client:3.5.6"), "testdata/UpsertLoop.java")
+		"org.postgresql:postgresql:42.7.13", "com.mysql:mysql-connector-j:8.4.0"), "testdata/UpsertLoop.java")
 	for name, start := range servers {
 		b.Run(name, func(b *testing.B) {
 			server, kafka := start(b), kafkatest.StartFake(b)
 			ours, theirs := newContender(b, server, kafka, "nekton"), newContender(b, server, kafka, "jdbc")
 			ours.process = harness.PipelineYAML(b, fmt.Sprintf(`
-input: {kafka: {seed_brokers: [%q], topics: [nekton], consumer_group: nekton, commit_period: 100ms, batching: {count: %d}}}
+input: {kafka: {seed_brokers: [%q], topics: [nekton], consumer_group: nekton, commit_period: 20ms, batching: {count: %d}}}
 output: {sql_upsert: {driver: %s, dsn: %q, table: orders}}`, kafka.Address, benchBatch, server.Driver, ours.DSN()))
 			url, upsert := jdbcUpsert(theirs.Database)
 			theirs.process = harness.Start(b, java.Command(classpath, "-XX:+UseParallelGC", "UpsertLoop", kafka.Address, "jdbc", strconv.Itoa(benchBatch), url, upsert))
@@ -58,7 +58,7 @@ func jdbcUpsert(db sqltest.Database) (url, sql string) {
 	assignment := "%s = excluded.%[1]s"
 	sql = "INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
 	if db.Driver == "mysql" {
-		url, assignment = "jdbc:mariadb"+url+"&useServerPrepStmts=true&useBulkStmts=true", "%s = VALUES(%[1]s)"
+		url, assignment = "jdbc:mysql"+url+"&rewriteBatchedStatements=true", "%s = VALUES(%[1]s)"
 		sql = "INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?) ON DUPLICATE KEY UPDATE "
 	} else {
 		url = "jdbc:postgresql" + url + "&reWriteBatchedInserts=true&gssEncMode=disable"

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"time"
@@ -25,10 +26,10 @@ func (c *Column) encodeTemporal(value jsontext.Value, s *schema.Schema, zone *ti
 		return nil, errors.New("expected text, found " + jsondoc.Describe(value.Kind()) + "; connect_timestamp_converter turns an epoch count into a timestamp")
 	}
 	text := jsondoc.Text(value)
-	if c.class == classTime || c.driver == Postgres && strings.EqualFold(strings.TrimPrefix(string(text), "-"), "infinity") {
+	if c.class == classTime || c.driver == Postgres && bytes.EqualFold(bytes.TrimPrefix(text, []byte("-")), []byte("infinity")) {
 		return text, nil
 	}
-	t, zoned, err := parseTimestamp(string(text))
+	t, zoned, err := parseTimestamp(text)
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +53,17 @@ func (c *Column) encodeTemporal(value jsontext.Value, s *schema.Schema, zone *ti
 		encoded = t.AppendFormat(time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC).AppendFormat(encoded, "2006"), "-01-02 15:04:05.999999")
 	}
 	if c.class == classDate {
-		encoded = encoded[:strings.IndexByte(string(encoded), ' ')]
+		encoded = encoded[:bytes.IndexByte(encoded, ' ')]
 	}
 	return append(encoded, era...), nil
 }
 
 // parseTimestamp returns a time in UTC, and whether the text gave a zone.
-func parseTimestamp(text string) (t time.Time, zoned bool, err error) {
-	text = strings.Replace(text, " ", "T", 1)
+func parseTimestamp(given []byte) (t time.Time, zoned bool, err error) {
+	if bytes.HasSuffix(given, []byte("Z")) && t.UnmarshalText(given) == nil { // the usual form, which needs no copy
+		return t, true, nil
+	}
+	text := strings.Replace(string(given), " ", "T", 1)
 	if !strings.Contains(text, "T") {
 		t, err = schema.Date.ParseTemporal(text)
 	} else if t, err = schema.TimestampNanos.ParseTemporal(text); err == nil {
