@@ -20,6 +20,7 @@ pipeline:
           url: "${SCHEMA_REGISTRY_URL:http://localhost:8081}"
     - connect_extract_new_record_state:
         delete_tombstone_handling_mode: tombstone
+        on_unavailable: omit
 
 output:
   sql_upsert:

@@ -1,8 +1,8 @@
 tests:
-  - name: an insert becomes a row that names its table and key
+  - name: a change becomes a row that names its table and key, without what is unavailable
     target_processors: /pipeline/processors
     input_batch:
-      - content: '{"schema":null,"payload":{"op":"c","before":null,"after":{"id":1,"note":"a"},"source":{"schema":"public","table":"orders"}}}'
+      - content: '{"schema":null,"payload":{"op":"u","before":null,"after":{"id":1,"note":"a","photo":"__debezium_unavailable_value"},"source":{"schema":"public","table":"orders"}}}'
         metadata: &key
           kafka_key: '{"schema":{"type":"struct","fields":[{"field":"id","type":"int32"}]},"payload":{"id":1}}'
     output_batches:

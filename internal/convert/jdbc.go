@@ -100,7 +100,7 @@ func (j jdbcSink) unwrap(chain []transform) node {
 	if !j.debezium || slices.ContainsFunc(chain, func(t transform) bool { return t.processor == "connect_extract_new_record_state" }) {
 		return node{}
 	}
-	return component("connect_extract_new_record_state", classKey, field("delete_tombstone_handling_mode", yamlout.String("tombstone"))).
+	return component("connect_extract_new_record_state", classKey, field("delete_tombstone_handling_mode", yamlout.String("tombstone")), field("on_unavailable", yamlout.String("omit"))).
 		Because("Debezium's sink unwrapped change events by itself.")
 }
 

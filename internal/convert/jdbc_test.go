@@ -53,7 +53,7 @@ func TestJDBCSinks(t *testing.T) {
 		"Debezium": {
 			config: debeziumJDBC + "schema.evolution=basic\nquote.identifiers=true\nuse.time.zone=UTC",
 			want: map[string]string{
-				"pipeline.processors": "[{connect_extract_new_record_state: {delete_tombstone_handling_mode: tombstone}}]",
+				"pipeline.processors": "[{connect_extract_new_record_state: {delete_tombstone_handling_mode: tombstone, on_unavailable: omit}}]",
 				out + "table":         `${! @kafka_topic.replace_all(".", "_") }`, out + "primary_keys": "~", out + "add_columns": "true", out + "time_zone": "UTC",
 			},
 		},

@@ -115,7 +115,7 @@ func (rd *reader) row(t *target, c change) (database.Row, error) {
 		switch {
 		case i < 0 && !f.ofKey && f.value.Kind() != 'n' && rd.planned == nil:
 			return nil, fmt.Errorf("column %.100q does not exist", f.name)
-		case i < 0, c.table.Columns[i].Generated, f.ofKey && !slices.Contains(c.key, i), rd.placeholders.has(f.value):
+		case i < 0, c.table.Columns[i].Generated, f.ofKey && !slices.Contains(c.key, i), rd.unavailable != nil && rd.unavailable.Is(f.value):
 			continue
 		}
 		column := &c.table.Columns[i]

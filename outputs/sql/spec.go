@@ -9,6 +9,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/client/database"
+	"github.com/nekton/nekton/internal/format/debezium"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -46,7 +47,7 @@ func spec() *service.ConfigSpec {
 			service.NewBoolField("merge_kafka_key").
 				Description("Take a row's key columns from the Kafka key, as a delete's are, and not from the value. Without `primary_keys`, all the key's fields are key columns.").Default(false).Advanced(),
 			service.NewStringField("unavailable_value").
-				Description("Debezium's `unavailable.value.placeholder`, which stands for a large value that has not changed. A column that holds it counts as left out. If empty, no value is special.").Default("__debezium_unavailable_value").Advanced(),
+				Description("Debezium's `unavailable.value.placeholder`, which stands for a large value that has not changed. A column that holds it counts as left out. If empty, no value is special.").Default(debezium.DefaultPlaceholder).Advanced(),
 			service.NewStringField("time_zone").
 				Description("The zone in which an instant is written to a column that has none, such as `timestamp` in PostgreSQL or `datetime` in MySQL.").Example("Europe/Berlin").Default("UTC").Advanced(),
 			service.NewIntField("max_connections").
@@ -80,7 +81,7 @@ type config struct {
 	createTables bool
 	addColumns   bool
 	zone         *time.Location
-	placeholders placeholders
+	unavailable  debezium.Placeholder // nil for none
 }
 
 func readConfig(c plugin.Config) *config {
@@ -92,11 +93,14 @@ func readConfig(c plugin.Config) *config {
 		mergeKey:     c.Bool("merge_kafka_key"),
 		createTables: c.Bool("create_tables"),
 		addColumns:   c.Bool("add_columns"),
-		placeholders: newPlaceholders(c.String("unavailable_value")),
 	}
 	var err error
 	conf.zone, err = time.LoadLocation(c.NonBlank("time_zone"))
 	c.Check("time_zone", err)
+	if text := c.String("unavailable_value"); text != "" {
+		conf.unavailable, err = debezium.NewPlaceholder(text)
+		c.Check("unavailable_value", err)
+	}
 	server := database.Config{
 		Driver: conf.driver, DSN: c.NonBlank("dsn"), User: c.String("username"), Password: c.String("password"), TLS: c.TLS("tls"),
 		MaxConnections: c.Int("max_connections", 1), Timeout: c.Duration("timeout", time.Millisecond),

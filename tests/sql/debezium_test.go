@@ -57,7 +57,7 @@ func contents(db sqltest.Database) []string {
 
 func TestIntegrationDebezium(t *testing.T) {
 	t.Parallel()
-	kafka, source := kafkatest.StartReal(t), sqltest.StartPostgres(t).NewDatabase(t)
+	kafka, source := kafkatest.StartFake(t), sqltest.StartPostgres(t).NewDatabase(t)
 	source.Run(sourceTables)
 	debezium.Start(t, kafka.Cluster, debezium.Connector{Database: source, Prefix: "shop"})
 	for _, table := range []string{"orders", "items", "rounds"} {
