@@ -37,7 +37,9 @@ public class UpsertLoop {
           upsert.setInt(2, row.get("customer").intValue());
           upsert.setString(3, row.get("state").textValue());
           upsert.setBigDecimal(4, row.get("total").decimalValue());
-          upsert.setObject(5, LocalDateTime.ofInstant(Instant.parse(row.get("placed").textValue()), ZoneOffset.UTC));
+          LocalDateTime placed = LocalDateTime.ofInstant(Instant.parse(row.get("placed").textValue()), ZoneOffset.UTC);
+          // Connector/J takes MariaDB for MySQL 5.5, and would drop a timestamp's fraction.
+          upsert.setObject(5, args[3].startsWith("jdbc:mysql") ? placed.toString() : placed);
           upsert.setBoolean(6, row.get("paid").booleanValue());
           upsert.setString(7, row.get("note").textValue());
           upsert.addBatch();
