@@ -41,7 +41,7 @@ func (p *probe) Preview(r *record.Record) (string, error) {
 	}
 	place := fmt.Sprintf("table %.200q", table)
 	if p.trouble != nil {
-		return place, nil
+		return place, nil //nolint:nilerr // Try reports it, once and not for each record
 	}
 	c, err := p.read(context.Background(), table, r)
 	if err == nil && c.row != nil {

@@ -108,16 +108,12 @@ func (c *mysqlConn) prepare(ctx context.Context, sql string) (driver.Stmt, error
 }
 
 // query returns each value as text, and null as "".
-func (c *mysqlConn) query(ctx context.Context, sql string, arguments ...string) (result [][]string, err error) {
+func (c *mysqlConn) query(ctx context.Context, sql string) (result [][]string, err error) {
 	statement, err := c.prepare(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
-	named := make([]driver.NamedValue, len(arguments))
-	for i, argument := range arguments {
-		named[i].Value = argument
-	}
-	rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, named)
+	rows, err := statement.(driver.StmtQueryContext).QueryContext(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
