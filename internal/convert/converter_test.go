@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	confluent = "value.converter=io.confluent.connect.avro.AvroConverter\nvalue.converter.schema.registry.url=https://r.invalid\n"
-	apicurio  = "value.converter=io.apicurio.registry.utils.converter.AvroConverter\nvalue.converter.apicurio.registry.url=https://r.invalid/apis/registry/v2\n" +
+	registryKeys = "value.converter=io.confluent.connect.avro.AvroConverter\nvalue.converter.schema.registry.url=https://r.invalid\n"
+	apicurio     = "value.converter=io.apicurio.registry.utils.converter.AvroConverter\nvalue.converter.apicurio.registry.url=https://r.invalid/apis/registry/v2\n" +
 		"value.converter.apicurio.registry.as-confluent=true\nvalue.converter.apicurio.registry.headers.enabled=false\n"
 	managed = "name=n\ntopics=t\nconnector.class=PostgresSink\ninput.key.format=STRING\n"
 	decoder = "pipeline.processors.0.schema_decode"
 )
 
 func TestConverterKeysThatChangeData(t *testing.T) {
-	options := func(lines string) string { return ably + confluent + prefixed("value.converter.", lines) }
+	options := func(lines string) string { return ably + registryKeys + prefixed("value.converter.", lines) }
 	only := Request{TransformsOnly: true}
 	checkAll(t, map[string]example{
 		"plain JSON": {config: ably, plainDecoders: true, want: map[string]string{decoder: "{format: json, compat: true}"}},
@@ -35,11 +35,7 @@ oauth: {token_url: 'https://i.invalid/token', client_id: me, client_secret: '${R
 			want: map[string]string{decoder + ".format": "registry", decoder + ".registry.url": "https://r.invalid/contexts/.eu"},
 		},
 		"managed JSON": {config: managed + "input.data.format=json", flags: only, plainDecoders: true, want: map[string]string{decoder + ".format": "json"}},
-		"no explosion beside metadata": {
-			config: ems + "connect.ems.explode.mode=LIST", report: []string{"No list is exploded"},
-			want: map[string]string{"pipeline.processors": "[flatten: {compat: true}]"},
-		},
-		"XML": {config: ems + "value.converter=XmlConverter", want: map[string]string{"pipeline.processors.1.flatten": "{compat: true, unnamed_xml_text: true}"}},
+		"XML":          {config: ems + "value.converter=XmlConverter", want: map[string]string{"pipeline.processors.1.flatten": "{compat: true, unnamed_xml_text: true}"}},
 	})
 
 	for key, config := range map[string]string{

@@ -19,9 +19,9 @@ func TestWhatTheOriginalDidIsKept(t *testing.T) {
 		"S":                        {config: ably + oneTransform("TimestampRouter", "timestamp.format=ss.S"), want: map[string]string{first + "connect_timestamp_router.count_milliseconds": "true"}},
 		"a quoted S":               {config: ably + oneTransform("TimestampRouter", "timestamp.format=yyyy'S'"), want: map[string]string{first + "connect_timestamp_router.count_milliseconds": "~"}},
 		"the wait between retries": {config: emsWith("error.policy=RETRY"), want: map[string]string{"output.ems.retry_interval": "60s"}},
-		"a list beside metadata":   {config: emsWith("explode.mode=LIST"), report: []string{"explode.mode did nothing"}, want: map[string]string{"pipeline.processors": "[flatten: {}]"}},
+		"a list beside metadata":   {config: emsWith("explode.mode=LIST"), report: []string{"explode.mode did nothing"}, want: map[string]string{"pipeline.processors": "[flatten: {compat: true}]"}},
 		"a list beside the order": {config: emsWith("explode.mode=LIST\nembed.kafka.metadata=false\ndata.primary.key=id"),
-			report: []string{"added __celonis_order"}, want: map[string]string{"pipeline.processors": "[flatten: {}]"}},
+			report: []string{"added __celonis_order"}, want: map[string]string{"pipeline.processors": "[flatten: {compat: true}]"}},
 		"rules on a server": {config: streams + "play.ws.cache.enabled=false", report: []string{"were not checked", "got the newest rules"}},
 	})
 }

@@ -56,7 +56,10 @@ func TestEachTransform(t *testing.T) {
 
 // A field that a processor gains must get a key too.
 func TestEveryFieldOfAProcessorHasItsKey(t *testing.T) {
-	derived := []string{"part", "read_as", "compat", "predicate", "negate", "count_milliseconds", "on_unavailable", "unavailable_value"}
+	derived := []string{
+		"part", "read_as", "compat", "predicate", "negate", "count_milliseconds",
+		"on_unavailable", "unavailable_value", "key_changes", "primary_keys", "uncaptured",
+	}
 	for _, class := range transformClasses {
 		var fields, keys []string
 		for _, name := range fieldNames(t, class.processor) {

@@ -18,7 +18,8 @@ func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
 	const lowercase = "\nconnect.ems.convert.lowercase.fields=true"
 	const withMap = `{"schema":{"type":"struct","fields":[{"field":"a","type":"map","keys":{"type":"string"},"values":{"type":"string"}}]},"payload":` + nested + `}`
 	inMap := []standin.Row{{"a": `{"b":"` + once + `"}`}}
-	column, emails := []standin.Row{{"a_b": once}}, []standin.Row{{"email": once}, {"email": once}}
+	// EMS keeps one of several equal rows, so a row that is masked differently shows as another.
+	column, emails := []standin.Row{{"a_b": once}}, []standin.Row{{"email": once}}
 
 	for name, c := range map[string]struct {
 		paths   string // and further lines
@@ -26,17 +27,17 @@ func TestEachPathIsMaskedExactlyOnce(t *testing.T) {
 		want    []standin.Row
 	}{
 		"a nested path":         {"a.b", []string{nested}, column},
-		"a column":              {"a_b", []string{nested, `{"a-b":"abc"}`}, append(column, column...)},
-		"both spellings":        {"a.b, a_b, a.b", []string{nested, `{"a_b":"abc"}`}, append(column, column...)},
+		"a column":              {"a_b", []string{nested, `{"a-b":"abc"}`}, column},
+		"both spellings":        {"a.b, a_b, a.b", []string{nested, `{"a_b":"abc"}`}, column},
 		"an array":              {"a.value,a_value", []string{`{"a":["abc"],"a_value":"abc"}`}, []standin.Row{{"a": `["` + once + `"]`, "a_value": once}}},
 		"chunks":                {"a.b\nconnect.ems.flattener.jsonblob.chunks=1\nconnect.ems.data.fallback.varchar.length=99", []string{nested}, []standin.Row{{"payload_chunk1": `{"a":{"b":"` + once + `"}}`}}},
 		"exploding":             {"messages.value.email" + explode + noFlattener, []string{wrapped}, emails},
 		"exploding, both ways":  {"messages.value.email,email" + explode, []string{wrapped}, emails},
 		"exploding a bare list": {"value.email" + explode, []string{`[{"email":"abc"},{"email":"abc"}]`}, emails},
 		"a list inside a row":   {"to.value.email" + explode, []string{`[{"to":[{"email":"abc"}]}]`}, []standin.Row{{"to": `[{"email":"` + once + `"}]`}}},
-		"lower case":            {"email" + lowercase, []string{`{"EMAIL":"abc"}`}, emails[:1]},
+		"lower case":            {"email" + lowercase, []string{`{"EMAIL":"abc"}`}, emails},
 		"lower case, with a schema": {"email,EMAIL" + lowercase + schemas,
-			[]string{`{"schema":{"type":"struct","fields":[{"field":"EMAIL","type":"string"}]},"payload":{"EMAIL":"abc"}}`}, emails[:1]},
+			[]string{`{"schema":{"type":"struct","fields":[{"field":"EMAIL","type":"string"}]},"payload":{"EMAIL":"abc"}}`}, emails},
 		"a map":                 {"a.b" + schemas, []string{withMap}, inMap},
 		"a map, both spellings": {"a.b,a_b" + schemas, []string{withMap}, inMap},
 		"XML with one and with two children": {"c_email\nvalue.converter=XmlConverter",
