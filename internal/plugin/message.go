@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -156,11 +155,7 @@ func metaBytes(msg *service.Message, key string, value any) []byte {
 	if data, ok := value.([]byte); ok || value == nil {
 		return data
 	}
-	if text := metaText(msg, key, value); text != "" {
-		// Every component reads every key and header, and none may change them.
-		return unsafe.Slice(unsafe.StringData(text), len(text))
-	}
-	return []byte{}
+	return []byte(metaText(msg, key, value))
 }
 
 func metaNumber(msg *service.Message, key string, value any) int64 {

@@ -33,7 +33,7 @@ import (
 // allowOnlyReads fails the test if, from now on, the broker is asked anything
 // that could change it.
 func allowOnlyReads(t *testing.T, k kafkatest.Fake) {
-	reads := []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.DescribeConfigs,
+	reads := []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.DescribeConfigs,
 		kmsg.OffsetFetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch, kmsg.Fetch,
 		kmsg.GetTelemetrySubscriptions, kmsg.PushTelemetry} // these two come from the test's own client
 	var mu sync.Mutex
