@@ -73,11 +73,11 @@ func carrierOf(batch service.MessageBatch) *carrier {
 	return c
 }
 
-// unpack appends a message for each record.
-func unpack(messages service.MessageBatch, records []record.Record) service.MessageBatch {
-	messages = slices.Grow(messages, len(records))
+// unpack returns a message for each record.
+func unpack(records []record.Record) service.MessageBatch {
+	messages := make(service.MessageBatch, len(records))
 	for i := range records {
-		messages = append(messages, NewMessage(&records[i]))
+		messages[i] = NewMessage(&records[i])
 	}
 	return messages
 }

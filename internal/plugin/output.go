@@ -124,7 +124,7 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	}
 	batch.failUnwritten(err)
 	if c != nil && batch.failures != nil {
-		messages = unpack(nil, c.records)
+		messages = unpack(c.records)
 	}
 	written, err := o.report(batch, messages)
 	if c != nil && err == nil {

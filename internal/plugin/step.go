@@ -91,8 +91,8 @@ func (s *step) processCarrier(c *carrier, msg *service.Message) service.MessageB
 		err := s.process()
 		if err != nil || slices.ContainsFunc(s.results, func(r *record.Record) bool { return r.Message != nil }) {
 			c.taken = true
-			rest := unpack(nil, in[i:])
-			return s.processMessages(s.appendOutcome(unpack(nil, out), rest, 0, err), rest[1:])
+			rest := unpack(in[i:])
+			return s.processMessages(s.appendOutcome(unpack(out), rest, 0, err), rest[1:])
 		}
 		if inPlace && len(out)+len(s.results) > i+1 { // or they would overwrite what is still to come
 			out, inPlace = append(make([]record.Record, 0, 2*len(in)), out...), false
@@ -103,7 +103,7 @@ func (s *step) processCarrier(c *carrier, msg *service.Message) service.MessageB
 	}
 	if c.steps--; c.steps == 0 || len(out) == 0 {
 		c.taken = true
-		return unpack(nil, out)
+		return unpack(out)
 	}
 	c.records = out
 	s.sent.add(len(out))

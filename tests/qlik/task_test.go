@@ -185,9 +185,9 @@ func TestATableThatWaitsHoldsUpNoOther(t *testing.T) {
 	}
 	w.intercept.Store(&refuse)
 	p := harness.Pipeline(t, w.pipeline("pipeline:\n", "pipeline:\n  threads: 1\n", "  ems:\n", "  ems:\n    max_in_flight: 1\n"), w.env()...)
-	w.changeEach(10)
+	w.kafka.Produce(early.topic(), w.change(early)) // alone, since the status gives one cause
 	waitForStatus(t, p, "waiting for the metadata of a table named like topic")
-	w.changeEach(10)
+	w.changeEach(20)
 	w.drain(sound)
 	assert.Zero(t, w.kafka.Committed(group, early.topic())+w.kafka.Committed(group, refused.topic()))
 

@@ -2,7 +2,6 @@ package template
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -52,17 +51,20 @@ func (d *Document) children() []Document {
 	}
 	d.opened = true
 	first := len(*d.all)
-	add := func(name []byte, raw jsontext.Value) error {
+	add := func(name []byte, raw jsontext.Value) {
 		*d.all = append(*d.all, Document{name: name, raw: raw, all: d.all, compacted: d.compacted})
-		return nil
 	}
 	_ = jsondoc.Read(d.raw, func(r *jsondoc.Reader) error { // cannot fail on valid JSON
 		if d.kind() == '{' {
-			return r.Values(add)
+			return r.Values(func(name []byte, raw jsontext.Value) error {
+				add(name, raw)
+				return nil
+			})
 		}
 		return r.Array(func() error {
 			raw, err := r.Raw()
-			return cmp.Or(err, add(nil, raw))
+			add(nil, raw)
+			return err
 		})
 	})
 	d.parts = slices.Clip((*d.all)[first:])
