@@ -167,17 +167,17 @@ func TestMixedNumbers(t *testing.T) {
 	r = start(t, bare)
 	failures := r.send(fault.DeadLetter, `{"n":2}`, `{"n":1.5}`, `{"n":3}`)
 	assert.Equal(t, fault.KindBad, fault.KindOf(failures[1]))
-	assert.ErrorContains(t, failures[1], `column "n" has a type conflict`)
+	assert.ErrorContains(t, failures[1], `column #1 has a type conflict`)
 	assert.Equal(t, [][]standin.Row{{{"n": "2"}, {"n": "3"}}}, r.files())
 }
 
 func TestInvalidRowsLeaveNoTrace(t *testing.T) {
 	for payload, cause := range map[string]string{
-		`{"id":1,"1x":1}`:              `column "1x" starts with a digit`,
+		`{"id":1,"1x":1}`:              `column #2 starts with a digit`,
 		`{"id":1,"kafkaOffset":1}`:     `column "kafkaOffset" is one that this output adds`,
 		`{"id":1,"__celonis_order":1}`: `column "__celonis_order" is one that this output adds`,
 		`{"id":1,"":1}`:                "empty name",
-		`{"ID":1,"name":"x"}`:          `primary key "id" is missing (columns: ID, name); names are case-sensitive`,
+		`{"ID":1,"name":"x"}`:          `primary key "id" is missing (columns: ID and 1 more); names are case-sensitive`,
 		`{"id":{"a":1}}`:               `primary key "id" is nested`,
 		`{"id":1,"l":[1,"x"]}`:         "within one record",
 		`"text"`:                       "expected an object",

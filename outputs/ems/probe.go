@@ -30,6 +30,7 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
+		built.(*sink).tables.showsNames = true
 		return probe{built.(*sink)}, nil
 	})
 }
@@ -51,7 +52,7 @@ func (p probe) Preview(rec *record.Record) (string, error) {
 	}
 	var needed parquet.Union
 	needed.Add(layout, 1)
-	return fmt.Sprintf("table %s, columns %s", to.table, listColumns(w.table.layoutFor(&needed))), nil
+	return fmt.Sprintf("table %s, columns %s", to.table, listColumns(w.table.layoutFor(&needed), "", w.row.Declares).Text), nil
 }
 
 func (p probe) Try(ctx context.Context, findings plugin.Findings) {

@@ -62,8 +62,9 @@ func isName(text string) bool {
 
 // tables keeps the state of the tables that were written last.
 type tables struct {
-	conf *config
-	log  *service.Logger
+	conf       *config
+	log        *service.Logger
+	showsNames bool // see table
 
 	mu       sync.Mutex
 	recent   *simplelru.LRU[destination, *table]
@@ -83,6 +84,7 @@ func (ts *tables) get(to destination) *table {
 		return t
 	}
 	t := newTable(ts.conf, to, ts.log)
+	t.showsNames = ts.showsNames
 	earlierKeys, seen := ts.labelled[to.table]
 	if seen && earlierKeys != to.keys {
 		t.log.Warnf("The primary key of table %q has changed from [%s] to [%s]. Rows in EMS keep the old one, so load the table again.", to.table, earlierKeys, to.keys)

@@ -13,7 +13,9 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/client/ems"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/format/parquet"
+	"github.com/nekton/nekton/internal/plugin"
 )
 
 // warningInterval keeps a type that changes with every record from flooding the log.
@@ -35,18 +37,20 @@ type table struct {
 	allowNullKeys bool
 	exactKeys     bool // refuse a key that a DOUBLE may have rounded
 	log           *service.Logger
+	showsNames    bool // in warnings too, for nekton check, which prints the records anyway
 
 	latest atomic.Pointer[parquet.Layout] // of the latest file, which usually suits the next batch
 
 	mu     sync.Mutex
 	known  parquet.Union
-	warned map[string]time.Time // by format
+	names  map[string]fault.Private // of the known top-level columns, as the rows that brought them had them
+	warned map[string]time.Time     // by format
 }
 
 func newTable(conf *config, to destination, log *service.Logger) *table {
 	t := &table{
 		target: ems.Target{Table: to.table}, added: addedColumns{metadata: conf.kafkaMetadata}, pins: conf.columnTypes.pinsFor(to.table, conf.types),
-		allowNullKeys: conf.allowNullKeys, exactKeys: conf.sourceKeys, log: log, warned: map[string]time.Time{},
+		allowNullKeys: conf.allowNullKeys, exactKeys: conf.sourceKeys, log: log, names: map[string]fault.Private{}, warned: map[string]time.Time{},
 	}
 	if conf.manyTables {
 		t.log = log.With("table", to.table)
@@ -85,7 +89,7 @@ func (t *table) learn(row *parquet.Row) (*parquet.Layout, error) {
 	defer t.mu.Unlock()
 	layout, err := t.narrowest(row, &t.known)
 	if err == nil {
-		_, err = t.known.Try(layout, 1)
+		err = t.known.Check(row, layout)
 	}
 	var typeChange error
 	if errors.Is(err, parquet.ErrTypeChange) {
@@ -95,20 +99,51 @@ func (t *table) learn(row *parquet.Row) (*parquet.Layout, error) {
 		}
 	}
 	if err == nil {
-		err = cmp.Or(t.checkColumns(layout), t.checkKeys(row, layout))
+		err = cmp.Or(t.checkColumns(row, layout), t.checkKeys(row, layout))
 	}
 	switch {
 	case err != nil:
 		return nil, err
 	case typeChange != nil:
-		t.warn("Type conflict: %v. Files now have the new record's columns, which EMS will not load into a table that has the old type.", typeChange)
-		t.known = parquet.Union{}
+		t.warn("Type conflict: %v. Files now have the new record's columns, which EMS will not load into a table that has the old type.", fault.Words(typeChange))
+		t.forget()
 	case t.known.Size() > maxKnownColumns:
 		t.warn("The table has more columns than the %d that are remembered, so their types are inferred anew. If names are data, keep them in a map or use json_chunks.", maxKnownColumns)
-		t.known = parquet.Union{}
+		t.forget()
 	}
-	t.known.Add(layout, 1)
+	t.remember(row, layout)
 	return layout, nil
+}
+
+func (t *table) forget() {
+	t.known = parquet.Union{}
+	clear(t.names)
+}
+
+func (t *table) remember(row *parquet.Row, layout *parquet.Layout) {
+	size := t.known.Size()
+	if t.known.Add(layout, 1); t.known.Size() == size {
+		return
+	}
+	for column, name := range row.Names() {
+		if _, known := t.names[column]; !known && layout.Has(column) {
+			t.names[column] = name
+		}
+	}
+}
+
+// name returns a column's name for a warning. It needs the lock.
+func (t *table) name(column string) fault.Private {
+	if t.isAdded(column) || slices.Contains(t.always, column) {
+		return fault.Name(column, 0, true)
+	}
+	return cmp.Or(t.names[column], fault.Name(column, 0, false))
+}
+
+// declares needs the lock.
+func (t *table) declares(column string) bool {
+	name := t.name(column)
+	return name.Instead == name.Text
 }
 
 // narrowest fits a row to just those of some columns that it needs.
@@ -140,14 +175,14 @@ func (t *table) layoutFor(needed *parquet.Union) *parquet.Layout {
 	return layout
 }
 
-func (t *table) checkColumns(layout *parquet.Layout) error {
+func (t *table) checkColumns(row *parquet.Row, layout *parquet.Layout) error {
 	if layout.Empty() && len(t.extras) == 0 {
 		return errors.New("the record has no field with a value or a declared type, so its file would have no columns")
 	}
 	for column := range layout.Columns() {
 		switch name := column.Name; {
 		case '0' <= name[0] && name[0] <= '9':
-			return fmt.Errorf("column %.200q starts with a digit; rename the field", name)
+			return fault.Errorf("column %v starts with a digit; rename the field", row.Name(name))
 		case t.isAdded(name):
 			return fmt.Errorf("column %q is one that this output adds; rename the field", name)
 		case column.Nested && slices.Contains(t.keys, name):
@@ -164,7 +199,7 @@ func (t *table) checkKeys(row *parquet.Row, layout *parquet.Layout) error {
 			return fmt.Errorf("primary key %q is too large for a DOUBLE to tell it from its neighbours; give it the type string or int64 in column_types", key)
 		case row.Has(key):
 		case !layout.Has(key):
-			return fmt.Errorf("primary key %q is missing (columns: %s); names are case-sensitive", key, listColumns(layout))
+			return fault.Errorf("primary key %q is missing (columns: %v); names are case-sensitive", key, listColumns(layout, key, row.Declares))
 		case !t.allowNullKeys:
 			return fmt.Errorf("primary key %q is null or missing; allow_null_primary_keys accepts that", key)
 		}
@@ -172,22 +207,19 @@ func (t *table) checkKeys(row *parquet.Row, layout *parquet.Layout) error {
 	return nil
 }
 
-func listColumns(layout *parquet.Layout) string {
-	const most = 30
-	var names []string
+// listColumns names the declared columns, and one that is the wanted one in another case.
+func listColumns(layout *parquet.Layout, wanted string, declared func(string) bool) fault.Private {
+	var names []fault.Private
 	for column := range layout.Columns() {
-		if len(names) == most {
-			return strings.Join(names, ", ") + " and more"
-		}
-		names = append(names, fmt.Sprintf("%.100s", column.Name))
+		names = append(names, fault.Name(column.Name, 0, declared(column.Name) || strings.EqualFold(column.Name, wanted)))
 	}
-	return strings.Join(names, ", ")
+	return fault.List(names)
 }
 
 // warnAbout reports what EMS accepts in an upload but may fail to load later.
 func (t *table) warnAbout(layout *parquet.Layout) {
 	if t.order != "" && !layout.Has(t.order) {
-		t.warn("The order_field %q is missing (columns: %s), so EMS cannot tell which row of a key is the latest.", t.order, listColumns(layout))
+		t.warn("The order_field %q is missing (columns: %v), so EMS cannot tell which row of a key is the latest.", t.order, listColumns(layout, t.order, t.declares))
 	}
 	folded := map[string]string{}
 	for _, extra := range t.extras {
@@ -195,14 +227,14 @@ func (t *table) warnAbout(layout *parquet.Layout) {
 	}
 	for column := range layout.Columns() {
 		if column.Nested {
-			t.warn("Column %.200q is nested, and EMS expects flat rows; use flatten.", column.Name)
+			t.warn("Column %v is nested, and EMS expects flat rows; use flatten.", t.name(column.Name))
 		}
 		if column.Decimal {
-			t.warn("Column %.200q is a DECIMAL, which EMS does not ingest; set decimals_to_double.", column.Name)
+			t.warn("Column %v is a DECIMAL, which EMS does not ingest; set decimals_to_double.", t.name(column.Name))
 		}
 		lower := strings.ToLower(column.Name)
 		if twin, taken := folded[lower]; taken {
-			t.warn("Columns %.200q and %.200q differ only in case, which EMS ignores.", twin, column.Name)
+			t.warn("Columns %v and %v differ only in case, which EMS ignores.", t.name(twin), t.name(column.Name))
 		}
 		folded[lower] = column.Name
 	}
@@ -212,7 +244,7 @@ func (t *table) warnAboutLength(row *parquet.Row) {
 	if name, found := row.StringLongerThan(maxVarcharLength); found {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.warn("Column %.200q has a string of more than %d bytes, which no VARCHAR in EMS can hold; shorten it, or use json_chunks.", name, maxVarcharLength)
+		t.warn("Column %v has a string of more than %d bytes, which no VARCHAR in EMS can hold; shorten it, or use json_chunks.", row.Name(string(name)), maxVarcharLength)
 	}
 }
 
@@ -220,6 +252,11 @@ func (t *table) warnAboutLength(row *parquet.Row) {
 func (t *table) warn(format string, args ...any) {
 	if time.Since(t.warned[format]) >= warningInterval {
 		t.warned[format] = time.Now()
-		t.log.Warnf(format, args...)
+		warning := fault.Errorf(format, args...)
+		if named, ok := fault.Hidden(warning); ok && t.showsNames {
+			warning = errors.New(named)
+		}
+		t.log.Warn(warning.Error())
+		plugin.LogHidden(t.log, warning)
 	}
 }

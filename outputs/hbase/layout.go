@@ -13,6 +13,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/nekton/nekton/internal/client/hbase"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 )
 
@@ -140,13 +141,14 @@ func (l *layout) readKeys(keys jsontext.Value) error {
 	if keys != nil && json.Unmarshal(keys, &names) != nil {
 		return errors.New(`expected a list of column names in "primary_keys"`)
 	}
+	listed := slices.Clone(names)
 	slices.SortFunc(names, func(a, b string) int { // as Java orders strings
 		return slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b)))
 	})
 	for _, name := range names {
 		i, ok := l.byName[name]
 		if !ok {
-			return fmt.Errorf("primary key %.100q is not in the schema (columns: %.300s); names are case-sensitive", name, l.names())
+			return fault.Errorf("primary key %v is not in the schema (columns: %.300s); names are case-sensitive", fault.Name(name, slices.Index(listed, name)+1, false), l.names())
 		}
 		l.keys = append(l.keys, i)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nekton/nekton/internal/client/hbase"
 	"github.com/nekton/nekton/internal/client/hbase/wire"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
 )
@@ -157,7 +158,7 @@ func (m *rowMerger) addDML() error {
 		m.changesTo(m.layout.table).wipe(key)
 		return nil
 	case stray != nil:
-		return column{name: stray}.failed(errors.New("it is not in the schema; names are case-sensitive"))
+		return fault.Errorf("column %v: it is not in the schema; names are case-sensitive", *stray)
 	}
 	cells, err := m.cells(key)
 	if err == nil {
@@ -167,14 +168,14 @@ func (m *rowMerger) addDML() error {
 }
 
 // arrangeValues fills m.values, and returns a name that the schema lacks, if any.
-func (m *rowMerger) arrangeValues() (stray []byte) {
+func (m *rowMerger) arrangeValues() (stray *fault.Private) {
 	m.values = slices.Grow(m.values[:0], len(m.layout.columns))[:len(m.layout.columns)]
 	clear(m.values)
 	i := -1
-	for _, member := range m.statement.values {
+	for place, member := range m.statement.values {
 		name := jsondoc.Text(member.Name)
 		if i = m.layout.find(name, i+1); i < 0 {
-			stray = name
+			stray = new(fault.Name(name, place+1, false))
 		} else {
 			m.values[i] = member.Value
 		}

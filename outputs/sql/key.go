@@ -83,7 +83,7 @@ func (t *target) primaryKey() []int {
 // keyColumns returns none for a row that is to be appended.
 func (rd *reader) keyColumns(t *target, r *record.Record, names []string) ([]int, error) {
 	if len(names) > 0 {
-		return t.keyNamed(names)
+		return rd.keyNamed(t, names)
 	}
 	key := t.primaryKey()
 	_, sourceHasNoKey := r.PrimaryKeys()
@@ -106,14 +106,14 @@ func (rd *reader) sets(t *target, column int) bool {
 	return false
 }
 
-func (t *target) keyNamed(names []string) ([]int, error) {
+func (rd *reader) keyNamed(t *target, names []string) ([]int, error) {
 	if slices.Equal(names, t.keyNames) {
 		return t.key, nil
 	}
 	key := make([]int, len(names))
 	for i, name := range names {
 		if key[i] = t.table.Find(name); key[i] < 0 {
-			return nil, fault.Fatal(fmt.Errorf("key column %.100q does not exist", name))
+			return nil, fault.Fatal(fault.Errorf("key column %v does not exist", rd.name(name)))
 		}
 	}
 	if !t.table.IsUnique(key) {

@@ -112,7 +112,7 @@ func (p *probe) useWithoutRecords(ctx context.Context, text string) error {
 	}
 	c := change{table: t.table, key: t.primaryKey(), row: make(database.Row, len(t.table.Columns))}
 	if len(p.primaryKeys) > 0 {
-		if c.key, err = t.keyNamed(p.primaryKeys); err != nil {
+		if c.key, err = p.keyNamed(t, p.primaryKeys); err != nil {
 			return fmt.Errorf("table %s: %w", t.name, err)
 		}
 	}

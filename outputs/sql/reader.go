@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/nekton/nekton/internal/client/database"
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
@@ -99,6 +100,20 @@ func (rd *reader) addFields(object []byte, s *schema.Schema, ofKey bool) error {
 	})
 }
 
+// nameAt returns a field's name for a message. The key's fields count on from the value's.
+func (rd *reader) nameAt(place int) fault.Private {
+	f := rd.fields[place]
+	return fault.Name(f.name, place+1, f.schema != nil || indexOf(rd.primaryKeys, string(f.name)) >= 0)
+}
+
+// name is nameAt for a column that the record may lack. Then the name is not the payload's.
+func (rd *reader) name(column string) fault.Private {
+	if place := slices.IndexFunc(rd.fields, func(f field) bool { return string(f.name) == column }); place >= 0 {
+		return rd.nameAt(place)
+	}
+	return fault.Name(column, 0, true)
+}
+
 func (rd *reader) newRow(columns int) (row database.Row) {
 	const valuesAtOnce = 512
 	if len(rd.values) < columns {
@@ -114,7 +129,7 @@ func (rd *reader) row(t *target, c change) (database.Row, error) {
 		i := t.column(place, f.name)
 		switch {
 		case i < 0 && !f.ofKey && f.value.Kind() != 'n' && rd.planned == nil:
-			return nil, fmt.Errorf("column %.100q does not exist", f.name)
+			return nil, fault.Errorf("column %v does not exist", rd.nameAt(place))
 		case i < 0, c.table.Columns[i].Generated, f.ofKey && !slices.Contains(c.key, i), rd.unavailable != nil && rd.unavailable.Is(f.value):
 			continue
 		}

@@ -91,7 +91,7 @@ func (rd *reader) evolve(ctx context.Context, t *target, r *record.Record, key [
 		return fmt.Errorf("table %s: the record has more than %d fields", t.name, maxColumns)
 	}
 	columns, err := rd.missingColumns(t, key)
-	var what string
+	var what fault.Private
 	var alter func() error
 	switch {
 	case err != nil:
@@ -100,26 +100,26 @@ func (rd *reader) evolve(ctx context.Context, t *target, r *record.Record, key [
 		if columns, key, err = rd.newTable(columns, r, key); err != nil {
 			return fmt.Errorf("table %s: %w", t.name, err)
 		}
-		what, alter = fmt.Sprintf("table %s", t.name), func() error { return rd.client.CreateTable(ctx, t.name, columns, key) }
+		text := "table " + t.name.String()
+		what, alter = fault.Private{Text: text, Instead: text}, func() error { return rd.client.CreateTable(ctx, t.name, columns, key) }
 	case len(columns) == 0:
 		return nil
 	case rd.usedCache: // someone may have added them already
 		return errDoubt
 	default:
-		names := make([]string, len(columns))
-		for i, c := range columns {
-			names[i] = c.Name
-		}
-		what, alter = fmt.Sprintf("columns %q in table %s", names, t.name), func() error { return rd.client.AddColumns(ctx, t.table.Name, columns) }
+		what, alter = rd.describeColumns(t, columns), func() error { return rd.client.AddColumns(ctx, t.table.Name, columns) }
 	}
 	if rd.planned != nil {
-		rd.planned(what)
+		rd.planned(what.Text)
 		return nil
 	}
 	if err := plugin.Await(ctx, func(func()) error { return alter() }); err != nil {
 		return err
 	}
-	rd.log.Infof("Created %s", what)
+	rd.log.Infof("Created %s", what.Instead)
+	if what.Text != what.Instead {
+		rd.log.Debugf("Created %s", what.Text)
+	}
 	if err := rd.describe(ctx, t); err != nil {
 		return err
 	}
@@ -127,6 +127,16 @@ func (rd *reader) evolve(ctx context.Context, t *target, r *record.Record, key [
 		return fault.Transient(fmt.Errorf("table %s: %w", t.name, database.ErrChanged))
 	}
 	return rd.evolve(ctx, t, r, key) // another process may have created it, with fewer columns
+}
+
+func (rd *reader) describeColumns(t *target, columns []database.NewColumn) fault.Private {
+	texts, insteads := make([]string, len(columns)), make([]string, len(columns))
+	for i, c := range columns {
+		name := rd.name(c.Name)
+		texts[i], insteads[i] = name.Text, name.Instead
+	}
+	const format = "columns %v in table %s"
+	return fault.Private{Text: fmt.Sprintf(format, texts, t.name), Instead: fmt.Sprintf(format, insteads, t.name)}
 }
 
 // missingColumns passes over a null of no known type, whose column can wait for a value.
@@ -140,16 +150,16 @@ func (rd *reader) missingColumns(t *target, key []string) (columns []database.Ne
 			continue
 		}
 		if t.table != nil && !rd.addColumns {
-			return nil, fmt.Errorf("column %.100q does not exist; add it, set add_columns, or remove the field", c.Name)
+			return nil, fault.Errorf("column %v does not exist; add it, set add_columns, or remove the field", rd.nameAt(place))
 		}
 		if err := rd.driver.CheckName(c.Name); err != nil {
-			return nil, fmt.Errorf("column %.100q: %w", c.Name, err)
+			return nil, fault.Errorf("column %v: %w", rd.nameAt(place), err)
 		}
 		switch i := columnNamed(columns, c.Name); {
 		case i < 0:
 			columns = append(columns, c)
 		case columns[i].Name != c.Name && !f.ofKey:
-			return nil, fmt.Errorf("column %q: two fields differ only in letter case", c.Name)
+			return nil, fault.Errorf("column %v: two fields differ only in letter case", rd.nameAt(place))
 		}
 	}
 	return columns, nil
@@ -160,7 +170,7 @@ func (rd *reader) newTable(columns []database.NewColumn, r *record.Record, names
 	for _, name := range names {
 		i := columnNamed(columns, name)
 		if i < 0 || columns[i].Sample.Kind() == 'n' {
-			return nil, nil, fmt.Errorf("key column %.100q is missing or null", name)
+			return nil, nil, fault.Errorf("key column %v is missing or null", rd.name(name))
 		}
 		key = append(key, columns[i].Name)
 	}

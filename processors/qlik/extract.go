@@ -138,7 +138,7 @@ func (x *extractor) upsert(rec *record.Record, e *qlik.Event, types layout, out 
 		}
 	}
 	if len(uncaptured) > 0 {
-		if err := x.applyUncaptured(rec, e, uncaptured, change != nil && x.split); err != nil {
+		if err := x.applyUncaptured(rec, e, types, uncaptured, change != nil && x.split); err != nil {
 			return nil, err
 		}
 	}
@@ -146,7 +146,7 @@ func (x *extractor) upsert(rec *record.Record, e *qlik.Event, types layout, out 
 		if x.keyChanges.Incr(1); x.split {
 			return x.splitUpdate(rec, *e, types, change, out)
 		}
-		x.keptOldRow.warn(rec, "An update changed key column %.100q, so a sink now holds the row under both keys. Set key_changes: split.", change.columns[0])
+		x.keptOldRow.warn(rec, "An update changed key column %v, so a sink now holds the row under both keys. Set key_changes: split.", x.column(rec, e.Data, types, change.columns[0]))
 	}
 	return x.emit(rec, e, types, false, out)
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/nekton/nekton/internal/record"
 )
 
+const nameHeldBack = " (log level debug shows the error, which may quote the record)"
+
 func masked(operation, data, before, masks string) string {
 	return fmt.Sprintf(`{"data":%s,"beforeData":%s,"headers":{"operation":%q,%s}}`, data, before, operation, masks)
 }
@@ -61,8 +63,8 @@ func TestChangesThatAreNotPlainUpserts(t *testing.T) {
 		{"uncaptured: omit", masked("UPDATE", `{"a":"x,y,z","b":null}`, "null", `"columnMask":"03"`), `{"a":"x,y,z","b":null}`},
 		{"uncaptured: omit, delete_mode: soft", masked("DELETE", `{"a":1,"v":null}`, "null", `"columnMask":"01"`), `{"a":1,"__deleted":"true"}`},
 		{"uncaptured: fail, delete_mode: soft", masked("DELETE", `{"a":1,"v":null}`, "null", `"columnMask":"01"`), `{"a":1,"v":null,"__deleted":"true"}`},
-		{"uncaptured: fail", partial, refused + `column "v" was not captured, so its null is not a value; have the source log whole rows`},
-		{"uncaptured: omit, " + split, partial, refused + `the key changed, and column "v" was not captured, so it would be lost with the old row; have the source log whole rows`},
+		{"uncaptured: fail", partial, refused + `column #3 was not captured, so its null is not a value; have the source log whole rows` + nameHeldBack},
+		{"uncaptured: omit, " + split, partial, refused + `the key changed, and column #3 was not captured, so it would be lost with the old row; have the source log whole rows` + nameHeldBack},
 	} {
 		assert.Equal(t, c.want, outcome(newExtract(t, c.fields).Process(plugintest.Message(c.event))), "%s: %s", c.fields, c.event)
 	}

@@ -3,11 +3,11 @@ package qlik
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/format/qlik"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
@@ -80,7 +80,7 @@ func (x *extractor) findKeyChange(rec *record.Record, e *qlik.Event, types layou
 	}
 	if e.Before.Kind() != '{' {
 		if x.split {
-			x.noBefore.warn(rec, "An update has no beforeData, so a change of key column %.100q cannot be seen. Have Replicate include the before-image.", names[0])
+			x.noBefore.warn(rec, "An update has no beforeData, so a change of key column %v cannot be seen. Have Replicate include the before-image.", x.column(rec, e.Data, types, names[0]))
 		}
 		return nil, nil
 	}
@@ -91,7 +91,7 @@ func (x *extractor) findKeyChange(rec *record.Record, e *qlik.Event, types layou
 		switch old, current := jsondoc.Find(was, name), jsondoc.Find(now, name); {
 		case slices.Contains(uncaptured, name):
 		case current == nil && x.split:
-			return nil, fmt.Errorf("primary key %.100q is not a column of the row; names are case-sensitive", name)
+			return nil, fault.Errorf("primary key %v is not a column of the row; names are case-sensitive", x.column(rec, record.Key.JSON(rec), types, name).name())
 		case current == nil:
 		case isNull(old) && !isNull(current):
 			unknown = append(unknown, name)
@@ -156,7 +156,7 @@ func (x *extractor) splitUpdate(rec *record.Record, e qlik.Event, types layout, 
 		if was := change.kafkaKey(rec, change.was); was != nil {
 			old.Key, rec.Key = was, change.kafkaKey(rec, change.now)
 		} else {
-			x.keptKey.warn(rec, "Key column %.100q changed, and the Kafka key is not a JSON object that holds it, so the delete and the insert both keep that key. That matters only to a sink that goes by the Kafka key.", change.columns[0])
+			x.keptKey.warn(rec, "Key column %v changed, and the Kafka key is not a JSON object that holds it, so the delete and the insert both keep that key. That matters only to a sink that goes by the Kafka key.", x.column(rec, e.Data, types, change.columns[0]))
 		}
 	}
 	deletion.Headers[qlik.Operation], deletion.Data, deletion.Before = jsontext.Value(`"DELETE"`), nil, jsondoc.AppendObject(nil, change.was)

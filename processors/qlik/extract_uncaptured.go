@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/format/qlik"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
@@ -55,15 +56,16 @@ func without(row []byte, omit func(name string, m jsondoc.Member) bool) []byte {
 }
 
 // applyUncaptured deals with the uncaptured columns of an upsert.
-func (x *extractor) applyUncaptured(rec *record.Record, e *qlik.Event, names []string, moves bool) error {
+func (x *extractor) applyUncaptured(rec *record.Record, e *qlik.Event, types layout, names []string, moves bool) error {
 	x.uncapturedRows.Incr(1)
+	first := x.column(rec, e.Data, types, names[0])
 	switch {
 	case x.uncaptured == uncapturedKeep:
-		x.keptNull.warn(rec, "Column %.100q was not captured, and its null would erase the value in a sink. Have the source log whole rows, or set uncaptured to omit or fail.", names[0])
+		x.keptNull.warn(rec, "Column %v was not captured, and its null would erase the value in a sink. Have the source log whole rows, or set uncaptured to omit or fail.", first)
 	case x.uncaptured == uncapturedFail:
-		return fmt.Errorf("column %.100q was not captured, so its null is not a value; have the source log whole rows", names[0])
+		return fault.Errorf("column %v was not captured, so its null is not a value; have the source log whole rows", first.name())
 	case moves:
-		return fmt.Errorf("the key changed, and column %.100q was not captured, so it would be lost with the old row; have the source log whole rows", names[0])
+		return fault.Errorf("the key changed, and column %v was not captured, so it would be lost with the old row; have the source log whole rows", first.name())
 	default:
 		omitted := make(map[string]bool, len(names))
 		for _, name := range names {

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -26,12 +27,18 @@ func init() {
 
 func startEMS(t *testing.T) server {
 	standIn := standin.New("AppKey key")
-	var down atomic.Bool
+	var down, lenient atomic.Bool
 	var refused atomic.Int64
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if down.Load() {
 			refused.Add(1)
 			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		if lenient.Load() {
+			_, _ = io.Copy(io.Discard, r.Body)
+			w.WriteHeader(http.StatusCreated)
+			_, _ = io.WriteString(w, `{"id":"1"}`)
 			return
 		}
 		standIn.ServeHTTP(w, r)
@@ -49,7 +56,8 @@ func startEMS(t *testing.T) server {
 			}
 			return written
 		},
-		setDown: down.Store,
-		refused: func() int { return int(refused.Load()) },
+		acceptAll: func() { lenient.Store(true) },
+		setDown:   down.Store,
+		refused:   func() int { return int(refused.Load()) },
 	}
 }

@@ -47,6 +47,8 @@ type server struct {
 	setDown func(bool)
 	// refused counts the writes that were so answered.
 	refused func() int
+	// acceptAll, if set, stops a stand-in from refusing what the real server would accept and later fail to load.
+	acceptAll func()
 }
 
 var outputCases []outputCase
@@ -68,6 +70,7 @@ func checkOutputs(t *testing.T, cases ...outputCase) {
 		"tombstones":                     running.handlesTombstones,
 		"failed messages":                running.refusesFailed,
 		"malformed payloads":             running.refusesMalformed,
+		"names that are data":            running.keepsNamesPrivate,
 		"only the prefix under stop":     running.writesPrefixUnderStop,
 		"every good record otherwise":    running.writesAroundBadRecords,
 		"order under concurrent calls":   running.keepsOrderConcurrently,

@@ -46,6 +46,7 @@ func TestProcessors(t *testing.T) {
 		"tombstones":                 processorCase.handlesTombstones,
 		"failed messages":            processorCase.passesOverFailed,
 		"malformed payloads":         processorCase.refusesMalformed,
+		"names that are data":        processorCase.keepsNamesPrivate,
 		"a byte order mark":          processorCase.ignoresByteOrderMark,
 		"order and origin":           processorCase.keepsOrderAndOrigin,
 		"concurrent calls":           processorCase.isSafeConcurrently,

@@ -95,11 +95,11 @@ func evolution(w world) {
 	w.Run(`CREATE TABLE t (id int PRIMARY KEY, s varchar(2))`)
 	fixed := w.output("table: t")
 	fixed.must(row(`{"id":1}`))
-	fixed.refuses(fault.KindBad, row(`{"id":1,"extra":"x"}`), `column "extra" does not exist`)
+	fixed.refuses(fault.KindBad, row(`{"id":1,"extra":"x"}`), `column #2 does not exist`)
 	w.Run(`ALTER TABLE t ADD COLUMN extra text; ` + w.either(`ALTER TABLE t ALTER s TYPE varchar(9)`, `ALTER TABLE t MODIFY s varchar(9)`))
 	fixed.must(row(`{"id":1,"extra":"x","s":"longer"}`))
 	w.Run(`ALTER TABLE t DROP COLUMN extra`)
-	fixed.refuses(fault.KindBad, row(`{"id":1,"extra":"x"}`), `column "extra" does not exist`)
+	fixed.refuses(fault.KindBad, row(`{"id":1,"extra":"x"}`), `column #2 does not exist`)
 
 	growing := w.output("table: t, primary_keys: [id], add_columns: true, create_tables: true")
 	growing.must(row(`{"id":2,"s":"a","later":null}`), row(`{"id":2,"later":true}`), row(`{"id":2,"s":"b"}`))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/nekton/nekton/internal/fault"
 )
 
 // ErrTypeChange is the cause of a Fit that failed only because a column has
@@ -90,7 +92,7 @@ func (m *merger) record(l *Layout, at, depth int) (_ *Layout, err error) {
 		v := &m.tape[i]
 		v.slot = l.slot(v.name, guess)
 		if l, err = m.member(l, kindRecord, i, depth); err != nil {
-			return nil, within(v.name, err)
+			return nil, within(m.nameIn(at, v.name), err)
 		}
 		guess = v.slot + 1
 	}
@@ -100,7 +102,7 @@ func (m *merger) record(l *Layout, at, depth int) (_ *Layout, err error) {
 
 	base, twice := m.place(l, at)
 	if twice != nil {
-		return nil, within(twice, errors.New("occurs twice in the record"))
+		return nil, within(m.nameIn(at, twice), errors.New("occurs twice in the record"))
 	}
 	for slot, i := range m.places[base:] {
 		if i == absent && !l.fields[slot].optional {
@@ -119,7 +121,7 @@ func (m *merger) collection(l *Layout, at, depth int) (_ *Layout, err error) {
 			m.tape[i].slot = -1
 		}
 		if l, err = m.member(l, m.tape[at].kind, i, depth); err != nil {
-			return nil, within([]byte(itemName), err)
+			return nil, within(itemName, err)
 		}
 	}
 	return l, nil
@@ -224,20 +226,22 @@ func (m *merger) count(l *Layout) int {
 }
 
 // itemName stands in a column's path for an item of a list, or of a map, whose keys are data.
-const itemName = "value"
+var itemName = fault.Name("value", 0, true)
 
 // columnError is a fault in a column. Its cause reads on from the column's name.
 type columnError struct {
-	path  []byte
+	path  []fault.Private
 	cause error
 }
 
-func (e *columnError) Error() string { return fmt.Sprintf("column %.200q %v", e.path, e.cause) }
-func (e *columnError) Unwrap() error { return e.cause }
+func (e *columnError) Error() string { return e.Unwrap().Error() }
+func (e *columnError) Unwrap() error {
+	return fault.Errorf("column %v %w", fault.Path(e.path...), e.cause)
+}
 
-func within(name []byte, err error) error {
+func within(name fault.Private, err error) error {
 	if inner, ok := errors.AsType[*columnError](err); ok {
-		return &columnError{slices.Concat(name, []byte("."), inner.path), inner.cause}
+		return &columnError{slices.Concat([]fault.Private{name}, inner.path), inner.cause}
 	}
-	return &columnError{name, err}
+	return &columnError{[]fault.Private{name}, err}
 }

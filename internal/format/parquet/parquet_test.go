@@ -121,19 +121,19 @@ func members(n int) string {
 
 func TestRefusals(t *testing.T) {
 	for want, docs := range map[string]string{
-		`column "r.n" changes type from INT64 to STRING`:     `{"r":{"n":1}} {"r":{"n":"x"}}`,
-		`column "l.value" changes type from INT64 to a list`: `{"l":[[],1]}`,
-		`column "n" has a type conflict`:                     `{"n":2} {"n":1.5}`,
-		`column "id" has an integer beyond 64 bits`:          `{"id":9223372036854775808}`,
-		`column "a" occurs twice`:                            `{"a":1,"\u0061":2}`,
-		"too large for a DOUBLE":                             `{"n":1e999}`,
-		"empty name":                                         `{"a":[{"":1}]}`,
-		"outside one day":                                    `{"time":-1000}`,
-		"a timestamp is infinite":                            `{"at":"-infinity"}`,
-		"expected an object, found an array":                 `[{"a":1}]`,
-		"limit of 100 levels":                                `{"a":` + strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth) + `}`,
-		"limit of 10000 columns":                             members(MaxColumns + 1),
-		fmt.Sprintf("limit of %d values", maxCells):          `{"l":[` + members(5000) + strings.Repeat(",{}", 1000) + `]}`,
+		`column #1.#1 changes type from INT64 to STRING`:      `{"r":{"n":1}} {"r":{"n":"x"}}`,
+		`column #1."value" changes type from INT64 to a list`: `{"l":[[],1]}`,
+		`column #1 has a type conflict`:                       `{"n":2} {"n":1.5}`,
+		`column #1 has an integer beyond 64 bits`:             `{"id":9223372036854775808}`,
+		`column #1 occurs twice`:                              `{"a":1,"\u0061":2}`,
+		"too large for a DOUBLE":                              `{"n":1e999}`,
+		"empty name":                                          `{"a":[{"":1}]}`,
+		"outside one day":                                     `{"time":-1000}`,
+		"a timestamp is infinite":                             `{"at":"-infinity"}`,
+		"expected an object, found an array":                  `[{"a":1}]`,
+		"limit of 100 levels":                                 `{"a":` + strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth) + `}`,
+		"limit of 10000 columns":                              members(MaxColumns + 1),
+		fmt.Sprintf("limit of %d values", maxCells):           `{"l":[` + members(5000) + strings.Repeat(",{}", 1000) + `]}`,
 	} {
 		_, err := fitAll(NewTypes(Options{}).NewRow(), recordOf(t, `{"field":"time","type":"time_millis"},{"field":"at","type":"timestamp_micros"}`), strings.Fields(docs)...)
 		assert.ErrorContains(t, err, want)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/schema"
 )
@@ -46,5 +47,5 @@ func (v *token) setPinned(text jsontext.Value) error {
 }
 
 func (v *token) errPinned(found jsontext.Kind) error {
-	return within(v.name, fmt.Errorf("is %s by column_types, which cannot hold this value (%s)", v.declared.dataType, jsondoc.Describe(found)))
+	return within(fault.Name(v.name, 0, true), fmt.Errorf("is %s by column_types, which cannot hold this value (%s)", v.declared.dataType, jsondoc.Describe(found)))
 }

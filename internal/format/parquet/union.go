@@ -87,13 +87,22 @@ type Outcome struct {
 func (u *Union) Try(l *Layout, records int) (Outcome, error) {
 	o := Outcome{Columns: u.columns, Records: u.records + records}
 	o.Idle = u.columns*o.Records - u.lastSum
-	err := u.try(&o, &u.root, l)
+	_, err := u.try(&o, &u.root, l)
 	return o, err
 }
 
-func (u *Union) try(o *Outcome, m *node, l *Layout) error {
+// Check is Try for the layout of one row. Its error says which column changes type.
+func (u *Union) Check(r *Row, l *Layout) error {
+	path, err := u.try(new(Outcome), &u.root, l)
+	if err != nil {
+		return &columnError{r.namesAlong(path), err}
+	}
+	return nil
+}
+
+// try returns, with an error, the names of the nodes that lead to it.
+func (u *Union) try(o *Outcome, m *node, l *Layout) (path []string, err error) {
 	for _, f := range l.fields {
-		var err error
 		switch inner := m.byName[l.memberName(f.name)]; {
 		case inner == nil:
 			o.Columns, o.Idle = o.Columns+f.columns, o.Idle+f.columns*u.records
@@ -101,15 +110,13 @@ func (u *Union) try(o *Outcome, m *node, l *Layout) error {
 			err = typeChange(inner.dataType, f.dataType)
 		default:
 			o.Idle -= inner.ownColumns() * (o.Records - inner.last)
-			err = u.try(o, inner, f.Layout)
+			path, err = u.try(o, inner, f.Layout)
 		}
-		if err != nil && l.kind == kindRecord {
-			return within([]byte(f.name), err)
-		} else if err != nil {
-			return within([]byte(itemName), err)
+		if err != nil {
+			return append([]string{l.memberName(f.name)}, path...), err
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func typeChange(from, to dataType) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/schema"
 )
@@ -197,7 +198,7 @@ func (t *Table) appendRow(dst []byte, m *Message, in section, row []Cell, zeroDa
 	for i, cell := range row {
 		at := t.place(cell.Name, i)
 		if at < 0 {
-			return nil, fmt.Errorf("column %.200q is not in the table's schema", cell.Name)
+			return nil, fault.Errorf("column %v is not in the table's schema", fault.Name(cell.Name, i+1, false))
 		}
 		declared := t.Row.Fields[at].Schema.OrUnknown()
 		dst, separator = append(jsondoc.AppendString(append(dst, separator), cell.Name), ':'), ','
