@@ -2,12 +2,21 @@ package template
 
 import (
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/nekton/nekton/internal/jsondoc"
 )
 
 // maxSteps bounds nested maps, whose work multiplies even where they write nothing.
 const maxSteps = 20_000_000
+
+// A result that passes largeResult gets all the room it may need, since growing step by
+// step leaves four times its size as garbage. Only one is rendered at a time, so that
+// memory does not multiply with the number of threads.
+const largeResult = 8 << 20
+
+var largeRender sync.Mutex
 
 var (
 	errTooLarge     = fmt.Errorf("the result is larger than the limit of %d MiB", jsondoc.MaxBytes>>20)
@@ -27,7 +36,14 @@ func (t *Template) Render(doc *Document) ([]byte, error) {
 		return result[:len(result):len(result)], nil
 	}
 	r.out = make([]byte, 0, 128)
-	if err := r.render(t.root, &scope{this: doc}); err != nil {
+	err := r.render(t.root, &scope{this: doc})
+	if r.large {
+		defer largeRender.Unlock()
+		if err == nil && len(r.out) < cap(r.out)/2 {
+			r.out = slices.Clone(r.out) // or it would hold on to all the room
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	return r.out, nil
@@ -37,6 +53,7 @@ type renderer struct {
 	out, scratch    []byte
 	steps           int
 	searchEnclosing bool
+	large           bool // it holds largeRender
 }
 
 // A part is a compiled piece of a template. It appends one JSON value.
@@ -47,6 +64,10 @@ type part interface {
 func (r *renderer) render(p part, s *scope) error {
 	if r.steps++; r.steps > maxSteps {
 		return errTooManySteps
+	}
+	if !r.large && len(r.out) > largeResult {
+		largeRender.Lock()
+		r.large, r.out = true, append(make([]byte, 0, jsondoc.MaxBytes), r.out...)
 	}
 	if err := p.render(r, s); err != nil {
 		return err
