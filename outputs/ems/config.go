@@ -75,7 +75,7 @@ func readConfig(c plugin.Config) config {
 	interval := c.Duration("retry_interval", time.Millisecond)
 	conf := config{
 		api:     readAPI(c),
-		types:   parquet.Options{DecimalsToDouble: c.Bool("decimals_to_double"), DefaultForNull: c.Bool("compat")},
+		types:   parquet.Options{DecimalsToDouble: c.Bool("decimals_to_double"), DefaultForNull: c.Bool("compat"), FractionChangesType: c.Bool("compat")},
 		file:    parquet.FileOptions{MaxBytes: c.Int("max_file_bytes", minFileBytes), RowGroupBytes: c.Int("row_group_bytes", 1)},
 		storage: storage{inMemory: c.Bool("in_memory"), dir: strings.TrimSpace(c.String("tmp_dir")), keep: c.Bool("keep_files")},
 

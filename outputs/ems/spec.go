@@ -94,7 +94,7 @@ func columnFields() []*service.ConfigField {
 			string(micros): "Keep microseconds, even under `compat`.",
 		}).Description("How to write times and timestamps that are finer than a millisecond.").Default(string(millis)).Advanced(),
 		service.NewBoolField("compat").
-			Description("Match tables that the Celonis connector has filled: microsecond times and all of Debezium's dates and times are plain integers or strings, and a null becomes its field's declared default.").Default(false).Advanced(),
+			Description("Match tables that the Celonis connector has filled: microsecond times and all of Debezium's dates and times are plain integers or strings, a null becomes its field's declared default, and a fraction after plain JSON integers starts a DOUBLE file.").Default(false).Advanced(),
 	}
 }
 

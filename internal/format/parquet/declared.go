@@ -14,6 +14,8 @@ type Options struct {
 	Fine FineTimes
 	// DefaultForNull writes a field's declared default in place of null.
 	DefaultForNull bool
+	// FractionChangesType makes a plain JSON fraction in an INT64 column an ErrTypeChange.
+	FractionChangesType bool
 }
 
 // FineTimes is a way to write microseconds and nanoseconds.
@@ -33,11 +35,14 @@ const (
 )
 
 // Types knows the Parquet types of schemas. It is safe for concurrent use.
-type Types struct{ roots *schema.Cache[*declared] }
+type Types struct {
+	options Options
+	roots   *schema.Cache[*declared]
+}
 
 // NewTypes returns the types that options give.
 func NewTypes(options Options) *Types {
-	return &Types{schema.NewCache(func(s *schema.Schema) *declared {
+	return &Types{options, schema.NewCache(func(s *schema.Schema) *declared {
 		if !s.Is(schema.Record) {
 			return nil
 		}

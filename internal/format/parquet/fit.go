@@ -81,6 +81,8 @@ func (m *merger) reconcile(l *Layout, v *token) error {
 	case m.drafts[l]:
 		l.kind = kindDouble
 		return nil
+	case m.types.options.FractionChangesType:
+		return typeChange(l.dataType, v.dataType)
 	default:
 		return errors.New("has a type conflict: earlier integers made it INT64, and this number needs DOUBLE; declare its type, or cast it to float64")
 	}
