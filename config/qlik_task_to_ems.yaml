@@ -8,7 +8,6 @@ input:
     consumer_group: "${CONSUMER_GROUP:sap-to-ems}"
     batching: # one file for each partition, at the first of these
       count: ${COMMIT_RECORDS:50000}
-      byte_size: ${COMMIT_BYTES:4000000} # so that a table that waits cannot fill max_buffered_bytes
       period: "${COMMIT_INTERVAL:30s}"
 
 pipeline:

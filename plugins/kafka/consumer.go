@@ -171,7 +171,11 @@ func (c *consumer) receive(ctx context.Context, fetches kgo.Fetches) {
 func (c *consumer) waitForRoom(ctx context.Context) bool {
 	for ctx.Err() == nil {
 		exhausted, surplus := c.budget.exhausted(), 0
-		for _, p := range c.partitions() {
+		partitions := c.partitions()
+		for _, p := range partitions {
+			if exhausted && len(partitions) > 1 {
+				p.rewind()
+			}
 			surplus += p.throttle()
 			if exhausted {
 				signal(p.wake) // to send what it has

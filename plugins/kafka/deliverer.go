@@ -38,6 +38,7 @@ type ownership struct {
 	// flight must stop too.
 	active, owned context.Context
 	lease         *record.Lease
+	holdUp        func(first *entry, pause func(context.Context)) (rewound bool)
 	// The number of the topic's partitions, now and before some were added.
 	partitionsBefore, partitions int32
 }
@@ -87,8 +88,8 @@ func newDeliverer(conf *inputConfig, res *service.Resources, pipeline *status.St
 }
 
 // deliver returns nil once every record is written, skipped or dead-lettered,
-// calling advance as a prefix of them is. It returns a fatal error for a stop,
-// and a transient one if the ownership ends first.
+// or will be fetched again. It calls advance as a prefix of them is done. It returns
+// a fatal error for a stop, and a transient one if the ownership ends first.
 func (d *deliverer) deliver(o ownership, batch []entry, advance func(last *entry)) error {
 	size, failures := len(batch), 0
 	stuck := d.status.Reporter(theOutput)
@@ -126,7 +127,11 @@ func (d *deliverer) deliver(o ownership, batch []entry, advance func(last *entry
 				stuck.Clear()
 				stuck = d.status.Reporter(status.Component{Name: "the " + path + " processor", Path: "pipeline"})
 			}
-			d.retrier.Pause(plugin.ReportingTo(o.active, stuck, nil), failures, at(o, entries[finished].offset, cause))
+			if o.holdUp(&batch[0], func(ctx context.Context) {
+				d.retrier.Pause(plugin.ReportingTo(ctx, stuck, nil), failures, at(o, batch[0].offset, cause))
+			}) {
+				return nil
+			}
 		}
 	}
 	return nil

@@ -113,7 +113,7 @@ func TestDeliveryLosesAndReordersNothing(t *testing.T) {
 		c.deadLetters, c.retrier = w, plugin.NewRetrier(res, plugin.Backoff{})
 		result, progress := make(chan error), make(chan int64)
 		go func() {
-			result <- c.deliver(ownership{active: context.Background(), owned: context.Background()}, batch, func(last *entry) { progress <- last.offset })
+			result <- c.deliver(ownership{active: context.Background(), owned: context.Background(), holdUp: neverRewound}, batch, func(last *entry) { progress <- last.offset })
 		}()
 
 		var err error
@@ -157,4 +157,9 @@ func lastWrites(written []int64) (last []int64) {
 		}
 	}
 	return last
+}
+
+func neverRewound(_ *entry, pause func(context.Context)) bool {
+	pause(context.Background())
+	return false
 }

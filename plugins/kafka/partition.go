@@ -37,6 +37,8 @@ type partition struct {
 	mu         sync.Mutex
 	queue      queue
 	pausedAt   int // the queue's length when fetching was paused, or 0
+	heldUp     *heldUp
+	rewound    bool // fetching stays paused until the one queued record is written
 	next       kgo.EpochOffset
 	committed  int64
 	newest     int64           // the last record that was queued, until it is finished with
@@ -60,7 +62,7 @@ func startPartition(c *consumer, tp topicPartition, lease *record.Lease) *partit
 		fetchedTo: kgo.EpochOffset{Offset: unknownOffset},
 	}
 	c.missed.Incr(0, p.topic, p.label) // so that an alert sees the first increase
-	p.ownership.topicPartition, p.ownership.lease = tp, lease
+	p.ownership.topicPartition, p.ownership.lease, p.ownership.holdUp = tp, lease, p.holdUp
 	p.ownership.owned, p.cancel = context.WithCancel(context.Background())
 	p.ownership.active, p.drain = context.WithCancel(p.ownership.owned)
 	previous, _ := c.leaving.LoadAndDelete(tp)
@@ -117,6 +119,8 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.queue.entries) == 0 {
+		p.rewound = false
+		p.resume()
 		return nil, nil
 	}
 	limits := p.consumer.conf.batching
@@ -124,7 +128,7 @@ func (p *partition) take() (batch []entry, due <-chan time.Time) {
 		return nil, time.After(wait)
 	}
 	batch = p.queue.take(limits)
-	if len(p.queue.entries) <= p.pausedAt/2 || p.queue.surplus(limits) == 0 {
+	if !p.rewound && (len(p.queue.entries) <= p.pausedAt/2 || p.queue.surplus(limits) == 0) {
 		p.resume()
 	}
 	return batch, nil

@@ -24,6 +24,8 @@ type entry struct {
 	fetch      *fetchRef     // set on the last record that points into a fetch
 }
 
+func (e *entry) cost() int { return int(e.size) + entryOverhead }
+
 var processStart = time.Now()
 
 func uptime() time.Duration { return time.Since(processStart) }
@@ -120,7 +122,7 @@ func (q *queue) surplus(limits batching) int {
 // release lets entries be collected, and returns their cost against the budget.
 func release(entries []entry) (cost int) {
 	for i := range entries {
-		cost += int(entries[i].size) + entryOverhead
+		cost += entries[i].cost()
 		entries[i].fetch.release()
 	}
 	clear(entries)

@@ -210,16 +210,20 @@ func TestAWaitingTablesBacklogLeavesRoomForOthers(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, kafkatest.StartFake(t).Cluster, 2, 1)
 	waiting, sound := w.tables[0], w.tables[1]
-	waiting.announce()
+	late := waiting.announce()
 	w.announce(sound)
 	for range 100 { // twice the budget
 		w.kafka.Produce(waiting.topic(), w.fullLoad(waiting, 100)...)
 	}
-	p := harness.Pipeline(t, w.pipeline("    batching:", "    max_buffered_bytes: 2000000\n    batching:"), append(w.env(), "COMMIT_BYTES=125000", "COMMIT_INTERVAL=1s")...)
+	p := harness.Pipeline(t, w.pipeline("    batching:", "    max_buffered_bytes: 2000000\n    batching:"), append(w.env(), "COMMIT_INTERVAL=1s")...)
 	waitForStatus(t, p, "waiting for the metadata")
 	w.kafka.Produce(sound.topic(), w.change(sound))
 	w.drain(sound)
 	w.requireEqualToSource(sound)
+
+	w.kafka.Produce(metadataTopic, late)
+	w.drain(waiting)
+	w.requireEqualToSource(waiting)
 }
 
 func TestCheckShowsEachTable(t *testing.T) {
