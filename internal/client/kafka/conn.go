@@ -49,7 +49,7 @@ func SecurityFields() []*service.ConfigField {
 // Cluster makes clients for one cluster.
 type Cluster struct {
 	seeds   []string
-	dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	dial    dialFunc
 	options []kgo.Opt
 }
 
@@ -107,7 +107,7 @@ func (c Cluster) NewClient(extra ...kgo.Opt) (*Client, error) {
 		}
 		return record.LeasedConn{Conn: conn, Lease: lease.Load}, nil
 	}
-	client, err := kgo.NewClient(slices.Concat(c.options, extra, []kgo.Opt{kgo.Dialer(dial), kgo.WithHooks(watch)})...)
+	client, err := kgo.NewClient(slices.Concat(c.options, extra, []kgo.Opt{kgo.Dialer(throughProxies(dial)), kgo.WithHooks(watch)})...)
 	if err != nil {
 		return nil, fault.Fatal(err)
 	}

@@ -26,7 +26,7 @@ var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.cl
 // tlsDialer tells a plaintext listener from a broker that is restarting. The
 // former reads a TLS greeting as the size of a huge request, and hangs up or
 // waits for the rest, so the handshake's error alone looks like an outage.
-func tlsDialer(config *tls.Config) func(ctx context.Context, network, address string) (net.Conn, error) {
+func tlsDialer(config *tls.Config) dialFunc {
 	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialTimeout}, Config: config}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		ctx, cancel := context.WithCancelCause(ctx)
