@@ -13,7 +13,7 @@ type dialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 // throughProxies makes every failure before a broker's first byte a failed dial.
 // A load balancer or a sidecar accepts connections for a broker that is down, and
 // then hangs up. franz-go looks for a group's new coordinator only after a failed
-// dial, so it would go on asking the old one.
+// dial, so it would go on asking the old one until its next look at the cluster.
 func throughProxies(dial dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)

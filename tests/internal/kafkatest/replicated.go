@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/nekton/nekton/tests/internal/harness"
 )
@@ -31,7 +33,8 @@ func StartReplicated(t testing.TB, proxy func(broker string) string) *Replicated
 		direct, controllers = append(direct, harness.FreeAddress(t)), append(controllers, harness.FreeAddress(t))
 		voters = append(voters, fmt.Sprintf("%d@%s", id, controllers[id]))
 	}
-	r := &Replicated{Cluster: Connect(t, strings.Join(direct, ","))}
+	// franz-go asks a dead coordinator for a group's offsets until the metadata leaves it out.
+	r := &Replicated{Cluster: Connect(t, strings.Join(direct, ","), kgo.MetadataMaxAge(time.Second))}
 	for id := range replicas {
 		behindProxy := harness.FreeAddress(t)
 		proxies = append(proxies, proxy(behindProxy))
