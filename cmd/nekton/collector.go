@@ -18,8 +18,11 @@ const (
 )
 
 // ballast is how Go is given headroom, for which it has no setting. It counts as
-// live, but is never touched and so takes no memory.
-var ballast []byte //nolint:unused // it only has to exist
+// live, but is never touched and so takes no memory. It comes in pieces, because Go
+// zeroes all of an allocation if any of its pages was used before.
+var ballast [][]byte
+
+const ballastPiece = 1 << 20
 
 // tuneCollector yields to GOGC and GOMEMLIMIT where they are set.
 func tuneCollector() {
@@ -27,6 +30,8 @@ func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(growthPercent)
 		limit := debug.SetMemoryLimit(-1) // which the ballast counts against
-		ballast = make([]byte, min(headroom*100/growthPercent, limit/16))
+		for range min(headroom*100/growthPercent, limit/16) / ballastPiece {
+			ballast = append(ballast, make([]byte, ballastPiece))
+		}
 	}
 }
