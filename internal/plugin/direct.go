@@ -3,8 +3,6 @@ package plugin
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -38,16 +36,15 @@ func (c *carrier) Value(key any) any {
 }
 
 // spareRecords keeps the memory of records, which is most of what a batch allocates.
-var spareRecords = sync.Pool{New: func() any { return new([]record.Record) }}
+var spareRecords SlicePool[record.Record]
 
 // errNotTaken is a fault of nekton's, which must not pass for a delivery.
 var errNotTaken = fault.Fatal(errors.New("a batch on the direct path reached a component that cannot read it; restart, and report this if it recurs"))
 
 // Pack returns an attempt as one message.
 func Pack(a Attempt) (service.MessageBatch, service.AckFunc) {
-	spare := spareRecords.Get().(*[]record.Record)
-	*spare = slices.Grow((*spare)[:0], a.Len())[:a.Len()]
-	c := &carrier{Context: a.Delivery().Context(), records: *spare, steps: a.Delivery().Checked.DirectSteps}
+	records := spareRecords.Get(a.Len())[:a.Len()]
+	c := &carrier{Context: a.Delivery().Context(), records: records, steps: a.Delivery().Checked.DirectSteps}
 	for i := range c.records {
 		a.Record(i, &c.records[i])
 	}
@@ -56,8 +53,7 @@ func Pack(a Attempt) (service.MessageBatch, service.AckFunc) {
 			answer = errNotTaken
 		}
 		if answer == nil { // and so nothing uses the records any more
-			clear(*spare)
-			spareRecords.Put(spare)
+			spareRecords.Put(records)
 		}
 		a.Acknowledge(answer)
 		return nil

@@ -20,13 +20,14 @@ type step struct {
 	// carrier is the message that the batch came in, on the direct path.
 	carrier *service.Message
 
-	before, working record.Record
-	results         []*record.Record
+	working *record.Record // what the processor is given
+	before  record.Record  // what that was
+	results []*record.Record
 }
 
-// process turns s.before into s.results, or returns its failure.
-func (s *step) process() error {
-	if s.halt != nil {
+// process turns a record into s.results. On failure it leaves the record as it was.
+func (s *step) process(r *record.Record) error {
+	if s.working, s.before = r, *r; s.halt != nil {
 		return InProcessor(s.name, s.halt)
 	}
 	err := s.retrier.Do(s.ctx, s.try)
@@ -50,20 +51,23 @@ func (s *step) try() (err error) {
 		}
 		s.current = chosen
 	}
-	s.working = s.before
-	s.results, err = s.current.Process(s.ctx, &s.working, s.results[:0])
+	if s.results, err = s.current.Process(s.ctx, s.working, s.results[:0]); err != nil {
+		*s.working = s.before
+	}
 	return err
 }
 
 // processMessages appends to out what becomes of a batch of messages.
 func (s *step) processMessages(out, batch service.MessageBatch) service.MessageBatch {
+	var r record.Record
 	for i, msg := range batch {
-		switch readMessage(&s.before, msg); {
-		case s.before.Origin.IsCutOff():
-		case s.before.Err != nil:
-			out = append(out, s.fail(batch, i, s.before.Err, false))
+		switch readMessage(&r, msg); {
+		case r.Origin.IsCutOff():
+		case r.Err != nil:
+			s.before = r
+			out = append(out, s.fail(batch, i, r.Err, false))
 		default:
-			out = s.appendOutcome(out, batch, i, s.process())
+			out = s.appendOutcome(out, batch, i, s.process(&r))
 		}
 	}
 	return out
@@ -87,14 +91,16 @@ func (s *step) processCarrier(c *carrier, msg *service.Message) service.MessageB
 	in := c.records
 	out, inPlace := in[:0], true
 	for i := 0; i < len(in) && !in[i].Origin.IsCutOff(); i++ {
-		s.before = in[i]
-		err := s.process()
-		if err != nil || slices.ContainsFunc(s.results, func(r *record.Record) bool { return r.Message != nil }) {
+		err := s.process(&in[i])
+		switch {
+		case err != nil || slices.ContainsFunc(s.results, func(r *record.Record) bool { return r.Message != nil }):
 			c.taken = true
-			rest := unpack(in[i:])
+			rest := append(service.MessageBatch{NewMessage(&s.before)}, unpack(in[i+1:])...)
 			return s.processMessages(s.appendOutcome(unpack(out), rest, 0, err), rest[1:])
-		}
-		if inPlace && len(out)+len(s.results) > i+1 { // or they would overwrite what is still to come
+		case inPlace && len(out) == i && len(s.results) == 1 && s.results[0] == &in[i]: // it is where it belongs
+			out = in[:i+1]
+			continue
+		case inPlace && len(s.results) > 1 && len(out)+len(s.results) > i: // or they would overwrite their source, or what is still to come
 			out, inPlace = append(make([]record.Record, 0, 2*len(in)), out...), false
 		}
 		for _, r := range s.results {

@@ -91,17 +91,21 @@ func readOutput(c plugin.Config) *output {
 
 func (o *output) Connect(ctx context.Context) error { return o.producer.reach(ctx) }
 
+var spareOutgoing plugin.SlicePool[outgoing]
+
 func (o *output) Write(ctx context.Context, batch *plugin.Batch) error {
 	encode := o.encoder(batch)
-	records := make([]outgoing, 0, len(batch.Records))
+	records, n := spareOutgoing.Get(len(batch.Records))[:len(batch.Records)], 0
+	defer spareOutgoing.Put(records) // a write leaves nothing in flight
 	for i := range batch.Good() {
-		records = append(records, outgoing{index: i})
-		if err := encode(i, &records[len(records)-1].Record); err != nil {
+		if err := encode(i, &records[n].Record); err != nil {
 			batch.Fail(i, err)
-			records = records[:len(records)-1]
+			records[n] = outgoing{}
+			continue
 		}
+		records[n].index, n = i, n+1
 	}
-	return o.producer.write(ctx, records, func(i int, err error) bool {
+	return o.producer.write(ctx, records[:n], func(i int, err error) bool {
 		batch.Fail(i, err)
 		return batch.OnError(i) != fault.Stop
 	})

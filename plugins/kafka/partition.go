@@ -118,7 +118,7 @@ func (p *partition) nextBatch() []entry {
 func (p *partition) take() (batch []entry, due <-chan time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.queue.entries) == 0 {
+	if p.queue.reclaim(); len(p.queue.entries) == 0 {
 		p.rewound = false
 		p.resume()
 		return nil, nil

@@ -66,7 +66,6 @@ func requestLimit(maxBytes int) int {
 type outgoing struct {
 	kgo.Record
 	index int
-	err   error
 }
 
 // write returns once every record is stored or refused for good. refused learns
@@ -108,18 +107,20 @@ func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []ou
 		return records, err
 	}
 	client.HoldTo(record.LeaseOf(ctx))
-	if err := p.flush(ctx, client, records); err != nil {
+	failures, err := p.flush(ctx, client, records)
+	if err != nil {
 		return records, err
 	}
 	topicIsGone := false
 	failed = records[:0]
-	for i := range records {
+	for i := 0; len(failed) < len(failures); i++ {
 		r := &records[i]
-		if r.err == nil {
+		cause := failures[&r.Record]
+		if cause == nil {
 			continue
 		}
-		topicIsGone = topicIsGone || errors.Is(r.err, kerr.UnknownTopicID) || errors.Is(r.err, kerr.UnknownTopicOrPartition)
-		if err := produceError(client, r.Topic, r.err); fault.KindOf(err) > fault.KindOf(gravest) {
+		topicIsGone = topicIsGone || errors.Is(cause, kerr.UnknownTopicID) || errors.Is(cause, kerr.UnknownTopicOrPartition)
+		if err := produceError(client, r.Topic, cause); fault.KindOf(err) > fault.KindOf(gravest) {
 			gravest = err
 		}
 		failed = append(failed, outgoing{index: r.index, Record: kgo.Record{
@@ -133,15 +134,18 @@ func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []ou
 }
 
 // flush waits for an answer to every record. On an error it has closed the client.
-func (p *producer) flush(ctx context.Context, client *kafka.Client, records []outgoing) error {
+func (p *producer) flush(ctx context.Context, client *kafka.Client, records []outgoing) (failures map[*kgo.Record]error, _ error) {
 	var answers sync.WaitGroup
 	answers.Add(len(records))
+	failures = map[*kgo.Record]error{}
+	answered := func(r *kgo.Record, err error) { // franz-go calls it for one record at a time
+		if err != nil {
+			failures[r] = err
+		}
+		answers.Done()
+	}
 	for i := range records {
-		r := &records[i]
-		client.Produce(ctx, &r.Record, func(_ *kgo.Record, err error) {
-			r.err = err
-			answers.Done()
-		})
+		client.Produce(ctx, &records[i].Record, answered)
 	}
 	defer answers.Wait()
 	for {
@@ -149,12 +153,12 @@ func (p *producer) flush(ctx context.Context, client *kafka.Client, records []ou
 		err := client.Flush(wait)
 		cancel()
 		if err == nil {
-			return nil
+			return failures, nil
 		}
 		err = client.Explain(errors.New("a write is not answered"))
 		if ctx.Err() != nil || fault.KindOf(err) == fault.KindFatal {
 			client.Close()
-			return err
+			return failures, err
 		}
 		p.retrier.Report(ctx, err)
 	}

@@ -1,11 +1,11 @@
 package kafka
 
 import (
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -39,7 +39,10 @@ type batching struct {
 // queue is a partition's records that wait for a batch.
 type queue struct {
 	entries []entry
-	bytes   int
+	// array is empty, and starts where the memory of entries does. What lies between
+	// the two has been taken, and the latest batch is still in use there.
+	array []entry
+	bytes int
 	// complete is set if batching.period would end before more can be fetched.
 	complete bool
 }
@@ -51,12 +54,11 @@ func (q *queue) push(records []*kgo.Record, ref *fetchRef) (cost int) {
 		copyOut(records)
 	}
 	total, now := 0, uptime()
-	q.entries = slices.Grow(q.entries, len(records))
+	added := q.extend(len(records))
 	for i, r := range records {
-		e := entry{
-			key: r.Key, value: r.Value, offset: r.Offset, timestamp: r.Timestamp.UnixMilli(),
-			epoch: r.LeaderEpoch, size: int32(recordSize(r)), fetched: now,
-		}
+		e := &added[i]
+		e.key, e.value, e.offset, e.timestamp = r.Key, r.Value, r.Offset, r.Timestamp.UnixMilli()
+		e.epoch, e.size, e.fetched = r.LeaderEpoch, int32(recordSize(r)), now
 		if len(r.Headers) > 0 {
 			e.headers = make([]record.Header, len(r.Headers))
 			for i, h := range r.Headers {
@@ -66,10 +68,37 @@ func (q *queue) push(records []*kgo.Record, ref *fetchRef) (cost int) {
 		if ref != nil && i == len(records)-1 {
 			e.fetch = ref.hold()
 		}
-		q.entries, total = append(q.entries, e), total+int(e.size)
+		total += int(e.size)
 	}
 	q.bytes += total
 	return total + entryOverhead*len(records)
+}
+
+var spareEntries plugin.SlicePool[entry]
+
+// extend adds n empty entries, and returns them.
+func (q *queue) extend(n int) []entry {
+	queued := len(q.entries)
+	if queued+n > cap(q.entries) {
+		q.array = spareEntries.Get(2*queued + n)
+		q.entries = append(q.array, q.entries...)
+	}
+	q.entries = q.entries[:queued+n]
+	return q.entries[queued:]
+}
+
+// reclaim frees the room of the batches that were taken, which must all be released.
+func (q *queue) reclaim() {
+	switch taken := cap(q.array) - cap(q.entries); {
+	case q.array == nil:
+	case len(q.entries) == 0:
+		spareEntries.Put(q.array)
+		q.entries, q.array = nil, nil
+	case taken >= len(q.entries):
+		moved := append(q.array, q.entries...)
+		clear(q.entries)
+		q.entries = moved
+	}
 }
 
 func recordSize(r *kgo.Record) int {
@@ -100,9 +129,6 @@ func (q *queue) take(limits batching) []entry {
 	}
 	batch := q.entries[:n:n]
 	q.entries, q.bytes = q.entries[n:], q.bytes-size
-	if len(q.entries) == 0 {
-		q.entries = nil
-	}
 	return batch
 }
 

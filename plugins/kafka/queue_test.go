@@ -16,16 +16,21 @@ func TestQueueCutsBatchesWithinLimitsAndReturnsItsBudget(t *testing.T) {
 		var pinned pinnedFetches
 		var want, got [][]byte
 		owed := 0
-		take := func() {
-			batch := q.take(limits)
-			require.NotEmpty(t, batch)
-			require.LessOrEqual(t, len(batch), limits.count)
+		var batch []entry // in flight, while more is pushed
+		finish := func() {
 			size := 0
 			for _, e := range batch {
 				require.Less(t, size, limits.bytes)
 				got, size = append(got, e.value), size+len(e.value)
 			}
-			owed -= release(batch)
+			owed, batch = owed-release(batch), nil
+			q.reclaim()
+		}
+		take := func() {
+			finish()
+			batch = q.take(limits)
+			require.NotEmpty(t, batch)
+			require.LessOrEqual(t, len(batch), limits.count)
 		}
 		value := rapid.OneOf(rapid.Just[[]byte](nil), rapid.SliceOfN(rapid.Byte(), 0, 30))
 		for _, fetched := range rapid.SliceOf(rapid.SliceOfN(value, 1, 8)).Draw(t, "fetches") {
@@ -55,6 +60,7 @@ func TestQueueCutsBatchesWithinLimitsAndReturnsItsBudget(t *testing.T) {
 		for len(q.entries) > 0 {
 			take()
 		}
+		finish()
 		require.Equal(t, want, got)
 		require.Zero(t, owed)
 		require.Zero(t, pinned.count.Load())
