@@ -3,7 +3,6 @@
 package jsondoc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -27,29 +26,43 @@ type Reader struct {
 	depth int
 }
 
+const byteOrderMark = "\xef\xbb\xbf"
+
 var (
 	readers         = sync.Pool{New: func() any { return new(Reader) }}
-	byteOrderMark   = []byte("\xef\xbb\xbf")
 	surrogateEscape = regexp.MustCompile(`^\\u[dD][89a-fA-F][0-9a-fA-F]{2}`)
 	errTooDeep      = fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxDepth)
 )
 
 // Read calls read, which must consume the one value that doc holds.
 func Read(doc []byte, read func(*Reader) error) error {
-	switch doc = TrimBOM(doc); {
-	case len(doc) == 0:
-		return errors.New("expected JSON, found nothing")
-	case len(doc) > MaxBytes:
-		return fmt.Errorf("the JSON has %d bytes; the limit is %d MiB", len(doc), MaxBytes>>20)
-	}
 	r := readers.Get().(*Reader)
-	r.doc = doc
-	err := read(r)
-	if err == nil && skipSpace(doc, r.at) < len(doc) {
-		err = fmt.Errorf("invalid JSON: more follows the value, after byte %d", r.at)
+	err := r.Begin(doc)
+	if err == nil {
+		err = r.End(read(r))
 	}
 	*r = Reader{}
 	readers.Put(r)
+	return err
+}
+
+// Begin and End do what Read does around its call, for a Reader that can stay on
+// the caller's stack.
+func (r *Reader) Begin(doc []byte) error {
+	switch r.doc = TrimBOM(doc); {
+	case len(r.doc) == 0:
+		return errors.New("expected JSON, found nothing")
+	case len(r.doc) > MaxBytes:
+		return fmt.Errorf("the JSON has %d bytes; the limit is %d MiB", len(r.doc), MaxBytes>>20)
+	}
+	return nil
+}
+
+// End returns the error of reading the value, or else one for whatever follows it.
+func (r *Reader) End(err error) error {
+	if err == nil && skipSpace(r.doc, r.at) < len(r.doc) {
+		return fmt.Errorf("invalid JSON: more follows the value, after byte %d", r.at)
+	}
 	return err
 }
 
@@ -60,7 +73,10 @@ func Validate(doc []byte) error {
 
 // TrimBOM removes a leading UTF-8 byte order mark.
 func TrimBOM(doc []byte) []byte {
-	return bytes.TrimPrefix(doc, byteOrderMark)
+	if len(doc) >= len(byteOrderMark) && string(doc[:len(byteOrderMark)]) == byteOrderMark {
+		return doc[len(byteOrderMark):]
+	}
+	return doc
 }
 
 // InputOffset returns where the value that was just consumed ends.
@@ -134,10 +150,10 @@ func (r *Reader) Fields(visit func(name []byte) error) error {
 // finds faster.
 func (r *Reader) Values(visit func(name []byte, value jsontext.Value) error) error {
 	more, err := r.open('{', '}')
-	for ; more; more, err = r.next('}') {
+	for doc := r.doc; more; more, err = r.next('}') {
 		var name, value []byte
-		if colon, end := scanSimpleMember(r.doc, r.at); end > 0 {
-			name, value, r.at = r.doc[r.at+1:colon-1:colon-1], r.doc[colon+1:end:end], end
+		if colon, end := scanSimpleMember(doc, r.at); end > 0 {
+			name, value, r.at = doc[r.at+1:colon-1:colon-1], doc[colon+1:end:end], end
 		} else if name, _, err = r.name(); err == nil {
 			name = Text(name)
 			value, err = r.Raw()
@@ -200,6 +216,10 @@ func (r *Reader) open(opening, closing byte) (more bool, err error) {
 
 // next consumes a comma, or leaves the container.
 func (r *Reader) next(closing byte) (more bool, err error) {
+	if byteAt(r.doc, r.at) == ',' {
+		r.at++
+		return true, nil
+	}
 	switch r.peek() {
 	case ',':
 		more = true

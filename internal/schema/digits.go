@@ -1,32 +1,41 @@
-package timeconv
+package schema
 
 import (
 	"strconv"
 	"time"
 )
 
-// parseInt is strconv.ParseInt with a short way for numbers that cannot overflow.
-func parseInt(text []byte) (int64, error) {
-	if n := digits(text); n >= 0 && 0 < len(text) && len(text) <= 18 {
-		return int64(n), nil
+// ParseDigits is strconv.ParseInt with a short way for numbers that cannot overflow.
+func ParseDigits(text []byte, bits int) (int64, error) {
+	if n := digits(text); n >= 0 && n>>(bits-1) == 0 && 0 < len(text) && len(text) <= 18 {
+		return n, nil
 	}
-	return strconv.ParseInt(string(text), 10, 64)
+	return strconv.ParseInt(string(text), 10, bits)
 }
 
 // digits returns the value of up to 18 digits, or -1 if there is anything else.
-func digits(text []byte) (n int) {
+func digits(text []byte) (n int64) {
 	for _, c := range text {
 		if c -= '0'; c > 9 {
 			return -1
 		}
-		n = n*10 + int(c)
+		n = n*10 + int64(c)
 	}
 	return n
 }
 
-// parseDateTime reads the commonest spelling, 2020-01-31 10:00:00.123 in UTC, by
-// position. It leaves all else to parseCommon, 29 February included.
-func parseDateTime(text []byte) (t time.Time, ok bool) {
+// pair returns the value of the two digits at a place, or -1.
+func pair(text []byte, at int) int {
+	tens, ones := text[at]-'0', text[at+1]-'0'
+	if tens > 9 || ones > 9 {
+		return -1
+	}
+	return int(tens)*10 + int(ones)
+}
+
+// ParseDateTime reads the commonest spelling, 2020-01-31 10:00:00.123 in UTC, by
+// position. It leaves all else to a general parser, 29 February included.
+func ParseDateTime(text []byte) (t time.Time, ok bool) {
 	const whole, nanoDigits = len(time.DateTime), 9
 	if len(text) < whole || text[4] != '-' || text[7] != '-' || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' {
 		return t, false
@@ -36,14 +45,14 @@ func parseDateTime(text []byte) (t time.Time, ok bool) {
 		if fraction[0] != '.' || len(fraction) == 1 || len(fraction) > 1+nanoDigits {
 			return t, false
 		}
-		nanos = digits(fraction[1:]) * nanosPerUnit[len(fraction)-1]
+		nanos = int(digits(fraction[1:])) * nanosPerUnit[len(fraction)-1]
 	}
-	year, month, day := digits(text[:4]), digits(text[5:7]), digits(text[8:10])
-	hour, minute, second := digits(text[11:13]), digits(text[14:16]), digits(text[17:19])
-	if min(year, month-1, day-1, hour, minute, second, nanos) < 0 || month > 12 || day > daysIn[month] || hour > 23 || minute > 59 || second > 59 {
+	century, year, month, day := pair(text, 0), pair(text, 2), pair(text, 5), pair(text, 8)
+	hour, minute, second := pair(text, 11), pair(text, 14), pair(text, 17)
+	if century|year|(month-1)|(day-1)|hour|minute|second|nanos < 0 || month > 12 || day > daysIn[month] || hour > 23 || minute > 59 || second > 59 {
 		return t, false
 	}
-	return time.Date(year, time.Month(month), day, hour, minute, second, nanos, time.UTC), true
+	return time.Date(100*century+year, time.Month(month), day, hour, minute, second, nanos, time.UTC), true
 }
 
 var (

@@ -5,6 +5,10 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/nekton/nekton/internal/jsondoc"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -30,6 +34,21 @@ func (k Kind) ParseEpoch(text string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	return k.epochOf(t)
+}
+
+// parseEpochValue is ParseEpoch for a JSON string, with a short way for a timestamp in UTC.
+func (k Kind) parseEpochValue(value jsontext.Value) (int64, error) {
+	const timeAt = len(`"2020-01-31`)
+	if zoneAt := len(value) - len(`Z"`); zoneAt > timeAt && value[timeAt] == 'T' && value[zoneAt] == 'Z' && k.layout() == time.RFC3339Nano {
+		if t, ok := ParseDateTime(value[1:zoneAt]); ok {
+			return k.epochOf(t)
+		}
+	}
+	return k.ParseEpoch(string(jsondoc.Text(value)))
+}
+
+func (k Kind) epochOf(t time.Time) (int64, error) {
 	if k == Date {
 		return t.Unix() / secondsPerDay, nil
 	}
@@ -54,6 +73,12 @@ func FromUnix(n int64, unit time.Duration) time.Time {
 
 // ToUnix undoes FromUnix, rounding down, unless the count needs over 64 bits.
 func ToUnix(t time.Time, unit time.Duration) (n int64, ok bool) {
+	switch near := max(t.Unix(), -t.Unix()) < 1<<40; { // as in FromUnix
+	case near && unit == time.Millisecond:
+		return t.UnixMilli(), true
+	case near && unit == time.Microsecond:
+		return t.UnixMicro(), true
+	}
 	perSecond := int64(time.Second / unit)
 	seconds, fraction := t.Unix(), int64(t.Nanosecond())/int64(unit)
 	if seconds < 0 && fraction > 0 {

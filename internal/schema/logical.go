@@ -34,14 +34,25 @@ func appendDate(dst []byte, t time.Time) []byte {
 	case year > 9999:
 		return t.AppendFormat(append(dst, '+'), time.DateOnly)
 	}
-	dst = appendPair(appendPair(dst, year/100), year%100)
-	return appendPair(append(appendPair(append(dst, '-'), int(month)), '-'), day)
+	dst = append(dst, time.DateOnly...)
+	date := dst[len(dst)-len(time.DateOnly):]
+	putPair(date, 0, uint(year)/100)
+	putPair(date, 2, uint(year)%100)
+	putPair(date, 5, uint(month))
+	putPair(date, 8, uint(day))
+	return dst
 }
 
 func appendClock(dst []byte, t time.Time, resolution time.Duration) []byte {
-	hour, minute, second := t.Clock()
-	dst = appendPair(append(appendPair(append(appendPair(dst, hour), ':'), minute), ':'), second)
-	nanos := t.Nanosecond()
+	dst = append(dst, time.TimeOnly...)
+	clock, second := dst[len(dst)-len(time.TimeOnly):], uint(t.Unix()%secondsPerDay+secondsPerDay)%secondsPerDay
+	putPair(clock, 0, second/3600)
+	putPair(clock, 3, second/60%60)
+	putPair(clock, 6, second%60)
+	nanos := uint(t.Nanosecond())
+	if nanos < uint(resolution) {
+		return dst
+	}
 	dst = appendTriple(append(dst, '.'), nanos/1e6)
 	if resolution < time.Millisecond {
 		dst = appendTriple(dst, nanos/1e3%1e3)
@@ -52,16 +63,13 @@ func appendClock(dst []byte, t time.Time, resolution time.Duration) []byte {
 	for dst[len(dst)-1] == '0' {
 		dst = dst[:len(dst)-1]
 	}
-	if dst[len(dst)-1] == '.' {
-		dst = dst[:len(dst)-1]
-	}
 	return dst
 }
 
-func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }
+func putPair(text []byte, at int, n uint) { text[at], text[at+1] = '0'+byte(n/10), '0'+byte(n%10) }
 
-func appendTriple(dst []byte, n int) []byte {
-	return appendPair(append(dst, '0'+byte(uint(n)/100)), int(uint(n)%100))
+func appendTriple(dst []byte, n uint) []byte {
+	return append(dst, '0'+byte(n/100), '0'+byte(n/10%10), '0'+byte(n%10))
 }
 
 // ParseTemporal reads what AppendTemporal wrote, without the quotes. A time

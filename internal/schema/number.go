@@ -173,7 +173,7 @@ func twosComplement(digits string) []byte {
 // ParseInt reads a valid JSON value as an integer of so many bits, even if it is
 // written as 1.0 or 1e3.
 func ParseInt(value jsontext.Value, bits int) (int64, error) {
-	if n, err := strconv.ParseInt(string(value), 10, bits); err == nil {
+	if n, err := ParseDigits(value, bits); err == nil {
 		return n, nil
 	}
 	exact, err := parseNumber(value)

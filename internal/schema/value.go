@@ -48,7 +48,7 @@ func (k Kind) ParseCount(value jsontext.Value, bits int) (int64, error) {
 	case kind != '"':
 		return 0, Expected("a "+string(k)+" as text", kind)
 	}
-	n, err := k.ParseEpoch(string(jsondoc.Text(value)))
+	n, err := k.parseEpochValue(value)
 	if err == nil && bits == 32 && n != int64(int32(n)) {
 		return 0, fmt.Errorf("the value is out of range for a %s", k)
 	}

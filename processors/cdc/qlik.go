@@ -14,7 +14,8 @@ import (
 )
 
 func readQlik(rec *record.Record, declared *schema.Schema) ([]change, error) {
-	e, err := qlik.Read(rec.JSON())
+	var e qlik.Event
+	err := e.Read(rec.JSON())
 	if err != nil {
 		if changes, notMetadata := readQlikMetadata(rec.JSON()); notMetadata == nil { // without its envelope
 			return changes, nil

@@ -98,8 +98,8 @@ func (x *extractor) Process(_ context.Context, rec *record.Record, out []*record
 	if err != nil {
 		return nil, err
 	}
-	e, err := qlik.Read(rec.JSON())
-	if err != nil {
+	var e qlik.Event
+	if err := e.Read(rec.JSON()); err != nil {
 		return nil, err
 	}
 	deleted := e.Is("DELETE")
@@ -156,7 +156,7 @@ func (x *extractor) emit(rec *record.Record, e *qlik.Event, types layout, delete
 	if deleted && x.mode == deleteApply {
 		x.setDeletedKey(rec, e)
 		rec.SetTombstone()
-	} else if err := x.setRow(rec, e, types); err != nil {
+	} else if err := x.setRow(rec, e, types, deleted); err != nil {
 		return nil, err
 	}
 
@@ -170,9 +170,9 @@ func (x *extractor) emit(rec *record.Record, e *qlik.Event, types layout, delete
 	return append(out, rec), nil
 }
 
-func (x *extractor) setRow(rec *record.Record, e *qlik.Event, types layout) error {
+func (x *extractor) setRow(rec *record.Record, e *qlik.Event, types layout, deleted bool) error {
 	row, rowSchema, source := e.Data, types.data, `"data"`
-	if e.Is("DELETE") {
+	if deleted {
 		source = `"beforeData" or "data"`
 		if e.Before.Kind() == '{' {
 			row, rowSchema = e.Before, types.before
@@ -182,7 +182,7 @@ func (x *extractor) setRow(rec *record.Record, e *qlik.Event, types layout) erro
 		return fmt.Errorf("the event has no row: expected an object in %s, found %s", source, jsondoc.Describe(row.Kind()))
 	}
 	if len(x.added) > 0 {
-		row = x.appendColumns(x.withoutAdded(row), e, types)
+		row = x.appendColumns(x.withoutAdded(row), e, types, deleted)
 	}
 	rec.Value, rec.ValueSchema = row, rowSchema
 	return nil
@@ -200,7 +200,7 @@ func (x *extractor) withoutAdded(row []byte) []byte {
 	return jsondoc.AppendObject(nil, members)
 }
 
-func (x *extractor) appendColumns(row []byte, e *qlik.Event, types layout) []byte {
+func (x *extractor) appendColumns(row []byte, e *qlik.Event, types layout, deleted bool) []byte {
 	const typicalColumnBytes = 48
 	out := make([]byte, 0, len(row)+typicalColumnBytes*len(x.added))
 	out = append(out, bytes.TrimRight(row[:len(row)-1], " \t\r\n")...)
@@ -213,7 +213,7 @@ func (x *extractor) appendColumns(row []byte, e *qlik.Event, types layout) []byt
 
 	if x.mode == deleteSoft {
 		name(deletedColumn)
-		if e.Is("DELETE") {
+		if deleted {
 			out = append(out, `"true"`...)
 		} else {
 			out = append(out, `"false"`...)

@@ -16,7 +16,7 @@ import (
 // findUncaptured returns the columns of a row that the event's columnMask leaves out.
 // firstOnly is for a warning, which must cost little, and which only a null deserves.
 func findUncaptured(e *qlik.Event, row []byte, types layout, firstOnly bool) (names []string, err error) {
-	if isNull(e.Headers[qlik.ColumnMask]) {
+	if isNull(e.Headers[qlik.ColumnMask]) || firstOnly && !bytes.Contains(row, []byte("null")) {
 		return nil, nil
 	}
 	var room [32]byte
@@ -24,7 +24,7 @@ func findUncaptured(e *qlik.Event, row []byte, types layout, firstOnly bool) (na
 	if err != nil {
 		return nil, fmt.Errorf(`%w in "headers.columnMask"`, err)
 	}
-	if len(mask) == 0 || isWhole(mask, row, types.columns) || firstOnly && !bytes.Contains(row, []byte("null")) {
+	if len(mask) == 0 || isWhole(mask, row, types.columns) {
 		return nil, nil
 	}
 	place := 0

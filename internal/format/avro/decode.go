@@ -55,7 +55,7 @@ func (d *decoder) value(n *node) error {
 		d.out = append(d.out, "null"...)
 		return nil
 	case wireBoolean:
-		b, err := d.index(2, 1)
+		b, err := d.index(2, 0)
 		d.out = strconv.AppendBool(d.out, b == 1)
 		return err
 	case wireInt, wireLong:
@@ -67,13 +67,13 @@ func (d *decoder) value(n *node) error {
 	case wireBytes, wireFixed:
 		return d.bytes(n)
 	case wireEnum:
-		i, err := d.index(len(n.meaning.Symbols), 2)
+		i, err := d.index(len(n.meaning.Symbols), 1)
 		if err == nil {
 			d.out = jsondoc.AppendString(d.out, n.meaning.Symbols[i])
 		}
 		return err
 	case wireUnion:
-		i, err := d.index(len(n.branches), 2)
+		i, err := d.index(len(n.branches), 1)
 		if err != nil {
 			return err
 		}
@@ -261,14 +261,14 @@ func (d *decoder) variableDecimal() error {
 	return err
 }
 
-// index reads one of count choices. step is 2 for an enum or a union, whose index Avro
-// writes in zigzag form, and 1 for a boolean.
-func (d *decoder) index(count int, step uint64) (int, error) {
+// index reads one of count choices. signBits is 1 for an enum or a union, whose index
+// Avro writes in zigzag form, and 0 for a boolean.
+func (d *decoder) index(count int, signBits uint64) (int, error) {
 	n, err := d.unsigned()
-	if err == nil && (n%step != 0 || n/step >= uint64(count)) {
+	if err == nil && (n&signBits != 0 || n>>signBits >= uint64(count)) {
 		return 0, errors.New("an Avro boolean, enum or union has a choice that its schema lacks")
 	}
-	return int(n / step), err
+	return int(n >> signBits), err
 }
 
 func (d *decoder) long() (int64, error) {
@@ -277,6 +277,10 @@ func (d *decoder) long() (int64, error) {
 }
 
 func (d *decoder) unsigned() (uint64, error) {
+	if d.offset < len(d.data) && d.data[d.offset] < 0x80 { // most are lengths and choices, of one byte
+		d.offset++
+		return uint64(d.data[d.offset-1]), nil
+	}
 	n, size := binary.Uvarint(d.data[d.offset:])
 	switch {
 	case size == 0:

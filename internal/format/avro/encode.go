@@ -107,8 +107,8 @@ func (e *encoder) block(n *node, r *jsondoc.Reader) (err error) {
 	if n.wire == wireArray {
 		err = r.Array(item)
 	} else {
-		err = r.Object(func(name jsontext.Value) error {
-			e.sized(jsondoc.Text(name))
+		err = r.Fields(func(name []byte) error {
+			e.sized(name)
 			return item()
 		})
 	}
@@ -125,8 +125,7 @@ func (e *encoder) block(n *node, r *jsondoc.Reader) (err error) {
 func (e *encoder) record(n *node, r *jsondoc.Reader) error {
 	written, guess, place := 0, 0, 0
 	var aside []jsontext.Value
-	err := r.Object(func(quoted jsontext.Value) (err error) {
-		name := jsondoc.Text(quoted)
+	err := r.Fields(func(name []byte) (err error) {
 		i := n.meaning.FieldIndex(name, guess)
 		guess, place = i+1, place+1
 		switch {

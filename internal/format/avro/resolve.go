@@ -33,7 +33,7 @@ var promotions = map[wireType][]wireType{
 
 func (r *resolver) resolve(dst []byte, from, to *node) ([]byte, error) {
 	if from.wire == wireUnion {
-		i, err := r.index(len(from.branches), 2)
+		i, err := r.index(len(from.branches), 1)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +95,7 @@ func bestBranch(from *node, branches []*node) int {
 }
 
 func (r *resolver) symbol(dst []byte, from, to *node) ([]byte, error) {
-	i, err := r.index(len(from.meaning.Symbols), 2)
+	i, err := r.index(len(from.meaning.Symbols), 1)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/nekton/nekton/internal/jsondoc"
@@ -111,8 +110,16 @@ func (r *Row) parseValue(in *jsondoc.Reader, name []byte, d *declared, depth int
 	if at > maxCells {
 		return errTooLarge
 	}
-	v := token{name: name, declared: d, end: at + 1}
 	next := in.PeekKind()
+	if next == 'n' && d != nil && d.fallback != nil {
+		if err := in.SkipValue(); err != nil {
+			return err
+		}
+		return jsondoc.Read(d.fallback, func(in *jsondoc.Reader) error { return r.parseValue(in, name, d, depth) })
+	}
+	r.tape = append(r.tape, token{})
+	v := &r.tape[at]
+	v.name, v.declared, v.end = name, d, at+1
 	if (next == '{' || next == '[') && (d == nil || d.source != schema.Union) {
 		switch {
 		case next == '[':
@@ -128,19 +135,14 @@ func (r *Row) parseValue(in *jsondoc.Reader, name []byte, d *declared, depth int
 		if !d.is(v.kind) {
 			d, v.declared = nil, nil
 		}
-		r.tape = append(r.tape, v)
 		return r.parseMembers(in, at, d, depth+1)
 	}
 
 	text, err := in.Raw()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case next == 'n' && d != nil && d.fallback != nil:
-		return jsondoc.Read(d.fallback, func(in *jsondoc.Reader) error { return r.parseValue(in, name, d, depth) })
 	}
-	r.tape = append(r.tape, v)
-	return r.tape[at].setScalar(text, next)
+	return v.setScalar(text, next)
 }
 
 // parseMembers fills the record, list or map that is last on the tape.
@@ -157,10 +159,9 @@ func (r *Row) parseMembers(in *jsondoc.Reader, at int, d *declared, depth int) (
 	case kindList:
 		err = in.Array(func() error { return r.parseValue(in, nil, item, depth) })
 	case kindMap:
-		err = in.Object(func(key jsontext.Value) error { return r.parseValue(in, jsondoc.Text(key), item, depth) })
+		err = in.Fields(func(key []byte) error { return r.parseValue(in, key, item, depth) })
 	default:
-		err = in.Object(func(quoted jsontext.Value) error {
-			name := jsondoc.Text(quoted)
+		err = in.Fields(func(name []byte) error {
 			if len(name) == 0 {
 				return errors.New("a field has an empty name")
 			}

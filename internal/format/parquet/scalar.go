@@ -52,7 +52,7 @@ func (v *token) setScalar(text jsontext.Value, is jsontext.Kind) error {
 
 func (v *token) setNumber(text []byte) error {
 	if isInteger(text) {
-		n, err := strconv.ParseInt(string(text), 10, 64)
+		n, err := schema.ParseDigits(text, 64)
 		if v.huge = err != nil; !v.huge {
 			v.kind, v.value = kindInt64, parquet.Int64Value(n)
 			return nil
@@ -71,7 +71,7 @@ func (v *token) setNumber(text []byte) error {
 func (t dataType) checkRange(text []byte) error {
 	switch t.kind {
 	case kindTimeMillis, kindTimeMicros:
-		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil && (n < 0 || n >= (24*time.Hour).Milliseconds()) {
+		if n, err := schema.ParseDigits(text, 64); err == nil && (n < 0 || n >= (24*time.Hour).Milliseconds()) {
 			return errors.New("a time lies outside one day, which a Parquet TIME cannot hold")
 		}
 	case kindTimestampMillis, kindTimestampMicros:
@@ -99,7 +99,7 @@ func (d *declared) convert(text jsontext.Value, is jsontext.Kind) (value parquet
 	case schema.Boolean:
 		return parquet.BooleanValue(is == 't'), is == 't' || is == 'f'
 	case schema.Int8, schema.Int16, schema.Int32, schema.Int64:
-		n, err := strconv.ParseInt(string(text), 10, 64)
+		n, err := schema.ParseDigits(text, 64)
 		value, ok = d.integer(n)
 		return value, ok && err == nil
 	case schema.Float32:

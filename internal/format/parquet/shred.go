@@ -65,9 +65,9 @@ func (r *Row) shredField(f *field, at, column int, in levels) {
 	case f.nested():
 		r.shredCollection(f.Layout, at, column, in)
 	case f.kind == kindDouble && v.kind == kindInt64:
-		r.addCell(parquet.DoubleValue(float64(v.value.Int64())), column, in)
+		r.addCell(new(parquet.DoubleValue(float64(v.value.Int64()))), column, in)
 	default:
-		r.addCell(v.value, column, in)
+		r.addCell(&v.value, column, in)
 	}
 }
 
@@ -82,7 +82,7 @@ func (r *Row) shredCollection(l *Layout, at, column int, in levels) {
 	for i := at + 1; i < end && len(r.cells) <= maxCells; i = r.tape[i].end {
 		itemColumn := column
 		if l.kind == kindMap {
-			r.addCell(parquet.ByteArrayValue(r.tape[i].name), column, in)
+			r.addCell(new(parquet.ByteArrayValue(r.tape[i].name)), column, in)
 			itemColumn++
 		}
 		r.shredField(&l.fields[0], i, itemColumn, in)
@@ -92,10 +92,11 @@ func (r *Row) shredCollection(l *Layout, at, column int, in levels) {
 
 func (r *Row) shredNulls(count, column int, in levels) {
 	for i := range count {
-		r.addCell(parquet.NullValue(), column+i, in)
+		r.addCell(new(parquet.NullValue()), column+i, in)
 	}
 }
 
-func (r *Row) addCell(value parquet.Value, column int, in levels) {
+// addCell takes a pointer, because copying a Value from copy to copy stalls the processor.
+func (r *Row) addCell(value *parquet.Value, column int, in levels) {
 	r.cells = append(r.cells, value.Level(in.repetition, in.definition, column))
 }

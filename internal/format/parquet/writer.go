@@ -103,8 +103,8 @@ func (w *Writer) Layout() *Layout { return w.layout }
 // full for it. The row's document and the extras' bytes must not change until Close.
 func (w *Writer) Append(row *Row, extras []parquet.Value) (added bool, err error) {
 	cells := row.cells
-	for i, extra := range extras {
-		cells = append(cells, extra.Level(0, 0, w.layout.columns+i))
+	for i := range extras {
+		cells = append(cells, extras[i].Level(0, 0, w.layout.columns+i))
 	}
 	row.cells = cells[:len(row.cells)] // keeps the room for next time
 
@@ -121,9 +121,10 @@ func (w *Writer) Append(row *Row, extras []parquet.Value) (added bool, err error
 		return false, err
 	}
 
-	for _, cell := range cells {
+	for i := range cells {
+		cell := &cells[i]
 		column := &w.columns[cell.Column()]
-		column.staged = append(column.staged, cell)
+		column.staged = append(column.staged, *cell)
 		if statistics > 0 {
 			column.longest = max(column.longest, variableLength(cell))
 		}
@@ -138,9 +139,9 @@ func (w *Writer) Append(row *Row, extras []parquet.Value) (added bool, err error
 // measure bounds what cells add to the pages and to the statistics.
 func (w *Writer) measure(cells []parquet.Value) (size, statistics int) {
 	const widestFixed = 8 // also covers the length before a string
-	for _, cell := range cells {
+	for i := range cells {
 		size += cellOverhead
-		if !cell.IsNull() {
+		if cell := &cells[i]; !cell.IsNull() {
 			length := variableLength(cell)
 			size += widestFixed + length
 			statistics += 2 * max(length-w.columns[cell.Column()].longest, 0)
@@ -149,7 +150,7 @@ func (w *Writer) measure(cells []parquet.Value) (size, statistics int) {
 	return size, statistics
 }
 
-func variableLength(cell parquet.Value) int {
+func variableLength(cell *parquet.Value) int {
 	if cell.Kind() != parquet.ByteArray {
 		return 0
 	}

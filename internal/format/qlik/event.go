@@ -49,38 +49,37 @@ type Event struct {
 // envelope is the fields around an event.
 type envelope struct{ magic, kind, message jsontext.Value }
 
-// Read parses a payload, with or without an envelope.
-func Read(payload []byte) (Event, error) {
-	e, outer, err := read(payload)
-	if err != nil {
+// Read parses a payload, with or without an envelope, into an empty Event.
+func (e *Event) Read(payload []byte) error {
+	var outer envelope
+	if err := e.read(payload, &outer); err != nil {
 		if IsAvroEnvelope(payload) {
-			err = errors.New("the record is an atMSG envelope in Avro; put qlik_decode before this step")
+			return errors.New("the record is an atMSG envelope in Avro; put qlik_decode before this step")
 		}
-		return Event{}, err
+		return err
 	}
 	if outer.isReplicate() {
-		if string(jsondoc.Text(outer.kind)) == "MD" {
-			if outer.message == nil {
-				outer.message = jsontext.Value("null")
+		if *e = (Event{Enveloped: true}); string(jsondoc.Text(outer.kind)) == "MD" {
+			if e.Metadata = outer.message; e.Metadata == nil {
+				e.Metadata = jsontext.Value("null")
 			}
-			return Event{Enveloped: true, Metadata: outer.message}, nil
+			return nil
 		}
 		switch kind := outer.message.Kind(); kind {
 		case '{':
 		case '"':
-			return Event{}, errors.New(`an envelope whose "message" is binary or text is unsupported; set the Replicate endpoint to JSON, turn its envelope off, or put qlik_decode before this step`)
+			return errors.New(`an envelope whose "message" is binary or text is unsupported; set the Replicate endpoint to JSON, turn its envelope off, or put qlik_decode before this step`)
 		default:
-			return Event{}, fmt.Errorf(`expected an object in the envelope's "message", found %s`, jsondoc.Describe(kind))
+			return fmt.Errorf(`expected an object in the envelope's "message", found %s`, jsondoc.Describe(kind))
 		}
-		if e, _, err = read(outer.message); err != nil {
-			return Event{}, err
+		if err := e.read(outer.message, new(envelope)); err != nil {
+			return err
 		}
-		e.Enveloped = true
 	}
 	if kind := e.Headers[Operation].Kind(); kind != '"' {
-		return Event{}, fmt.Errorf(`not a Qlik change event: expected a string in "headers.operation", found %s`, jsondoc.Describe(kind))
+		return fmt.Errorf(`not a Qlik change event: expected a string in "headers.operation", found %s`, jsondoc.Describe(kind))
 	}
-	return e, nil
+	return nil
 }
 
 // Is compares the event's operation with name, ignoring case.
@@ -88,38 +87,39 @@ func (e *Event) Is(name string) bool {
 	return bytes.EqualFold(jsondoc.Text(e.Headers[Operation]), []byte(name))
 }
 
-func (v envelope) isReplicate() bool {
+func (v *envelope) isReplicate() bool {
 	text := string(jsondoc.Text(v.magic))
 	return text == magic || text == "YXRNU0c=" // Avro holds it as bytes, which read as base64
 }
 
-func read(doc []byte) (e Event, outer envelope, err error) {
-	err = jsondoc.Read(doc, func(r *jsondoc.Reader) error {
-		return r.Fields(func(name []byte) error {
-			if string(name) == "headers" && r.PeekKind() == '{' {
-				return e.readHeaders(r)
-			}
-			value, err := r.Raw()
-			switch string(name) {
-			case "data":
-				e.Data = value
-			case "beforeData":
-				e.Before = value
-			case "schema":
-				e.Schema = value
-			case "table":
-				e.Table = value
-			case "magic":
-				outer.magic = value
-			case "type":
-				outer.kind = value
-			case "message":
-				outer.message = value
-			}
-			return err
-		})
-	})
-	return e, outer, err
+func (e *Event) read(doc []byte, outer *envelope) error {
+	var r jsondoc.Reader
+	if err := r.Begin(doc); err != nil {
+		return err
+	}
+	return r.End(r.Fields(func(name []byte) error {
+		if string(name) == "headers" && r.PeekKind() == '{' {
+			return e.readHeaders(&r)
+		}
+		value, err := r.Raw()
+		switch string(name) {
+		case "data":
+			e.Data = value
+		case "beforeData":
+			e.Before = value
+		case "schema":
+			e.Schema = value
+		case "table":
+			e.Table = value
+		case "magic":
+			outer.magic = value
+		case "type":
+			outer.kind = value
+		case "message":
+			outer.message = value
+		}
+		return err
+	}))
 }
 
 func (e *Event) readHeaders(r *jsondoc.Reader) error {

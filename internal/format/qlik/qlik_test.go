@@ -29,8 +29,8 @@ func typed(t require.TestingT, column, value string, zeroDatesAsNull bool) (stri
 	if err != nil {
 		return "", err
 	}
-	e, err := Read(event)
-	require.NoError(t, err)
+	var e Event
+	require.NoError(t, e.Read(event))
 	return string(e.Data[len(`{"C":`) : len(e.Data)-1]), nil
 }
 

@@ -104,21 +104,24 @@ func (c *Converter) convertFields(doc []byte, s *schema.Schema) ([]byte, *schema
 	const growthPerField = 16
 	p := c.plans.Get(s)
 	out, copied := make([]byte, 0, len(doc)+growthPerField*len(c.Fields)), 0
-	present := make([]bool, len(c.Fields))
-	err := jsondoc.Read(doc, func(r *jsondoc.Reader) error {
-		return r.Values(func(name []byte, value jsontext.Value) (err error) {
-			i := c.fieldNamed(name)
-			if i < 0 {
-				return nil
-			}
-			end := int(r.InputOffset())
-			if out, err = c.Append(append(out, doc[copied:end-len(value)]...), value, p.fields[i]); err != nil {
-				return fmt.Errorf("field %q: %w", c.Fields[i], err)
-			}
-			present[i], copied = true, end
+	var few [16]bool
+	present := append(few[:0], make([]bool, len(c.Fields))...)
+	var r jsondoc.Reader
+	if err := r.Begin(doc); err != nil {
+		return nil, nil, err
+	}
+	err := r.End(r.Values(func(name []byte, value jsontext.Value) (err error) {
+		i := c.fieldNamed(name)
+		if i < 0 {
 			return nil
-		})
-	})
+		}
+		end := int(r.InputOffset())
+		if out, err = c.Append(append(out, doc[copied:end-len(value)]...), value, p.fields[i]); err != nil {
+			return fmt.Errorf("field %q: %w", c.Fields[i], err)
+		}
+		present[i], copied = true, end
+		return nil
+	}))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -38,7 +38,7 @@ func (c *Converter) read(value jsontext.Value, s *schema.Schema) (time.Time, err
 		kind == '"' && s.Is(schema.Bytes, schema.Fixed):
 		return time.Time{}, fmt.Errorf("%s, but its schema says %s", expected, s.Kind)
 	case kind == '0':
-		n, err := parseInt(value)
+		n, err := schema.ParseDigits(value, 64)
 		if err != nil {
 			return time.Time{}, errors.New(expected + ", found another kind of number")
 		}
@@ -58,7 +58,7 @@ func (c *Converter) read(value jsontext.Value, s *schema.Schema) (time.Time, err
 
 func (c *Converter) parse(text []byte, s *schema.Schema) (time.Time, error) {
 	if c.Format == nil && (s == nil || s.Kind == schema.String) {
-		if t, ok := parseDateTime(text); ok {
+		if t, ok := schema.ParseDateTime(text); ok {
 			return t, nil
 		}
 	}
