@@ -52,7 +52,7 @@ func inputSpec() *service.ConfigSpec {
 			service.NewObjectField("batching",
 				service.NewIntField("count").Description("The most records in a batch. 0 sets no limit.").Default(500),
 				service.NewIntField("byte_size").Description("A batch is sent once its keys, values and headers reach this size. 0 sets no limit.").Default(0),
-				service.NewDurationField("period").Description("How long a batch's first record may wait for more.").Default("5ms"),
+				service.NewDurationField("period").Description("How long a batch's first record may wait for more. While the partition has a backlog, anything above 0 counts as at least 50ms.").Default("5ms"),
 			).Description("When a partition's batch is sent: at the first of these limits, or when `max_buffered_bytes` is reached."),
 			service.NewIntField("max_buffered_bytes").
 				Description(fmt.Sprintf("The budget for records that are fetched and not yet written, over all partitions. A record counts as its size plus %d bytes. At the limit, batches are sent early and fetching waits. Processors may add as much again before their batch is cut short.", entryOverhead)).

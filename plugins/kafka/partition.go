@@ -157,7 +157,7 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef, complete 
 	if p.consumer.conf.readCommitted {
 		end = fetched.LastStableOffset
 	}
-	p.end = max(p.end, end)
+	p.end, p.queue.behind = max(p.end, end), p.fetchedTo.Offset < end
 	p.reportLag()
 	signal(p.wake)
 }

@@ -36,6 +36,17 @@ type batching struct {
 	period       time.Duration
 }
 
+// backlogPeriod lets the rest of one fetch wait for the next to fill its batch. Records
+// with a backlog behind them are late anyway, and each batch has a fixed cost.
+const backlogPeriod = 50 * time.Millisecond
+
+func (b batching) longestWait(behind bool) time.Duration {
+	if behind && b.period > 0 {
+		return max(b.period, backlogPeriod)
+	}
+	return b.period
+}
+
 // queue is a partition's records that wait for a batch.
 type queue struct {
 	entries []entry
@@ -45,6 +56,8 @@ type queue struct {
 	bytes int
 	// complete is set if batching.period would end before more can be fetched.
 	complete bool
+	// behind is set if the broker already has more.
+	behind bool
 }
 
 // push adds records, which it copies unless ref pins their fetch, and returns their
@@ -114,7 +127,7 @@ func (q *queue) due(limits batching) time.Duration {
 	if len(q.entries) >= limits.count || q.bytes >= limits.bytes || q.complete {
 		return 0
 	}
-	return limits.period - q.age()
+	return limits.longestWait(q.behind) - q.age()
 }
 
 func (q *queue) age() time.Duration { return uptime() - q.entries[0].fetched }

@@ -3,6 +3,7 @@ package kafka
 import (
 	"bytes"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -66,4 +67,13 @@ func TestQueueCutsBatchesWithinLimitsAndReturnsItsBudget(t *testing.T) {
 		require.Zero(t, pinned.count.Load())
 		require.Zero(t, q.bytes)
 	})
+}
+
+func TestAPartBatchWaitsLongerOnlyForABacklog(t *testing.T) {
+	for _, c := range []struct {
+		period, want time.Duration
+		behind       bool
+	}{{0, 0, true}, {time.Millisecond, time.Millisecond, false}, {time.Millisecond, backlogPeriod, true}, {time.Minute, time.Minute, true}} {
+		require.Equal(t, c.want, batching{period: c.period}.longestWait(c.behind))
+	}
 }
