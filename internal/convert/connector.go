@@ -46,6 +46,11 @@ func (c *conversion) sinkConnector() plan {
 		c.request.TransformsOnly = true // to name the other refusals without the connector's own keys
 	}
 
+	var jdbc jdbcSink
+	if isJDBC {
+		jdbc = c.jdbcSink(class)
+	}
+	c.readsDebeziumTypes = jdbc.debezium
 	chain := c.readTransforms()
 	records := &recordShape{value: c.converter("value")}
 	if isEMS && !slices.ContainsFunc(chain, transform.readsKey) {
@@ -67,7 +72,7 @@ func (c *conversion) sinkConnector() plan {
 	case isAbly:
 		s = c.ably(records, policy)
 	case isJDBC:
-		s = c.jdbc(class, chain, records)
+		s = jdbc.convert(chain, records)
 	case shapesForEMS:
 		s.processors = c.emsShaping(c.in(c.config, "connect.ems."), records.value)
 	}

@@ -29,6 +29,8 @@ type conversion struct {
 	variables *variables
 	// ownKeys are patterns for the keys that belong to the replaced tool.
 	ownKeys []string
+	// readsDebeziumTypes is set for a sink that knows more logical types than Connect does.
+	readsDebeziumTypes bool
 }
 
 // plan is a pipeline. Each of its parts is a component, or absent.

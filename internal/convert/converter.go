@@ -89,7 +89,7 @@ func (c *conversion) converter(part string) partShape {
 	options.ignore("this converter does not read it", "schemas.enable", "schemas.cache.size", "converter.type", "decimal.format", "replace.null.with.default",
 		"schema.registry.*", "basic.auth.*", "enhanced.avro.schema.support", "connect.meta.data", "auto.register.schemas", "*.subject.name.strategy")
 	if decode != nil {
-		decode = append(decode, onlyIf(!shape.isXML, compat("Gives each record the fields and types that the converter did.")))
+		decode = append(decode, onlyIf(!shape.isXML && !c.readsDebeziumTypes, compat("Gives each record the fields and types that the converter did.")))
 		shape.decoder = component("schema_decode", class.key, append([]node{field("part", onlyIf(part == "key", yamlout.String(part)))}, decode...)...)
 	}
 	return shape

@@ -31,18 +31,27 @@ func (j jdbcSink) either(confluent string, debezium ...string) setting {
 	return j.get(confluent)
 }
 
-func (c *conversion) jdbc(class setting, chain []transform, records *recordShape) sink {
-	c.ownKeys = []string{"connection.*", "pk.*", "primary.key.*", "auto.*", "insert.*", "delete.*", "table.*", "collection.*", "column.*", "field.*", "fields.*", "quote.*", "schema.evolution", "timestamp.*", "hibernate.*"}
+func (c *conversion) jdbcSink(class setting) jdbcSink {
+	c.ownKeys = []string{"connection.*", "date.*", "db.*", "dialect.*", "jdbc.*", "pk.*", "primary.key.*", "auto.*", "insert.*", "delete.*", "table.*", "collection.*", "column.*", "field.*", "fields.*", "quote.*", "schema.evolution", "timestamp.*", "hibernate.*"}
 	j := jdbcSink{scope: c.in(c.config, ""), debezium: class.is(debeziumJDBCClass)}
 	if !j.debezium && !class.is(confluentJDBCClass) { // both have this short name
 		j.debezium = j.has("primary.key.mode", "connection.username", "schema.evolution", "collection.name.format")
 		c.report.assume("%s is %s, to judge by its keys.", class.key, map[bool]string{false: confluentJDBCClass, true: debeziumJDBCClass}[j.debezium])
 	}
+	return j
+}
+
+func (j jdbcSink) convert(chain []transform, records *recordShape) sink {
+	c := j.c
 	driver, connection := j.connection()
 	keys, fromKafkaKey := j.keys()
 	lowerCase := !j.quotes() && driver == "postgres"
 
 	processors := []node{j.unwrap(chain), j.tombstones(fromKafkaKey), j.fieldFilter(keys, fromKafkaKey)}
+	if fromKafkaKey && records.key.holds == holdsString && !records.key.sometimesJSON {
+		processors = append(processors, component("connect_cast", "key.converter", field("part", yamlout.String("key")),
+			field("spec", yamlout.List(yamlout.String("string"))), field("read_as", yamlout.String(holdsString))).Because("The key is text, even where it looks like a number."))
+	}
 	if lowerCase {
 		processors = append(processors, component("lowercase_keys", classKey).Because("PostgreSQL folded the connector's unquoted names to lower case."))
 		if fromKafkaKey {
@@ -100,8 +109,9 @@ func (j jdbcSink) unwrap(chain []transform) node {
 	if !j.debezium || slices.ContainsFunc(chain, func(t transform) bool { return t.processor == "connect_extract_new_record_state" }) {
 		return node{}
 	}
-	return component("connect_extract_new_record_state", classKey, field("delete_tombstone_handling_mode", yamlout.String("tombstone")), field("on_unavailable", yamlout.String("omit"))).
-		Because("Debezium's sink unwrapped change events by itself.")
+	return component("connect_extract_new_record_state", classKey, field("delete_handling_mode", yamlout.String("none")),
+		field("drop_tombstones", yamlout.Bool(false)), field("on_unavailable", yamlout.String("omit"))).
+		Because("Debezium's sink unwrapped change events by itself, and took tombstones for deletes.")
 }
 
 func (j jdbcSink) tombstones(fromKafkaKey bool) node {
@@ -200,6 +210,11 @@ func (j jdbcSink) otherKeys() {
 	j.refuse("nekton does not truncate tables", "truncate.enabled")
 	j.refuse("use TimestampConverter on those fields", "timestamp.fields.list")
 	j.requireDefault("date.timezone", "nekton never moves a date into another zone", "UTC")
+	if zone := j.either("db.timezone", "use.time.zone", "database.time_zone"); !j.debezium && zone.present() && !zone.is("UTC", "Etc/UTC", "GMT") && !j.has("date.timezone") {
+		j.c.report.check("%s: nekton never moves a date into another zone. West of UTC the connector may have stored the day before, so compare a date column.", zone.key)
+	}
+	j.requireDefault("date.calendar.system", "nekton counts all dates by the Gregorian calendar; remove this if no date is before 1583", "PROLEPTIC_GREGORIAN")
+	j.requireDefault("jdbc.credentials.provider.class", "nekton runs no Java classes; use connection.user and connection.password", "DefaultJdbcCredentialsProvider")
 	j.requireDefault("replace.null.with.default", "nekton writes null as null; the converter's own replace.null.with.default fills in defaults", "false")
 	j.requireDefault("column.naming.strategy", "nekton runs no Java classes; use ReplaceField", "DefaultColumnNamingStrategy")
 	for _, key := range []string{"table.naming.strategy", "collection.naming.strategy"} {

@@ -28,6 +28,7 @@ delete.enabled=true
 
 func TestJDBCSinks(t *testing.T) {
 	const out = "output.sql_upsert."
+	const textKey = "{connect_cast: {part: key, spec: [string], read_as: string}}"
 	withURL := func(url, driver, dsn string) example {
 		return example{config: confluentJDBC + "connection.url=" + url, want: map[string]string{out + "driver": driver, out + "dsn": dsn}}
 	}
@@ -35,11 +36,12 @@ func TestJDBCSinks(t *testing.T) {
 		"Confluent": {
 			config: confluentJDBC + "auto.create=true\nauto.evolve=true\ntable.name.format=Copy_${topic}\ndb.timezone=Europe/Oslo\nbatch.size=3000",
 			want: map[string]string{
-				"input.kafka.consumer_group": "connect-n", "pipeline": "~",
+				"input.kafka.consumer_group": "connect-n", "pipeline.processors": "[" + textKey + "]",
 				out + "dsn": "postgres://db.invalid:5432/shop", out + "username": "app", out + "password": "${SQL_PASSWORD}",
 				out + "table": "Copy_${! @kafka_topic }", out + "primary_keys": "[id]", out + "merge_kafka_key": "true",
 				out + "create_tables": "true", out + "add_columns": "true", out + "time_zone": "Europe/Oslo",
 			},
+			report: []string{"never moves a date"},
 		},
 		"keys in the value, a whitelist and no quotes": {
 			config: confluentJDBC + "pk.mode=record_value\ndelete.enabled=false\nfields.whitelist=a, b\nquote.sql.identifiers=never\ntable.name.format=Copy_${topic}",
@@ -53,9 +55,13 @@ func TestJDBCSinks(t *testing.T) {
 		"Debezium": {
 			config: debeziumJDBC + "schema.evolution=basic\nquote.identifiers=true\nuse.time.zone=UTC",
 			want: map[string]string{
-				"pipeline.processors": "[{connect_extract_new_record_state: {delete_tombstone_handling_mode: tombstone, on_unavailable: omit}}]",
+				"pipeline.processors": "[{connect_extract_new_record_state: {delete_handling_mode: none, drop_tombstones: false, on_unavailable: omit}}, " + textKey + "]",
 				out + "table":         `${! @kafka_topic.replace_all(".", "_") }`, out + "primary_keys": "~", out + "add_columns": "true", out + "time_zone": "UTC",
 			},
+		},
+		"Debezium's own logical types": {
+			config: debeziumJDBC + "value.converter.schemas.enable=true",
+			want:   map[string]string{"pipeline.processors.0.schema_decode.format": "connect_json", "pipeline.processors.0.schema_decode.compat": "~"},
 		},
 		"PostgreSQL's parameters": withURL("jdbc:postgresql://a.invalid,b.invalid:5433/shop?ssl=true&currentSchema=s&password=hunter2&reWriteBatchedInserts=true",
 			"postgres", "postgres://a.invalid,b.invalid:5433/shop?search_path=s&sslmode=verify-full"),
@@ -80,6 +86,8 @@ func TestJDBCRefusals(t *testing.T) {
 		confluentJDBC + "pk.mode=record_value":                                      "needs the key mode record_key",
 		confluentJDBC + "db.timezone=Mars/Olympus":                                  "db.timezone",
 		confluentJDBC + "pk.field=id":                                               "pk.field",
+		confluentJDBC + "date.calendar.system=LEGACY":                               "Gregorian",
+		confluentJDBC + "jdbc.credentials.provider.class=com.example.Vault":         "no Java classes",
 		debeziumJDBC + "primary.key.mode=record_header":                             "record_header is not supported",
 		debeziumJDBC + "truncate.enabled=true":                                      "does not truncate",
 		debeziumJDBC + "collection.name.format=${source.table}":                     "${source.table} is not supported",
