@@ -12,7 +12,7 @@ pipeline:
         metadata:
           topic: "${METADATA_TOPIC:sap-metadata}"
           seed_brokers: ["${KAFKA_BROKERS:localhost:9092}"]
-        zero_dates: as_null
+        zero_dates: as_null_except_keys
     - qlik_extract_new_record_state:
         delete_mode: apply
         key_changes: split

@@ -19,6 +19,7 @@ import (
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
+	"github.com/nekton/nekton/processors/internal/registry"
 )
 
 // embeddedSchemas is how many compiled schemas of envelopes are kept.
@@ -26,12 +27,13 @@ const embeddedSchemas = 1024
 
 type decoder struct {
 	config
-	catalog      *catalog
-	follower     *follower               // nil without a metadata topic
-	fromRegistry *schemaregistry.Decoder // nil without a registry
-	codecs       *hotcache.Cache[string, *avro.Codec]
-	carriedTypes *schema.Cache[*qlik.Table]
-	keyColumns   *schema.Cache[record.Meta]
+	catalog          *catalog
+	follower         *follower               // nil without a metadata topic
+	fromRegistry     *schemaregistry.Decoder // nil without a registry
+	keysFromRegistry *schemaregistry.Decoder
+	codecs           *hotcache.Cache[string, *avro.Codec]
+	carriedTypes     *schema.Cache[*qlik.Table]
+	keyColumns       *schema.Cache[record.Meta]
 }
 
 func newDecoder(conf config, log *service.Logger) *decoder {
@@ -46,6 +48,7 @@ func newDecoder(conf config, log *service.Logger) *decoder {
 	})
 	if conf.registry != nil {
 		d.fromRegistry = schemaregistry.NewDecoder(conf.registry, false)
+		d.keysFromRegistry = schemaregistry.Reading{Part: string(record.Key)}.NewDecoder(conf.registry)
 	}
 	if conf.topic != "" {
 		d.follower = &follower{topic: conf.topic, cluster: conf.cluster, take: d.takeMetadata, log: log}
@@ -56,7 +59,7 @@ func newDecoder(conf config, log *service.Logger) *decoder {
 func (d *decoder) takeMetadata(ctx context.Context, r *kgo.Record) error {
 	notMetadata := errors.New("it is a change event, not a metadata message")
 	o := opener{decoder: d, codecOf: func([]byte) (*avro.Codec, error) { return nil, notMetadata }}
-	err := o.open(ctx, r.Value, nil)
+	err := o.open(ctx, schemaregistry.Record{Topic: r.Topic, Data: r.Value}, nil)
 	if errors.Is(err, notMetadata) || err == nil && o.metadata == nil {
 		return nil // a task may publish both to one topic
 	}
@@ -113,7 +116,7 @@ func (b *batch) Process(ctx context.Context, rec *record.Record, out []*record.R
 	if err != nil {
 		return nil, err
 	}
-	if err := b.open(ctx, rec.Value, declared); err != nil {
+	if err := b.open(ctx, registry.Encoded(rec, record.Value), declared); err != nil {
 		return nil, err
 	}
 	at := position{rec.Topic, rec.Partition, rec.Offset, rec.Timestamp}
@@ -124,39 +127,47 @@ func (b *batch) Process(ctx context.Context, rec *record.Record, out []*record.R
 		b.history = nil
 		return out, b.catalog.add(b.metadata, at)
 	}
-	if err := b.decodeKey(ctx, rec); err != nil {
-		return nil, err
-	}
-	table, err := b.describe(rec, at)
+	name, err := b.tableName(rec) // while the record is as it arrived, on either path
 	if err != nil {
 		return nil, err
 	}
-	event, err := table.Append(b.event[:0], &b.message, b.zeroDatesAsNull)
+	if err := b.decodeKey(ctx, rec); err != nil {
+		return nil, err
+	}
+	table, err := b.describe(rec, name, at)
+	if err != nil {
+		return nil, err
+	}
+	event, err := table.Append(b.event[:0], &b.message, b.zeroDates)
 	if err != nil {
 		return nil, fmt.Errorf("table %.200q, %w", rec.MetaText(record.MetaTable), err)
 	}
 	b.event, rec.Value, rec.ValueSchema = event, bytes.Clone(event), table.Event
+	registry.DropIDHeader(rec, record.Value)
 	return append(out, rec), nil
 }
 
 func (b *batch) decodeKey(ctx context.Context, rec *record.Record) (err error) {
-	if b.fromRegistry != nil && isFromRegistry(rec.Key) {
-		if rec.Key, rec.KeySchema, err = b.fromRegistry.Decode(ctx, rec.Key); err != nil {
+	if key := registry.Encoded(rec, record.Key); b.keysFromRegistry != nil && isFromRegistry(key) {
+		if rec.Key, rec.KeySchema, err = b.keysFromRegistry.DecodeRecord(ctx, key); err != nil {
 			return fmt.Errorf("the key: %w", err)
 		}
+		registry.DropIDHeader(rec, record.Key)
 	}
 	return nil
 }
 
-// describe returns the table of the open message, and names it in rec's metadata.
-func (b *batch) describe(rec *record.Record, at position) (_ *qlik.Table, err error) {
-	from := clues{name: qlik.Qualified(string(b.message.Owner), string(b.message.Table)), schemaID: string(b.schemaID), topic: at.topic}
-	if from.name == "" {
-		if from.name, err = b.table.Text(rec); err != nil {
-			return nil, err
-		}
-		from.name = strings.TrimSpace(from.name)
+func (b *batch) tableName(rec *record.Record) (string, error) {
+	if name := qlik.Qualified(string(b.message.Owner), string(b.message.Table)); name != "" {
+		return name, nil
 	}
+	name, err := b.table.Text(rec)
+	return strings.TrimSpace(name), err
+}
+
+// describe returns the table of the open message, and names it in rec's metadata.
+func (b *batch) describe(rec *record.Record, name string, at position) (*qlik.Table, error) {
+	from := clues{name: name, schemaID: string(b.schemaID), topic: at.topic}
 	if b.history == nil || from != b.clues {
 		b.clues, b.history = from, b.catalog.find(from)
 	}

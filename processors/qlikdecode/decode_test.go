@@ -155,6 +155,12 @@ func TestTheRegistryGivesTypesAndKeys(t *testing.T) {
 	keys, _ := rec.PrimaryKeys()
 	assert.Equal(t, []string{`{"ID":1}`, "S.T", "ID"}, append([]string{string(rec.Key), rec.MetaText(record.MetaTable)}, keys...))
 
+	const prefix = 5 // the magic byte and the id, which may travel in headers instead
+	bare := plugintest.Message(value[prefix:], record.MetaKey, key[prefix:], record.MetaTopic, "S.T", "__value_schema_id", value[:prefix], "__key_schema_id", key[:prefix])
+	same := plugin.RecordOf(newDecode(t, fmt.Sprintf("registry: {url: %q}", server.URL)).One(bare))
+	assert.Equal(t, []string{string(rec.Key), string(rec.Value)}, []string{string(same.Key), string(same.Value)})
+	assert.Empty(t, same.Headers)
+
 	assert.ErrorContains(t, process(t, newDecode(t, ""), value)[0].GetError(), "set registry.url")
 }
 

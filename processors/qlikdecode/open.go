@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/nekton/nekton/internal/client/schemaregistry"
 	"github.com/nekton/nekton/internal/format/avro"
 	"github.com/nekton/nekton/internal/format/qlik"
 	"github.com/nekton/nekton/internal/jsondoc"
@@ -30,11 +31,14 @@ type opener struct {
 	text     string      // its schema
 }
 
-func isFromRegistry(payload []byte) bool { return len(payload) > 0 && payload[0] == 0 }
+func isFromRegistry(r schemaregistry.Record) bool {
+	return r.IDHeader != nil && r.Data != nil || len(r.Data) > 0 && r.Data[0] == 0
+}
 
 // open reads a payload. declared is its type, if an earlier step decoded it.
-func (o *opener) open(ctx context.Context, payload []byte, declared *schema.Schema) (err error) {
+func (o *opener) open(ctx context.Context, value schemaregistry.Record, declared *schema.Schema) (err error) {
 	o.metadata, o.schemaID, o.carried = nil, nil, nil
+	payload := value.Data
 	switch {
 	case qlik.IsAvroEnvelope(payload):
 		envelope, err := qlik.ReadAvroEnvelope(payload)
@@ -42,10 +46,10 @@ func (o *opener) open(ctx context.Context, payload []byte, declared *schema.Sche
 			return err
 		}
 		return o.openAvro(envelope)
-	case isFromRegistry(payload) && o.fromRegistry == nil:
-		return errors.New("the record starts with a zero, as in a schema registry's wire format; set registry.url")
-	case isFromRegistry(payload):
-		if payload, declared, err = o.fromRegistry.Decode(ctx, payload); err != nil {
+	case isFromRegistry(value) && o.fromRegistry == nil:
+		return errors.New("the record starts with a zero or has a schema id in a header, as in a schema registry's wire format; set registry.url")
+	case isFromRegistry(value):
+		if payload, declared, err = o.fromRegistry.DecodeRecord(ctx, value); err != nil {
 			return err
 		}
 	}

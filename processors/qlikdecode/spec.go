@@ -21,13 +21,6 @@ func init() {
 	})
 }
 
-type zeroDates string
-
-const (
-	zeroDatesFail   zeroDates = "fail"
-	zeroDatesAsNull zeroDates = "as_null"
-)
-
 func spec() *service.ConfigSpec {
 	return service.NewConfigSpec().
 		Categories("Parsing").
@@ -41,9 +34,10 @@ func spec() *service.ConfigSpec {
 			}, kafka.SecurityFields())...).Description("Where Replicate publishes its metadata messages."),
 			registry.Field("The schema registry, if Replicate publishes its schemas there."),
 			service.NewStringAnnotatedEnumField("zero_dates", map[string]string{
-				string(zeroDatesFail):   "The record is bad.",
-				string(zeroDatesAsNull): "The value becomes null.",
-			}).Description("What `0000-00-00`, `00000000` or blanks become in a DATE or DATETIME column.").Default(string(zeroDatesFail)),
+				string(qlik.ZeroDatesFail):             "The record is bad.",
+				string(qlik.ZeroDatesAsNull):           "The value becomes null.",
+				string(qlik.ZeroDatesAsNullExceptKeys): "The same, but in a key column it becomes 0001-01-01, since a database's key cannot be null.",
+			}).Description("What `0000-00-00`, `00000000` or blanks become in a DATE or DATETIME column.").Default(string(qlik.ZeroDatesFail)),
 			service.NewInterpolatedStringField("table").
 				Description("The table, as `SCHEMA.TABLE`, of an event that does not name its own. If empty, the envelope's schema id or the topic's name says.").
 				Example(`SAPSR3.${! @kafka_topic.trim_prefix("sap.") }`).Default("").Advanced(),
@@ -68,21 +62,21 @@ pipeline:
 }
 
 type config struct {
-	topic           string // empty without a metadata topic
-	cluster         kafka.Cluster
-	registry        *schemaregistry.Client // nil without one
-	layout          qlik.Layout
-	table           *plugin.Interpolation
-	zeroDatesAsNull bool
+	topic     string // empty without a metadata topic
+	cluster   kafka.Cluster
+	registry  *schemaregistry.Client // nil without one
+	layout    qlik.Layout
+	table     *plugin.Interpolation
+	zeroDates qlik.ZeroDates
 }
 
 func readConfig(c plugin.Config) config {
 	metadata := c.In("metadata")
 	conf := config{
-		topic:           strings.TrimSpace(metadata.String("topic")),
-		layout:          readLayout(c.In("layout")),
-		table:           c.Interpolation("table"),
-		zeroDatesAsNull: plugin.Enum(c, "zero_dates", zeroDatesFail, zeroDatesAsNull) == zeroDatesAsNull,
+		topic:     strings.TrimSpace(metadata.String("topic")),
+		layout:    readLayout(c.In("layout")),
+		table:     c.Interpolation("table"),
+		zeroDates: plugin.Enum(c, "zero_dates", qlik.ZeroDatesFail, qlik.ZeroDatesAsNull, qlik.ZeroDatesAsNullExceptKeys),
 	}
 	if conf.topic != "" {
 		conf.cluster = kafka.Read(metadata)

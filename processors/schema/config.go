@@ -7,7 +7,6 @@ import (
 
 	"github.com/nekton/nekton/internal/client/schemaregistry"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/processors/internal/registry"
 )
 
@@ -29,15 +28,6 @@ func registryField() *service.ConfigField {
 type connection struct{ client *schemaregistry.Client }
 
 func readConnection(c plugin.Config) connection { return connection{registry.Read(c)} }
-
-// idHeaders name the schema of each part, in place of a prefix.
-var idHeaders = map[record.Part]string{record.Key: "__key_schema_id", record.Value: "__value_schema_id"}
-
-// dropHeader removes a header with a schema's id once the part has changed. A later
-// reader would believe it.
-func dropHeader(rec *record.Record, name string) {
-	rec.Headers = rec.HeadersWithout(func(h record.Header) bool { return h.Key == name })
-}
 
 func (c connection) Close(context.Context) error {
 	if c.client != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
+	"github.com/nekton/nekton/processors/internal/registry"
 )
 
 func init() {
@@ -68,9 +69,8 @@ pipeline:
 
 type decoder struct {
 	connection
-	part     record.Part
-	decode   decodeFunc
-	idHeader string // empty unless the format is registry
+	part   record.Part
+	decode decodeFunc
 }
 
 type decodeFunc func(ctx context.Context, rec *record.Record, data []byte) ([]byte, *schema.Schema, error)
@@ -87,7 +87,7 @@ func newDecoder(c plugin.Config) *decoder {
 	}
 	switch chosen {
 	case formatRegistry:
-		d.connection, d.idHeader = readConnection(c), idHeaders[d.part]
+		d.connection = readConnection(c)
 		d.decode = d.fromRegistry(how.NewDecoder(d.client))
 	case formatConnectJSON:
 		d.decode = fromEnvelope(how, c.Bool("allow_plain"))
@@ -109,18 +109,9 @@ func untyped(read func([]byte) ([]byte, error)) decodeFunc {
 	}
 }
 
-func (d *decoder) fromRegistry(registry *schemaregistry.Decoder) decodeFunc {
-	return func(ctx context.Context, rec *record.Record, data []byte) ([]byte, *schema.Schema, error) {
-		r := schemaregistry.Record{Topic: rec.Topic, Data: data}
-		if rec.Origin.Delivery != nil { // a router may have changed the other
-			r.Topic = rec.Origin.Topic
-		}
-		for _, h := range rec.Headers {
-			if h.Key == d.idHeader {
-				r.IDHeader = h.Value // the last one counts
-			}
-		}
-		return registry.DecodeRecord(ctx, r)
+func (d *decoder) fromRegistry(decoder *schemaregistry.Decoder) decodeFunc {
+	return func(ctx context.Context, rec *record.Record, _ []byte) ([]byte, *schema.Schema, error) {
+		return decoder.DecodeRecord(ctx, registry.Encoded(rec, d.part))
 	}
 }
 
@@ -153,8 +144,8 @@ func (d *decoder) Process(ctx context.Context, rec *record.Record, out []*record
 			doc, s = nil, nil
 		}
 		d.part.Set(rec, doc, s)
-		if d.idHeader != "" {
-			dropHeader(rec, d.idHeader)
+		if d.client != nil {
+			registry.DropIDHeader(rec, d.part)
 		}
 	}
 	return append(out, rec), nil

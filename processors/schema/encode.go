@@ -16,6 +16,7 @@ import (
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 	"github.com/nekton/nekton/internal/schema/fit"
+	"github.com/nekton/nekton/processors/internal/registry"
 )
 
 func init() {
@@ -106,7 +107,7 @@ func (e *encoder) Process(ctx context.Context, rec *record.Record, out []*record
 			return nil, fmt.Errorf("the %s: %w", e.part, err)
 		}
 		e.part.Set(rec, data, nil)
-		dropHeader(rec, idHeaders[e.part])
+		registry.DropIDHeader(rec, e.part)
 	}
 	return append(out, rec), nil
 }

@@ -20,12 +20,12 @@ func metadataOf(column string) []byte {
 }
 
 // typed returns what a value becomes in a column, whose type may have attributes after it.
-func typed(t require.TestingT, column, value string, zeroDatesAsNull bool) (string, error) {
+func typed(t require.TestingT, column, value string, zeroDates ZeroDates) (string, error) {
 	table, err := ReadMetadata(metadataOf(column))
 	require.NoError(t, err)
 	var m Message
 	require.NoError(t, defaultLayout.Read(&m, []byte(`{"data":{"C":`+value+`},"headers":{"operation":"INSERT"}}`), nil))
-	event, err := table.Append(nil, &m, zeroDatesAsNull)
+	event, err := table.Append(nil, &m, zeroDates)
 	if err != nil {
 		return "", err
 	}
@@ -53,7 +53,7 @@ func TestEachTypeGetsItsPayloadForm(t *testing.T) {
 		{`"TIMESTAMP"`, `"32767-12-31 23:59:59"`, `"+32767-12-31T23:59:59Z"`},
 		{`"DATETIME"`, `"2020-01-31T10:00:00Z"`, `"2020-01-31T10:00:00Z"`}, {`"DATETIME"`, `1600000000123456`, `"2020-09-13T12:26:40.123456Z"`},
 	} {
-		got, err := typed(t, c.column, c.value, false)
+		got, err := typed(t, c.column, c.value, ZeroDatesFail)
 		assert.Equal(t, c.want, got, "%s %s: %v", c.column, c.value, err)
 		if c.want == bad {
 			assert.ErrorContains(t, err, `column "C"`)
@@ -64,9 +64,9 @@ func TestEachTypeGetsItsPayloadForm(t *testing.T) {
 func TestZeroDates(t *testing.T) {
 	for _, column := range []string{`"DATE"`, `"DATETIME"`} {
 		for _, value := range []string{`"0000-00-00"`, `"00000000"`, `"0000-00-00 00:00:00.000000"`, `"        "`} {
-			got, _ := typed(t, column, value, true)
+			got, _ := typed(t, column, value, ZeroDatesAsNull)
 			assert.Equal(t, "null", got)
-			_, err := typed(t, column, value, false)
+			_, err := typed(t, column, value, ZeroDatesFail)
 			assert.ErrorContains(t, err, "zero_dates: as_null")
 		}
 	}
@@ -75,14 +75,14 @@ func TestZeroDates(t *testing.T) {
 func TestNumbersAndTimesKeepTheirValues(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[-+]?([0-9]{1,28}(\.[0-9]{0,10})?|\.[0-9]{1,10})`).Draw(t, "number")
-		got, err := typed(t, `"NUMERIC","precision":38,"scale":10`, `"`+text+`"`, false)
+		got, err := typed(t, `"NUMERIC","precision":38,"scale":10`, `"`+text+`"`, ZeroDatesFail)
 		require.NoError(t, err)
 		want, _ := new(big.Rat).SetString(text)
 		exact, _ := new(big.Rat).SetString(got)
 		require.Zero(t, want.Cmp(exact))
 
 		at := time.Unix(rapid.Int64Range(-62135596800, 253402300799).Draw(t, "seconds"), rapid.Int64Range(0, 1e9-1).Draw(t, "nanos")).UTC()
-		got, err = typed(t, `"DATETIME"`, at.Format(`"2006-01-02 15:04:05.000000000"`), false)
+		got, err = typed(t, `"DATETIME"`, at.Format(`"2006-01-02 15:04:05.000000000"`), ZeroDatesFail)
 		require.NoError(t, err)
 		require.Equal(t, `"`+at.Format(time.RFC3339Nano)+`"`, got)
 	})
@@ -137,8 +137,18 @@ func FuzzMessages(f *testing.F) {
 		}
 		table, err := ReadMetadata(metadataOf(columns[int(column)%len(columns)]))
 		require.NoError(t, err)
-		if event, err := table.Append(nil, &m, true); err == nil {
+		if event, err := table.Append(nil, &m, ZeroDatesAsNull); err == nil {
 			require.NoError(t, jsondoc.Validate(event))
 		}
 	})
+}
+
+func TestAZeroDateInAKeyCanBeTheEarliestDate(t *testing.T) {
+	for column, want := range map[string]string{
+		`"DATE"`: `null`, `"DATE","primaryKeyPosition":1`: `"0001-01-01"`, `"DATETIME","primaryKeyPosition":1`: `"0001-01-01T00:00:00Z"`,
+	} {
+		got, err := typed(t, column, `"00000000"`, ZeroDatesAsNullExceptKeys)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
 }

@@ -169,7 +169,7 @@ func (t *Table) Matches(m *Message) bool {
 
 // Append appends the message as a bare event in the default layout, with each
 // value in the form of its column's type and the masks in hex.
-func (t *Table) Append(dst []byte, m *Message, zeroDatesAsNull bool) (_ []byte, err error) {
+func (t *Table) Append(dst []byte, m *Message, zeroDates ZeroDates) (_ []byte, err error) {
 	dst = append(dst, '{')
 	owner, name := cmp.Or(t.Owner, string(m.Owner)), cmp.Or(t.Name, string(m.Table))
 	if owner != "" {
@@ -178,10 +178,10 @@ func (t *Table) Append(dst []byte, m *Message, zeroDatesAsNull bool) (_ []byte, 
 	if name != "" {
 		dst = append(jsondoc.AppendString(append(dst, `"table":`...), name), ',')
 	}
-	if dst, err = t.appendRow(append(dst, `"data":`...), m, dataSection, m.Data, zeroDatesAsNull); err != nil {
+	if dst, err = t.appendRow(append(dst, `"data":`...), m, dataSection, m.Data, zeroDates); err != nil {
 		return nil, err
 	}
-	if dst, err = t.appendRow(append(dst, `,"beforeData":`...), m, beforeSection, m.Before, zeroDatesAsNull); err != nil {
+	if dst, err = t.appendRow(append(dst, `,"beforeData":`...), m, beforeSection, m.Before, zeroDates); err != nil {
 		return nil, fmt.Errorf("before the change, %w", err)
 	}
 	if dst, err = m.appendHeaders(append(dst, `,"headers":`...)); err != nil {
@@ -190,7 +190,7 @@ func (t *Table) Append(dst []byte, m *Message, zeroDatesAsNull bool) (_ []byte, 
 	return append(dst, '}'), nil
 }
 
-func (t *Table) appendRow(dst []byte, m *Message, in section, row []Cell, zeroDatesAsNull bool) (_ []byte, err error) {
+func (t *Table) appendRow(dst []byte, m *Message, in section, row []Cell, zeroDates ZeroDates) (_ []byte, err error) {
 	if len(row) == 0 {
 		return append(dst, "null"...), nil
 	}
@@ -206,9 +206,7 @@ func (t *Table) appendRow(dst []byte, m *Message, in section, row []Cell, zeroDa
 		case cell.isNull(), declared.Is(schema.Bytes, schema.Fixed) && m.isBinary(in, cell.Name):
 			dst = append(dst, cell.Value...)
 		case declared.Kind.IsTemporal() && !declared.Kind.IsTimeOfDay() && isZeroDate(cell.Value):
-			if dst = append(dst, "null"...); !zeroDatesAsNull {
-				err = errors.New("the date is all zeros or blank, as SAP writes an unset one; set zero_dates: as_null")
-			}
+			dst, err = zeroDates.append(dst, declared.Kind, slices.Contains(t.Keys, string(cell.Name)))
 		default:
 			dst, err = appendTyped(dst, cell.Value, declared)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -106,6 +107,26 @@ func cutDigits(text []byte) (digits, rest []byte) {
 // isZeroDate reports whether a value is text such as 0000-00-00, 00000000 or spaces.
 func isZeroDate(value jsontext.Value) bool {
 	return value.Kind() == '"' && len(bytes.TrimLeft(jsondoc.Text(value), "0-:. TZ")) == 0
+}
+
+// ZeroDates is what becomes of such a value in a date or a timestamp.
+type ZeroDates string
+
+// The values of ZeroDates.
+const (
+	ZeroDatesFail             ZeroDates = "fail"
+	ZeroDatesAsNull           ZeroDates = "as_null"
+	ZeroDatesAsNullExceptKeys ZeroDates = "as_null_except_keys"
+)
+
+func (z ZeroDates) append(dst []byte, kind schema.Kind, inKey bool) ([]byte, error) {
+	switch {
+	case z == ZeroDatesFail:
+		return nil, errors.New("the date is all zeros or blank, as SAP writes an unset one; set zero_dates: as_null")
+	case z == ZeroDatesAsNullExceptKeys && inKey:
+		return kind.AppendTemporal(dst, time.Time{}), nil
+	}
+	return append(dst, "null"...), nil
 }
 
 func appendTemporal(dst []byte, value jsontext.Value, kind schema.Kind) ([]byte, error) {
