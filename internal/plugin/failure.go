@@ -11,7 +11,7 @@ import (
 // output of ours writes it, whatever becomes of its error.
 type Masker interface {
 	Processor
-	Masks()
+	Masks() bool
 }
 
 // whyWithheld returns the error of a record that a Masker has not masked, or nil.
@@ -40,8 +40,8 @@ func (p *processor) fail(batch service.MessageBatch, i int, err error, isNew boo
 	} else {
 		checked = p.checked()
 	}
-	_, masks := p.inner.(Masker)
-	failure := &record.Failure{Withheld: masks && !checked.CatchAfterObfuscate}
+	masker, ok := p.inner.(Masker)
+	failure := &record.Failure{Withheld: ok && masker.Masks() && !checked.CatchAfterObfuscate}
 	noted := origin.Delivery != nil && !checked.Acknowledgements && (isNew || failure.Withheld)
 	if !noted && !failure.Withheld {
 		return msg

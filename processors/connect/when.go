@@ -34,7 +34,11 @@ func requiredPredicate(c plugin.Config) predicate {
 type when struct {
 	guarded
 	service.Closer
+	masks bool
 }
+
+// Masks implements plugin.Masker. A record that has failed never reaches the children.
+func (w when) Masks() bool { return w.masks }
 
 func newWhen(c plugin.Config, _ *service.Resources) (plugin.Processor, error) {
 	selects := requiredPredicate(c)
@@ -42,5 +46,5 @@ func newWhen(c plugin.Config, _ *service.Resources) (plugin.Processor, error) {
 		return nil, err
 	}
 	children := c.Children("processors")
-	return when{guarded{selects, children}, children}, nil
+	return when{guarded{selects, children}, children, c.ListsMasker("processors")}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nekton/nekton/internal/hotcache"
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/schema"
 )
 
@@ -31,7 +32,7 @@ func obfuscateSpec() *service.ConfigSpec {
 			"A path fits a field that is an array in some records and a single value in others, as in XML: it goes through an array that it does not name, and `value` also stands for a single value in an array's place, unless the path goes on through a field that is named `value`. A path to an XML element with attributes masks its `#text`.\n\n"+
 			"The counter `nekton_obfuscated_values` counts each path's masked values, and a path that has matched nothing ten seconds after the first record, or at shutdown, is logged once.\n\n"+
 			"The Kafka key and headers are not masked, and **a dead letter holds the original record**.\n\n"+
-			"Tombstones pass. A message fails if it is not a JSON object or array, or if a path leads to anything but text or null. nekton's outputs never write a failed message.").
+			"Tombstones pass, with their `nekton_deleted_key` masked as a row is. A message fails if it is not a JSON object or array, or if a path leads to anything but text or null. nekton's outputs never write a failed message.").
 		Fields(
 			service.NewStringListField("fields").
 				Description("Dotted, case-sensitive paths. The segment `value` stands for every element of an array. No path may lie inside another. JSONPath's `$.a`, `a[*].b` and `a['b']` work too; an index, a filter or a wildcard is refused.").
@@ -70,7 +71,7 @@ pipeline:
 }
 
 type obfuscator struct {
-	plugin.InPlace
+	rows plugin.InPlace
 	paths
 	mask   masker
 	strict bool // on_missing is fail
@@ -89,13 +90,27 @@ func readObfuscator(c plugin.Config) *obfuscator {
 
 func startObfuscator(c plugin.Config, res *service.Resources) (plugin.Processor, error) {
 	o := readObfuscator(c)
-	o.InPlace, o.plans, o.log = rewriter(o.obfuscate), schema.NewCache(o.plan), res.Logger()
+	o.rows, o.plans, o.log = rewriter(o.obfuscate), schema.NewCache(o.plan), res.Logger()
 	o.warnings = hotcache.New[string, *sync.Once](rememberedWarnings)
 	o.masked = res.Metrics().NewCounter("nekton_obfuscated_values", "field")
 	for _, t := range o.targets {
 		o.masked.Incr(0, t.path)
 	}
 	return o, nil
+}
+
+// Process also masks the key that a delete carries, which must find the masked row.
+func (o *obfuscator) Process(ctx context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
+	key := rec.MetaText(record.MetaDeletedKey)
+	if key == "" || !rec.IsTombstone() {
+		return o.rows.Process(ctx, rec, out)
+	}
+	m := masking{obfuscator: o, source: []byte(key)}
+	if err := jsondoc.Read(m.source, func(r *jsondoc.Reader) error { return m.value(r, o.start) }); err != nil {
+		return nil, fmt.Errorf("%s: %w", record.MetaDeletedKey, err)
+	}
+	rec.SetMeta(record.Meta{Name: record.MetaDeletedKey, Value: string(m.out) + key[m.copied:]})
+	return append(out, rec), nil
 }
 
 func (o *obfuscator) obfuscate(payload []byte, declared *schema.Schema) ([]byte, *schema.Schema, error) {
@@ -124,7 +139,7 @@ func (o *obfuscator) obfuscate(payload []byte, declared *schema.Schema) ([]byte,
 }
 
 // Masks implements plugin.Masker.
-func (*obfuscator) Masks() {}
+func (*obfuscator) Masks() bool { return true }
 
 func (o *obfuscator) reportUnmatched() {
 	for _, t := range o.targets {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/plugintest"
+	"github.com/nekton/nekton/internal/record"
 )
 
 func TestKnownDigests(t *testing.T) {
@@ -168,4 +170,14 @@ func TestACollectionHasTheDigestOfItsColumn(t *testing.T) {
 	before := flatten.One(plugintest.Processor(t, "obfuscate: {fields: [l], method: sha1, match_columns: true}").One(plugintest.Message(spaced)))
 	assert.Regexp(t, `^{"l":"[0-9a-f]{40}"}$`, string(plugintest.Payload(before)))
 	assert.Equal(t, plugintest.Payload(after), plugintest.Payload(before))
+}
+
+func TestADeleteFindsTheMaskedRow(t *testing.T) {
+	const key = `{"id":1,"email":"a@example.com"}`
+	p := plugintest.Processor(t, "obfuscate: {fields: [email, other], method: sha1}")
+	row := plugintest.Payloads(p.Process(plugintest.Message(key)))[0]
+	deletion := plugin.RecordOf(p.One(plugintest.Tombstone(record.MetaDeletedKey, key)))
+	assert.True(t, deletion.IsTombstone())
+	assert.NotEqual(t, key, row)
+	assert.Equal(t, row, deletion.MetaText(record.MetaDeletedKey))
 }
