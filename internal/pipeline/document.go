@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -32,6 +33,11 @@ type document struct {
 func (l *Loader) decode(source Source) (*document, error) {
 	d := &document{Source: source, aliases: map[*yaml.Node]string{}}
 	text := source.Text
+	if !utf8.ValidString(text) { // the parser would take UTF-16, in which no variable is seen
+		if _, err := textfile.Decode([]byte(text)); err == nil {
+			return nil, textfile.Error{Line: 1, Column: 1}
+		}
+	}
 	var err error
 	if !source.Literal {
 		if text, d.references, err = l.substitute(source); err != nil {

@@ -15,6 +15,11 @@ import (
 // own reader cuts a value at a space and drops the rest of the file. No error or
 // warning quotes a value.
 func ImportEnvFiles(patterns []string) (warnings []string, err error) {
+	for _, pattern := range patterns {
+		if len(glob([]string{pattern})) == 0 {
+			warnings = append(warnings, fmt.Sprintf("warning: --env-file %s matches no file", pattern))
+		}
+	}
 	for _, path := range glob(patterns) {
 		text, err := readText(path)
 		if err != nil {
@@ -24,10 +29,12 @@ func ImportEnvFiles(patterns []string) (warnings []string, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("--env-file %w", inFile(path, err))
 		}
+		setAt := map[string]int{}
 		for _, v := range variables {
-			if v.singleQuoted {
-				warnings = append(warnings, fmt.Sprintf("%s(%d,1) warning: the single quotes are part of the value of %s; use double quotes, or none", path, v.line, v.name))
+			if doubt := v.doubt(setAt[v.name]); doubt != "" {
+				warnings = append(warnings, fmt.Sprintf("%s(%d,1) warning: %s", path, v.line, doubt))
 			}
+			setAt[v.name] = v.line
 			if err := os.Setenv(v.name, v.value); err != nil {
 				return nil, fmt.Errorf("--env-file %s: line %d: %w", path, v.line, err)
 			}
@@ -49,6 +56,19 @@ type envVariable struct {
 	name, value  string
 	line         int
 	singleQuoted bool
+}
+
+// doubt says how a line may not do what its author means. earlier is 0 for a name's first line.
+func (v *envVariable) doubt(earlier int) string {
+	switch {
+	case v.singleQuoted:
+		return fmt.Sprintf("the single quotes are part of the value of %s; use double quotes, or none", v.name)
+	case earlier > 0:
+		return fmt.Sprintf("%s is also set on line %d, and only this value counts", v.name, earlier)
+	case strings.Contains(v.value, "${") && !strings.Contains(v.value, "${!"):
+		return fmt.Sprintf("the value of %s is taken as it is written, with no variable filled in", v.name)
+	}
+	return ""
 }
 
 var (

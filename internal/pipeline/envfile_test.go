@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -48,6 +50,20 @@ func TestAnEnvFileThatBenthosReadsWholeKeepsItsMeaning(t *testing.T) {
 		require.Contains(t, want, "LAST")
 		assert.Equal(t, want, envOf(t, text))
 	})
+}
+
+func TestWhatAnEnvFileMayNotMeanIsWarnedOf(t *testing.T) {
+	t.Setenv("NEKTON_F", "")
+	t.Setenv("NEKTON_G", "")
+	path := filepath.Join(t.TempDir(), "a.env")
+	require.NoError(t, os.WriteFile(path, []byte("NEKTON_F=iban\nNEKTON_F=email\nNEKTON_G=${A}"), 0o600))
+	warnings, err := ImportEnvFiles([]string{path + "x*", path})
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"warning: --env-file " + path + "x* matches no file",
+		path + "(2,1) warning: NEKTON_F is also set on line 1, and only this value counts",
+		path + "(3,1) warning: the value of NEKTON_G is taken as it is written, with no variable filled in",
+	}, warnings)
 }
 
 func FuzzEnvFile(f *testing.F) {

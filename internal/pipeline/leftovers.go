@@ -19,8 +19,11 @@ func (f *File) note(line int, refusal bool, rule, text string) {
 }
 
 var (
-	shellOperator  = regexp.MustCompile(`^(?:-(?:$|\D)|[=?])`) // ${N:-1} may mean minus one
-	configProvider = regexp.MustCompile(`^(?:env|file|dir|directory|secrets?|configmaps?|securepass|vault|aws|azure|gcp|ssm|keyvault|secrets_?manager)$`)
+	shellOperator  = regexp.MustCompile(`^(?:[-+](?:$|\D)|[=?])`) // ${N:-1} may mean minus one
+	configProvider = regexp.MustCompile(`(?i)^(?:env|file|dir|directory|secrets?|configmaps?|securepass|vault|aws|azure|gcp|ssm|keyvault|secrets_?manager)$`)
+	// A provider can have any name, as in ${myFiles:/path:key}.
+	pathAndKey   = regexp.MustCompile(`^[\w.-]*/[\w./-]+:[A-Za-z_][\w.-]*$`)
+	bareVariable = regexp.MustCompile(`^\$[A-Z_][A-Z0-9_]*$`)
 	// What the pattern for variables leaves alone: ${NAME-default} or ${my-provider:path:key}.
 	notAVariable = regexp.MustCompile(`\$\{\w+-[^}]*\}`)
 )
@@ -29,7 +32,8 @@ var (
 // Where that would make a mask miss, it is a refusal.
 func (f *File) findLeftovers() {
 	for _, r := range f.references {
-		isShell, isProvider := shellOperator.MatchString(r.fallback), configProvider.MatchString(r.name) && r.fellBack
+		isShell, isKnown := shellOperator.MatchString(r.fallback), configProvider.MatchString(r.name)
+		isProvider := r.fellBack && (isKnown && r.name != strings.ToUpper(r.name) || pathAndKey.MatchString(r.fallback))
 		if !isShell && !isProvider {
 			continue
 		}
@@ -44,7 +48,7 @@ func (f *File) findLeftovers() {
 		case isShell:
 			f.note(r.line, inMask, "shell-default", fmt.Sprintf("in ${%s:%c…} the %[2]q is the first character of the default, unlike in a shell; write ${%[1]s:default}", r.name, r.fallback[0]))
 		default:
-			f.note(r.line, inMask || strings.Contains(r.fallback, ":"), "config-provider",
+			f.note(r.line, inMask || isKnown && strings.Contains(r.fallback, ":"), "config-provider",
 				fmt.Sprintf("${%s:…} is not looked up as in Kafka Connect, and what follows the colon becomes the value; write ${NAME}, and set that variable or use --secrets-dir", r.name))
 		}
 	}
@@ -55,6 +59,8 @@ func (f *File) findLeftovers() {
 		case v.Type != "string", v.Interpolated, v.Bloblang, v.inTemplateFields(), slices.ContainsFunc(f.references, v.holdsSecretOf):
 		case strings.Contains(text, "${!"):
 			f.note(v.node.Line, v.inMask(), "not-interpolated", v.path+" is not interpolated, so ${! … } stays as it is written")
+		case v.inMask() && bareVariable.MatchString(text) && !v.Secret:
+			f.note(v.node.Line, false, "shell-default", v.path+" starts with $ and stays as it is written; a variable is ${NAME}")
 		case notAVariable.MatchString(text):
 			f.note(v.node.Line, v.inMask(), "shell-default", v.path+" has a ${…} that is not a variable, and stays as it is written; write ${NAME} or ${NAME:default}")
 		}

@@ -192,6 +192,7 @@ func TestTheBinarySaysWhereThePathEndsAndDropCountsRecords(t *testing.T) {
 	k.ProduceValues("source", values[0], values[0], values[0])
 	for name, c := range map[string]struct{ processors, top, says string }{
 		"ours":   {ours[1], "", "batches stay on the direct path"},
+		"nested": {"{connect_when: {predicate: {type: record_is_tombstone}, processors: [{lowercase_keys: {}}]}}", "", "connect_when at p.yaml:2 takes batches off"},
 		"mixed":  {ours[1] + ", " + benthos[0], "", "noop at p.yaml:2 takes batches off the direct path"},
 		"buffer": {ours[1], "buffer: {memory: {}} # nekton:allow buffer", "memory at p.yaml:5 takes batches off"},
 	} {

@@ -70,6 +70,8 @@ func TestRules(t *testing.T) {
 
 		{stops + steps(obfuscate, "catch: []") + toOurs, "2!catch-after-obfuscate"},
 		{stops + steps("try: ["+obfuscate+"]") + "output: {reject_errored: {drop: {}}, processors: [catch: []]}", "3!catch-after-obfuscate"},
+		{otherIn + steps("try: ["+obfuscate+"]", "catch: []"), "2 catch-after-obfuscate"},
+		{otherIn + steps(obfuscate, "catch: []"), ""},
 		{stops + steps("catch: []", obfuscate) + toOurs, "2 catch"},
 		{otherIn + steps("flatten: {}", obfuscate), "2!obfuscate-order"},
 		{otherIn + steps("flatten: {}", "obfuscate: {fields: [a_b]}"), ""},

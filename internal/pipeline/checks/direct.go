@@ -43,7 +43,8 @@ func directPath(files []*pipeline.File) (path DirectPath) {
 		chain = append(chain, output.ChildrenOf("processor")...)
 	}
 	for _, c := range append(chain, output) {
-		if _, ours := c.Ours(); !ours && (c.Type != "output" || c.Name != "drop" || c.IsTemplate()) {
+		runsChildren := c.Type == "processor" && len(c.ChildrenOf("processor")) > 0 // which need messages
+		if _, ours := c.Ours(); runsChildren || !ours && (c.Type != "output" || c.Name != "drop" || c.IsTemplate()) {
 			path.Ends = c
 			break
 		}

@@ -31,9 +31,10 @@ type flow struct {
 	noDeadLetters bool
 
 	// What has happened to the records so far.
-	passed     []string            // processors, by name
-	qlikUnwrap *pipeline.Component // the latest qlik_extract_new_record_state
-	screened   bool                // reject_errored has removed the failed ones
+	passed          []string            // processors, by name
+	qlikUnwrap      *pipeline.Component // the latest qlik_extract_new_record_state
+	maskIsSkippable bool                // an obfuscate stands where failed records go round it
+	screened        bool                // reject_errored has removed the failed ones
 }
 
 func (f *flow) follow(file *pipeline.File, complete bool) {

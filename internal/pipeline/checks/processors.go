@@ -26,6 +26,8 @@ func (f *flow) processor(c *pipeline.Component) {
 		if f.behindKafka && f.after("obfuscate") {
 			f.reach.allowsCatch = f.reach.allowsCatch || allowed(c.File, catchAfterObfuscate)
 			f.report.add(c, true, catchAfterObfuscate, "catch passes on a record that obfuscate failed to mask, as cleartext; remove it and use the input's on_error")
+		} else if f.maskIsSkippable {
+			f.report.add(c, false, catchAfterObfuscate, "a failed record goes round an obfuscate that is inside try or switch, and catch passes it on as cleartext; move obfuscate out")
 		} else {
 			f.warnBehindKafka(c, "catch", "catch clears a failure, so the record is written as it then is and on_error never sees it; remove it unless it repairs the record")
 		}
@@ -47,6 +49,7 @@ func (f *flow) processor(c *pipeline.Component) {
 }
 
 func (f *flow) obfuscate(c *pipeline.Component) {
+	f.maskIsSkippable = f.maskIsSkippable || f.within("processor", "try") || f.within("processor", "switch")
 	if f.after("json_chunks") {
 		f.report.add(c, true, "obfuscate-order", "after json_chunks the fields are text inside chunks, and stay unmasked; move obfuscate before json_chunks")
 	}

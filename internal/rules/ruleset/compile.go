@@ -119,7 +119,9 @@ func (d Dialect) compileRule(rule *Rule, source jsontext.Value, queries *lucene.
 		rule.Name = string(jsondoc.Text(name))
 	}
 	var options template.Options
+	var keys [][]byte
 	for _, m := range members {
+		keys = append(keys, jsondoc.Text(m.Name))
 		switch key := string(jsondoc.Text(m.Name)); key {
 		case "name", "query", "template":
 		case "defaults", "on_mismatch", "search_enclosing":
@@ -129,6 +131,10 @@ func (d Dialect) compileRule(rule *Rule, source jsontext.Value, queries *lucene.
 		default:
 			warnings = append(warnings, fmt.Sprintf("the key %q is ignored", key))
 		}
+	}
+
+	if key := jsondoc.Repeated(keys); key != nil {
+		warnings = append(warnings, fmt.Sprintf("the key %q occurs twice, and only the last counts", key))
 	}
 
 	query, body := jsondoc.Find(members, "query"), jsondoc.Find(members, "template")

@@ -87,10 +87,11 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	set, err := compile(t, `[{"query":"a:1","template":1,"id":4},{"name":"n","query":"-a:1","template":1}]`)
+	set, err := compile(t, `[{"query":"a:1","template":0,"template":1,"id":4},{"name":"n","query":"-a:1","template":1}]`)
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		`rule 0: the key "id" is ignored`,
+		`rule 0: the key "template" occurs twice, and only the last counts`,
 		"rule 1 (n): query: position 1: a group of only prohibited clauses matches nothing; add *:* to it",
 		"rule 1 (n) can never match",
 	}, set.Warnings)
