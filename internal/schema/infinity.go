@@ -9,19 +9,22 @@ const (
 	negativeInfiniteDay = -2147472691
 )
 
-// IsInfinity reports whether a date's or a timestamp's payload text, without quotes,
-// is what Debezium makes of infinity or -infinity.
-func (k Kind) IsInfinity(text []byte) bool {
+// Infinity returns "infinity" or "-infinity" if a date's or a timestamp's payload text,
+// without quotes, is what Debezium makes of that, and otherwise "".
+func (k Kind) Infinity(text []byte) string {
 	// Only nanoseconds reach the ends of int64 in a year without a sign.
 	if len(text) < 4 || text[0] != '+' && text[0] != '-' && (k != TimestampNanos || string(text[:4]) != "2262" && string(text[:4]) != "1677") {
-		return false
+		return ""
 	}
 	if !k.IsTemporal() {
-		return false
+		return ""
 	}
-	n, err := k.ParseEpoch(string(text))
-	if k == Date {
-		return err == nil && (n == infiniteDay || n == laterInfiniteDay || n == negativeInfiniteDay)
+	switch n, err := k.ParseEpoch(string(text)); {
+	case err != nil:
+	case n >= infiniteCount, k == Date && (n == infiniteDay || n == laterInfiniteDay):
+		return "infinity"
+	case n <= -infiniteCount, k == Date && n == negativeInfiniteDay:
+		return "-infinity"
 	}
-	return err == nil && (n >= infiniteCount || n <= -infiniteCount)
+	return ""
 }

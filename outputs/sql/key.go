@@ -28,7 +28,7 @@ func (rd *reader) readKey(t *target, r *record.Record) (names []string, err erro
 		return names, nil
 	}
 	key := record.Key.JSON(r)
-	if carried := r.MetaText(record.MetaDeletedKey); carried != "" && r.IsTombstone() {
+	if carried := r.MetaText(record.MetaDeletedKey); carried != "" && r.IsTombstone() && (key == nil || !rd.mergeKey) {
 		key = []byte(carried)
 	}
 	if key == nil {

@@ -42,8 +42,13 @@ func (n *tableNamer) nameEvent(rec *record.Record, envelope *object) (key []json
 	if first, clashes := n.origins.Clash(table, source.Origin); clashes && table != "" {
 		n.warnings.Warnf(table, "Two databases, %v and %v, have a table %.200q. An output that goes by nekton_table mixes their rows; kafka_topic keeps them apart.", first, source.Origin, table)
 	}
+	if _, known := rec.PrimaryKeys(); rec.Key == nil && !known {
+		rec.SetMeta(noKeys) // which is how Debezium sends a table without one
+	}
 	return n.name(rec, table)
 }
+
+var noKeys = record.PrimaryKeysMeta(nil)
 
 func (n *tableNamer) noteDelete(rec *record.Record) {
 	if table := rec.MetaText(record.MetaTable); table != "" {

@@ -45,3 +45,9 @@ func TestAChangeNamesItsTableAndKey(t *testing.T) {
 		assert.Equal(t, test.key, string(rec.Key), name)
 	}
 }
+
+func TestATableWithoutAKeyIsKnownToHaveNone(t *testing.T) {
+	keys, known := plugin.RecordOf(unwrapping(t, "").One(message(`{"after":{"n":2},"op":"c"}`, ""))).PrimaryKeys()
+	assert.True(t, known)
+	assert.Empty(t, keys)
+}

@@ -95,5 +95,6 @@ func TestUnavailableColumns(t *testing.T) {
 	assert.Equal(t, []string{`{"id":1}`}, plugintest.Payloads(p.Process(update())))
 	moved := message(`{"after":`+row+`,"op":"c"}`, "")
 	moved.MetaSetMut("__debezium.oldkey", `{"id":0}`)
-	require.ErrorContains(t, p.One(moved).GetError(), "column #2 holds")
+	assert.Equal(t, []string{`{"id":1}`}, plugintest.Payloads(p.Process(moved)))
+	assert.Contains(t, p.Log.String(), "has a new key, and lacks column #2")
 }

@@ -25,7 +25,7 @@ func unavailableFields() []*service.ConfigField {
 	return []*service.ConfigField{
 		service.NewStringAnnotatedEnumField("on_unavailable", map[string]string{
 			string(passUnavailable): "The placeholder stays, as in Debezium. The first in each table is logged.",
-			string(omitUnavailable): "The column is left out, for a sink that keeps what a row lacks. If the row has a new key, there is nothing to keep, and it is a bad record.",
+			string(omitUnavailable): "The column is left out, for a sink that keeps what a row lacks. If the row has a new key, there is nothing to keep, so it lacks the column, with a warning.",
 			string(failUnavailable): "It is a bad record.",
 		}).Description("What to do with a column that the database did not log, such as an unchanged TOAST value.").Default(string(passUnavailable)),
 		service.NewStringField("unavailable_value").
@@ -60,13 +60,15 @@ func (u unavailableColumns) apply(rec *record.Record, row datum) (datum, error) 
 			continue
 		}
 		name := string(jsondoc.Text(m.Name))
+		table := cmp.Or(rec.MetaText(record.MetaTable), rec.Topic)
 		switch column := fault.Name(name, i+1, o.schema.Field(name) != nil); {
 		case u.action == passUnavailable:
-			table := cmp.Or(rec.MetaText(record.MetaTable), rec.Topic)
 			u.warnings.Warnf(table, "Column %v of %.200q holds Debezium's unavailable value, which reaches the output as if it were data. Set on_unavailable, or %s.", column, table, remedy)
 			return row, nil
-		case u.action == failUnavailable, moved:
+		case u.action == failUnavailable:
 			return row, fault.Errorf("column %v holds Debezium's unavailable value; %s", column, remedy)
+		case moved && omitted == nil:
+			u.warnings.Warnf(table, "A row of %.200q has a new key, and lacks column %v, which the database did not log. To keep it, %s.", table, column, remedy)
 		}
 		omitted = append(omitted, name)
 	}

@@ -45,8 +45,8 @@ type extractor struct {
 	keysMeta   record.Meta
 	uncaptured uncapturedMode
 
-	keyChanges, uncapturedRows              *service.MetricCounter
-	keptOldRow, keptKey, keptNull, noBefore firstWarning
+	keyChanges, uncapturedRows                          *service.MetricCounter
+	keptOldRow, keptKey, keptNull, noBefore, lostColumn firstWarning
 }
 
 func newExtractor(c plugin.Config) *extractor {
@@ -72,7 +72,7 @@ func newExtractor(c plugin.Config) *extractor {
 func (x *extractor) reportTo(res *service.Resources) {
 	x.keyChanges = res.Metrics().NewCounter("nekton_qlik_key_changes")
 	x.uncapturedRows = res.Metrics().NewCounter("nekton_qlik_uncaptured_rows")
-	for _, w := range []*firstWarning{&x.keptOldRow, &x.keptKey, &x.keptNull, &x.noBefore} {
+	for _, w := range []*firstWarning{&x.keptOldRow, &x.keptKey, &x.keptNull, &x.noBefore, &x.lostColumn} {
 		w.log = res.Logger()
 	}
 }

@@ -64,7 +64,7 @@ func TestChangesThatAreNotPlainUpserts(t *testing.T) {
 		{"uncaptured: omit, delete_mode: soft", masked("DELETE", `{"a":1,"v":null}`, "null", `"columnMask":"01"`), `{"a":1,"__deleted":"true"}`},
 		{"uncaptured: fail, delete_mode: soft", masked("DELETE", `{"a":1,"v":null}`, "null", `"columnMask":"01"`), `{"a":1,"v":null,"__deleted":"true"}`},
 		{"uncaptured: fail", partial, refused + `column #3 was not captured, so its null is not a value; have the source log whole rows` + nameHeldBack},
-		{"uncaptured: omit, " + split, partial, refused + `the key changed, and column #3 was not captured, so it would be lost with the old row; have the source log whole rows` + nameHeldBack},
+		{"uncaptured: omit, primary_keys: [a]", masked("UPDATE", `{"a":null,"b":5}`, `{"a":1,"b":4}`, `"columnMask":"02"`), `{"a":1,"b":5}`},
 	} {
 		assert.Equal(t, c.want, outcome(newExtract(t, c.fields).Process(plugintest.Message(c.event))), "%s: %s", c.fields, c.event)
 	}
@@ -73,6 +73,10 @@ func TestChangesThatAreNotPlainUpserts(t *testing.T) {
 	p.Process(plugintest.Message(partial), plugintest.Message(partial))
 	assert.Equal(t, 1, strings.Count(p.Log.String(), "Set key_changes: split"))
 	assert.Equal(t, 1, strings.Count(p.Log.String(), "was not captured"))
+
+	p = newExtract(t, "uncaptured: omit, "+split)
+	assert.Equal(t, []string{"", `{"a":1,"b":3}`}, plugintest.Payloads(p.Process(plugintest.Message(partial))))
+	assert.Contains(t, p.Log.String(), "column #3 was not captured, so the new row lacks it")
 
 	p = newExtract(t, "")
 	p.Process(plugintest.Message(partial))

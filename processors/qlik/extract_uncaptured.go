@@ -64,16 +64,32 @@ func (x *extractor) applyUncaptured(rec *record.Record, e *qlik.Event, types lay
 		x.keptNull.warn(rec, "Column %v was not captured, and its null would erase the value in a sink. Have the source log whole rows, or set uncaptured to omit or fail.", first)
 	case x.uncaptured == uncapturedFail:
 		return fault.Errorf("column %v was not captured, so its null is not a value; have the source log whole rows", first.name())
-	case moves:
-		return fault.Errorf("the key changed, and column %v was not captured, so it would be lost with the old row; have the source log whole rows", first.name())
 	default:
-		omitted := make(map[string]bool, len(names))
-		for _, name := range names {
-			omitted[name] = true
+		if moves {
+			x.lostColumn.warn(rec, "The key changed, and column %v was not captured, so the new row lacks it. Have the source log whole rows.", first)
 		}
-		e.Data = without(e.Data, func(name string, _ jsondoc.Member) bool { return omitted[name] })
+		x.omit(rec, e, names)
 	}
 	return nil
+}
+
+// omit leaves columns out of the new row. One of the key is needed to find the row,
+// so it takes its old value if that is known.
+func (x *extractor) omit(rec *record.Record, e *qlik.Event, names []string) {
+	omitted := make(map[string]bool, len(names))
+	for _, name := range names {
+		omitted[name] = true
+	}
+	keys, _ := x.keyColumns(rec)
+	for _, key := range keys {
+		if !omitted[key] {
+			continue
+		}
+		if old := jsondoc.Find(membersOf(nil, e.Before), key); !isNull(old) {
+			e.Data, omitted[key] = jsondoc.AppendObject(nil, withMember(membersOf(nil, e.Data), key, old)), false
+		}
+	}
+	e.Data = without(e.Data, func(name string, _ jsondoc.Member) bool { return omitted[name] })
 }
 
 // omitFromDelete keeps a soft delete from erasing the columns that it lacks.

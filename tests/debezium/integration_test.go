@@ -65,11 +65,11 @@ func TestIntegrationPostgres(t *testing.T) {
 			}
 		}
 	})
-	// The insert under the new key lacks the large columns, and so is the one bad record.
+	// The insert under the new key lacks the large columns. For cdc_normalize it is a bad record.
 	t.Run("TOAST", func(t *testing.T) {
 		const updated = `{"id":1,"n":1,"timestamp_list":null,"float8_list":null}` // Debezium has no placeholder for those types
-		rows := through(t, kafka, "shop.public.toast", unwrap, 1)
-		assert.Equal(t, []string{updated, `delete public.toast [id] {"id":1}`}, rows[1:])
+		rows := through(t, kafka, "shop.public.toast", unwrap, 0)
+		assert.Equal(t, []string{updated, `delete public.toast [id] {"id":1}`, strings.Replace(updated, `"id":1`, `"id":2`, 1)}, rows[1:])
 		assert.Equal(t, []string{`U public.toast {"float8_list":null,"id":1,"n":1,"timestamp_list":null}`, `D public.toast {"id":1}`},
 			summaries(t, through(t, kafka, "shop.public.toast", normalize, 1))[1:])
 	})

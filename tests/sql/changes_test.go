@@ -150,6 +150,10 @@ func keyChanges(w world) {
 	w.expect(`SELECT * FROM t ORDER BY id`, "2|a|NULL", "9|z|NULL")
 	assert.Contains(w.t, o.Log.String(), "several partitions")
 	assert.Contains(w.t, o.Log.String(), "leaves columns out")
+
+	// A step may have renamed the Kafka key's fields since the unwrap.
+	w.output("table: t, merge_kafka_key: true").must(plugintest.Tombstone(record.MetaKey, `{"id":2}`, record.MetaDeletedKey, `{"old_name":2}`))
+	w.expect(`SELECT id FROM t`, "9")
 }
 
 // MySQL's upsert would overwrite the row that has the same value in any unique index.

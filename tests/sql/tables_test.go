@@ -12,6 +12,7 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/record"
+	"github.com/nekton/nekton/internal/schema"
 )
 
 func createdTypes(w world) {
@@ -61,7 +62,13 @@ func existingTypes(w world) {
 		{"small", "40000"}, {"small", "1.5"}, {"amount", "1.234"}, {"amount", "1000"}, {"amount", `"` + secret + `"`}, {"code", `"abcd"`},
 		{"day", `"01/02/03"`}, {"day", `"2020-02-30"`}, {"at", "1580464800"}, {"mood", `"` + secret + `"`},
 	}
-	if w.Driver == "postgres" {
+	infinite := row(`{"id":1,"day":`+string(schema.Date.AppendEpoch(nil, -2147472691))+`,"instant":"+294247-01-10T04:00:25.2Z"}`, record.MetaSchema,
+		`{"type":"record","fields":[{"field":"day","type":"date"},{"field":"instant","type":"timestamp_micros"}]}`)
+	if w.Driver != "postgres" {
+		o.refuses(fault.KindBad, infinite, "infinite")
+	} else {
+		o.must(infinite)
+		w.expect(`SELECT day, instant FROM t`, "-infinity|infinity")
 		refused = append(refused, [2]string{"code", `"\u0000"`}, [2]string{"words", `"'` + secret + `"`})
 		o.must(row(`{"id":1,"list":["a\"b",null,"NULL","c\\,"],"blobs":["AP8="],"day":"-0043-03-15","at":"+12000-01-01T00:00:00Z","instant":"infinity"}`))
 		w.expect(`SELECT list, blobs[1], day, at, instant FROM t`, `{"a\"b",NULL,"NULL","c\\,"}|\x00ff|0044-03-15 BC|12000-01-01 01:00:00|infinity`)

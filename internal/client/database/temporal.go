@@ -26,6 +26,11 @@ func (c *Column) encodeTemporal(value jsontext.Value, s *schema.Schema, zone *ti
 		return nil, errors.New("expected text, found " + jsondoc.Describe(value.Kind()) + "; connect_timestamp_converter turns an epoch count into a timestamp")
 	}
 	text := jsondoc.Text(value)
+	if infinity := s.OrUnknown().Kind.Infinity(text); infinity != "" {
+		if text = []byte(infinity); c.driver != Postgres {
+			return nil, errors.New("the date or timestamp is infinite, which MySQL cannot hold")
+		}
+	}
 	if c.class == classTime || c.driver == Postgres && bytes.EqualFold(bytes.TrimPrefix(text, []byte("-")), []byte("infinity")) {
 		return text, nil
 	}

@@ -23,7 +23,7 @@ func (v *token) setScalar(text jsontext.Value, is jsontext.Kind) error {
 	}
 	if d := v.declared; d != nil {
 		var ok bool
-		if d.finite != "" && is == '"' && d.finite.IsInfinity(text[1:len(text)-1]) {
+		if d.finite != "" && is == '"' && d.finite.Infinity(text[1:len(text)-1]) != "" {
 			return errors.New("a date or a timestamp is infinite, which Parquet cannot hold")
 		}
 		if v.value, ok = d.convert(text, is); ok {
