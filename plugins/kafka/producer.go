@@ -25,17 +25,12 @@ const silenceLimit = 2 * time.Second
 // bad record would fail the others', and a cancelled write would be resent with
 // them. Here, cancelling closes the client, after which nothing is sent.
 type producer struct {
-	cluster kafka.Cluster
-	options []kgo.Opt
+	clients *clientPool
 	retrier *plugin.Retrier
-
-	mu     sync.Mutex
-	idle   []*kafka.Client // a stack, so that spare clients drop their connections
-	closed bool
 }
 
 func newProducer(cluster kafka.Cluster, retrier *plugin.Retrier, maxBytes int, codec kgo.CompressionCodec) *producer {
-	return &producer{cluster: cluster, retrier: retrier, options: []kgo.Opt{
+	return &producer{retrier: retrier, clients: newClientPool(cluster,
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), // Java's murmur2
 		kgo.ProducerBatchMaxBytes(int32(maxBytes)),
@@ -46,7 +41,7 @@ func newProducer(cluster kafka.Cluster, retrier *plugin.Retrier, maxBytes int, c
 		kgo.BrokerMaxWriteBytes(int32(requestLimit(maxBytes))),
 		// Gives up only where no duplicate can result, and so lets us log the cause.
 		kgo.RecordRetries(3),
-	}}
+	)}
 }
 
 // requestLimit bounds a request, which holds batches for many partitions. Whoever
@@ -102,7 +97,7 @@ func (p *producer) write(ctx context.Context, records []outgoing, refused func(i
 // returns them, with the gravest of their errors. Within a partition they are
 // always a suffix, so sending them again keeps the order.
 func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []outgoing, gravest error) {
-	client, err := p.takeClient()
+	client, err := p.clients.take(ctx)
 	if err != nil {
 		return records, err
 	}
@@ -127,8 +122,8 @@ func (p *producer) attempt(ctx context.Context, records []outgoing) (failed []ou
 			Topic: r.Topic, Key: r.Key, Value: r.Value, Headers: r.Headers, Timestamp: r.Timestamp,
 		}})
 	}
-	if p.putClient(client); topicIsGone {
-		p.closeIdle() // a client never follows a topic that is created again
+	if p.clients.put(client); topicIsGone {
+		p.clients.closeIdle() // a client never follows a topic that is created again
 	}
 	return failed, gravest
 }
@@ -182,52 +177,15 @@ func produceError(client *kafka.Client, topic string, err error) error {
 
 // reach checks that the cluster answers.
 func (p *producer) reach(ctx context.Context) error {
-	client, err := p.takeClient()
+	client, err := p.clients.take(ctx)
 	if err != nil {
 		return err
 	}
-	defer p.putClient(client)
+	defer p.clients.put(client)
 	return client.Reach(ctx)
 }
 
-func (p *producer) takeClient() (*kafka.Client, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	last := len(p.idle) - 1
-	if last < 0 {
-		return p.cluster.NewClient(p.options...)
-	}
-	client := p.idle[last]
-	p.idle = p.idle[:last]
-	return client, nil
-}
-
-func (p *producer) putClient(client *kafka.Client) {
-	client.HoldTo(nil)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		client.Close()
-	} else {
-		p.idle = append(p.idle, client)
-	}
-}
-
-func (p *producer) closeIdle() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, client := range p.idle {
-		client.Close()
-	}
-	p.idle = nil
-}
-
-func (p *producer) close() {
-	p.mu.Lock()
-	p.closed = true
-	p.mu.Unlock()
-	p.closeIdle()
-}
+func (p *producer) close() { p.clients.close() }
 
 func kafkaHeaders(headers []record.Header) []kgo.RecordHeader {
 	if len(headers) == 0 {
