@@ -57,7 +57,7 @@ func inputSpec() *service.ConfigSpec {
 			service.NewIntField("max_buffered_bytes").
 				Description(fmt.Sprintf("The budget for records that are fetched and not yet written, over all partitions. A record counts as its size plus %d bytes. At the limit, batches are sent early and fetching waits. Processors may add as much again before their batch is cut short.", entryOverhead)).
 				Default(64<<20),
-			service.NewDurationField("fetch_interval").Description("How often to fetch while there is no backlog, at most `1s`. On a quiet topic that saves most of the CPU, and delays a record by up to this much. `0s` fetches each record as it arrives.").Default("25ms"),
+			service.NewDurationField("fetch_interval").Description("How often to fetch while there is no backlog, at most `1s`. On a quiet topic that saves most of the CPU, and delays a record by up to this much. `0s` fetches each record as it arrives.").Default("50ms"),
 			service.NewBoolField("read_committed").Description("Read only what committed transactions wrote.").Default(false).Advanced(),
 			service.NewDurationField("commit_period").Description("How often offsets are committed. After a crash, up to this much is delivered again.").Default("1s").Advanced(),
 			service.NewDurationField("session_timeout").Description("How long the group waits for a member that has crashed. A slow output does not count against it.").Default("45s").Advanced(),
