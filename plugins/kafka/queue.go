@@ -108,7 +108,8 @@ func (q *queue) reclaim() {
 		spareEntries.Put(q.array)
 		q.entries, q.array = nil, nil
 	case taken >= len(q.entries):
-		moved := append(q.array, q.entries...)
+		moved := q.array[:len(q.entries)]
+		copy(moved, q.entries)
 		clear(q.entries)
 		q.entries = moved
 	}

@@ -59,10 +59,10 @@ func without(row []byte, omit func(name string, m jsondoc.Member) bool) []byte {
 func (x *extractor) applyUncaptured(rec *record.Record, e *qlik.Event, types layout, names []string, moves bool) error {
 	x.uncapturedRows.Incr(1)
 	first := x.column(rec, e.Data, types, names[0])
-	switch {
-	case x.uncaptured == uncapturedKeep:
+	switch x.uncaptured {
+	case uncapturedKeep:
 		x.keptNull.warn(rec, "Column %v was not captured, and its null would erase the value in a sink. Have the source log whole rows, or set uncaptured to omit or fail.", first)
-	case x.uncaptured == uncapturedFail:
+	case uncapturedFail:
 		return fault.Errorf("column %v was not captured, so its null is not a value; have the source log whole rows", first.name())
 	default:
 		if moves {

@@ -23,14 +23,7 @@ func (f *flow) processor(c *pipeline.Component) {
 	case "archive":
 		f.refuseBehindKafka(c, "archive", "archive hides failed records, and blames a failure on the wrong one; remove it and let the output write the batch")
 	case "catch":
-		if f.behindKafka && f.after("obfuscate") {
-			f.reach.allowsCatch = f.reach.allowsCatch || allowed(c.File, catchAfterObfuscate)
-			f.report.add(c, true, catchAfterObfuscate, "catch passes on a record that obfuscate failed to mask, as cleartext; remove it and use the input's on_error")
-		} else if f.maskIsSkippable {
-			f.report.add(c, false, catchAfterObfuscate, "a failed record goes round an obfuscate that is inside try or switch, and catch passes it on as cleartext; move obfuscate out")
-		} else {
-			f.warnBehindKafka(c, "catch", "catch clears a failure, so the record is written as it then is and on_error never sees it; remove it unless it repairs the record")
-		}
+		f.catch(c)
 	case "split", "group_by", "group_by_value":
 		f.warnBehindKafka(c, "split", c.Name+" sends its batches at the same time, so they can overtake each other; use the input's batching instead")
 	case "mapping", "mutation", "bloblang":
@@ -45,6 +38,18 @@ func (f *flow) processor(c *pipeline.Component) {
 		f.qlikUnwrap = c
 	case "obfuscate":
 		f.obfuscate(c)
+	}
+}
+
+func (f *flow) catch(c *pipeline.Component) {
+	switch {
+	case f.behindKafka && f.after("obfuscate"):
+		f.reach.allowsCatch = f.reach.allowsCatch || allowed(c.File, catchAfterObfuscate)
+		f.report.add(c, true, catchAfterObfuscate, "catch passes on a record that obfuscate failed to mask, as cleartext; remove it and use the input's on_error")
+	case f.maskIsSkippable:
+		f.report.add(c, false, catchAfterObfuscate, "a failed record goes round an obfuscate that is inside try or switch, and catch passes it on as cleartext; move obfuscate out")
+	default:
+		f.warnBehindKafka(c, "catch", "catch clears a failure, so the record is written as it then is and on_error never sees it; remove it unless it repairs the record")
 	}
 }
 
