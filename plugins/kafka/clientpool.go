@@ -12,11 +12,12 @@ import (
 )
 
 // firstWritePatience bounds how long a client that is stuck keeps the pool from growing.
-const firstWritePatience = time.Second
+const firstWritePatience = silenceLimit
 
 // clientPool lends a client to each write. A client costs about 100 kB and a connection
 // to every broker, so the pool grows by one at a time: while the newest is on its first
-// write, the others wait for whichever client is free first.
+// write, the others wait for whichever client is free first. That ends with the first
+// sign of trouble, or healthy writes would queue behind those that are being retried.
 type clientPool struct {
 	cluster kafka.Cluster
 	options []kgo.Opt
@@ -26,6 +27,7 @@ type clientPool struct {
 	idle     []*kafka.Client // a stack, so that spare clients drop their connections
 	newest   *kafka.Client   // until it comes back
 	newestAt time.Time
+	troubled bool
 	closed   bool
 }
 
@@ -59,8 +61,11 @@ func (p *clientPool) tryTake() (client *kafka.Client, wait time.Duration, err er
 		}
 		return client, 0, nil
 	}
-	if wait = firstWritePatience - time.Since(p.newestAt); p.newest != nil && wait > 0 {
-		return nil, wait, nil
+	if p.newest != nil && !p.troubled {
+		if wait = firstWritePatience - time.Since(p.newestAt); wait > 0 {
+			return nil, wait, nil
+		}
+		p.troubled = true
 	}
 	client, err = p.cluster.NewClient(p.options...)
 	p.newest, p.newestAt = client, time.Now()
@@ -87,7 +92,7 @@ func (p *clientPool) closeIdle() {
 	for _, client := range p.idle {
 		client.Close()
 	}
-	p.idle = nil
+	p.idle, p.troubled = nil, true
 }
 
 func (p *clientPool) close() {

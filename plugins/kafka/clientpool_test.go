@@ -37,7 +37,11 @@ func TestThePoolGrowsByOneClientAtATime(t *testing.T) {
 	pool.newestAt = time.Now().Add(-firstWritePatience)
 	third := take()
 	assert.NotSame(t, second, third, "one that is stuck holds up no other")
-	for _, client := range []*kafka.Client{first, second, third} {
+	pool.newestAt = time.Now().Add(time.Hour)
+	fourth, wait, err := pool.tryTake()
+	require.NoError(t, err)
+	require.Zero(t, wait, "nor does any after it")
+	for _, client := range []*kafka.Client{first, second, third, fourth} {
 		pool.put(client)
 	}
 }

@@ -50,8 +50,7 @@ func cpuForEachRecord(b *testing.B, tables int) (microseconds float64) {
 		w.kafka.Produce(tb.topic(), changes...)
 	}
 	p := harness.Pipeline(b, w.pipeline(), append(w.env(), "COMMIT_INTERVAL=2s")...)
-	harness.Until(b, "all is read", func() bool { return p.Metric("nekton_records_read") >= records })
-	w.drain(w.tables...)
+	w.drain(w.tables...) // without asking nekton, whose metrics cost more with more tables
 	microseconds, peak := float64(p.CPUTime().Microseconds())/records, p.PeakMemory()
 	// The formula of docs/ems.md, for the most records that the default budget holds.
 	each := float64(size) / records
