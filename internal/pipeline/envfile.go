@@ -15,12 +15,15 @@ import (
 // own reader cuts a value at a space and drops the rest of the file. No error or
 // warning quotes a value.
 func ImportEnvFiles(patterns []string) (warnings []string, err error) {
+	var paths []string
 	for _, pattern := range patterns {
-		if len(glob([]string{pattern})) == 0 {
+		matches := glob([]string{pattern})
+		if len(matches) == 0 {
 			warnings = append(warnings, fmt.Sprintf("warning: --env-file %s matches no file", pattern))
 		}
+		paths = append(paths, matches...)
 	}
-	for _, path := range glob(patterns) {
+	for _, path := range paths {
 		text, err := readText(path)
 		if err != nil {
 			return nil, fmt.Errorf("--env-file %w", err)

@@ -64,7 +64,6 @@ func (s *step) processMessages(out, batch service.MessageBatch) service.MessageB
 		switch readMessage(&r, msg); {
 		case r.Origin.IsCutOff():
 		case r.Err != nil:
-			s.before = r
 			out = append(out, s.fail(batch, i, r.Err, false))
 		default:
 			out = s.appendOutcome(out, batch, i, s.process(&r))
