@@ -107,18 +107,8 @@ func (p *preflight) start(config *service.ParsedConfig) {
 	}
 	routes.HideDebugConfig(res, p.loader)
 	routes.Wrap(res, routes.Ready(streams), api.Guard, routes.Redact(p.loader))
-	p.buildSharedOutputs(res)
-}
-
-// buildSharedOutputs builds the output resources that the pipelines name. Benthos
-// would build each at its first use, without a lock, and so twice if two uses meet.
-func (p *preflight) buildSharedOutputs(res *service.Resources) {
 	for _, file := range p.files.pipelines {
-		pipeline.Walk(file.Components, func(c *pipeline.Component) {
-			if c.Type == "output" && c.Name == "resource" {
-				_ = res.AccessOutput(context.Background(), c.Text(), func(*service.ResourceOutput) {}) // Benthos tries again, and reports it
-			}
-		})
+		file.BuildSharedOutputs(res)
 	}
 }
 

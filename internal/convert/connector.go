@@ -39,7 +39,7 @@ func (c *conversion) sinkConnector() plan {
 	if c.request.TransformsOnly {
 		isEMS, isAbly = false, false
 	} else if !isEMS && !isAbly && !isJDBC {
-		if near := nearest(class.value, []string{emsClass, ablyClass, confluentJDBCClass, debeziumJDBCClass}); near != "" {
+		if near := nearest(class.value, sinkClasses); near != "" {
 			class.refuse("unknown connector %.100q; did you mean %s?", class.value, near)
 		}
 		class.refuse("nekton has no output for %.100q. It replaces the Celonis EMS, Ably and JDBC sink connectors; for any other sink, use --transforms-only", class.value)

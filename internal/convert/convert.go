@@ -18,7 +18,15 @@ type Request struct {
 	Config, Worker configfile.File
 	Brokers, Name  string
 	TransformsOnly bool
+	// Resolved says that the config providers have had their turn, so that no value is
+	// a reference. Secrets are then written into the pipeline.
+	Resolved bool
+	// Fleet is set if the pipeline will share its environment with others.
+	Fleet *Fleet
 }
+
+// workerSuffix tells a report's reader that a key is in the worker's file.
+const workerSuffix = " (worker)"
 
 // conversion is the state of one run.
 type conversion struct {
@@ -43,8 +51,8 @@ type plan struct {
 func newConversion(req Request) *conversion {
 	findings := new(Report)
 	return &conversion{
-		request: req, report: findings, variables: newVariables(findings, req.Config, req.Worker),
-		config: newKeyUsage(req.Config, "", findings), worker: newKeyUsage(req.Worker, " (worker)", findings),
+		request: req, report: findings, variables: newVariables(findings, req),
+		config: newKeyUsage(req.Config, "", findings), worker: newKeyUsage(req.Worker, workerSuffix, findings),
 	}
 }
 
@@ -67,6 +75,10 @@ func Convert(req Request) (string, *Report) {
 	c.report.source = p.source
 
 	heading := "Converted by nekton convert from " + p.source + ".\nStop that before you start this pipeline: they share a consumer group."
+	if state := req.Config.State; state != "" {
+		heading += "\nThat connector is " + state + ". This pipeline runs as soon as it is started."
+		c.report.check("The connector is %s, and the pipeline runs as soon as it is started.", state)
+	}
 	if req.TransformsOnly {
 		heading += "\nAdd an output. One of Benthos's own goes inside reject_errored."
 	}

@@ -54,9 +54,11 @@ func (s setting) ignoreIf(condition bool, reason string) setting {
 	return setting{c: s.c, key: s.key}
 }
 
+const isRequired = "is required"
+
 func (s setting) required() setting {
 	if !s.present() {
-		s.refuse("is required")
+		s.refuse(isRequired)
 	}
 	return s
 }

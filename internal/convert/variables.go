@@ -3,10 +3,10 @@ package convert
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/nekton/nekton/internal/convert/configfile"
 	"github.com/nekton/nekton/internal/convert/yamlout"
 )
 
@@ -22,25 +22,23 @@ var (
 
 // variables names the environment variables that a pipeline needs.
 type variables struct {
-	report *Report
-	names  map[string]string // by what the variable holds
-	taken  map[string]bool
+	*Fleet
+	report    *Report
+	connector string
 }
 
-func newVariables(findings *Report, files ...configfile.File) *variables {
-	v := &variables{report: findings, names: map[string]string{}, taken: map[string]bool{}}
-	for _, file := range files { // ${env:NAME} keeps its name, so no other may take it
-		for _, e := range file.Entries {
-			for _, match := range envReference.FindAllStringSubmatch(e.Value, -1) {
-				v.taken[match[1]] = true
-			}
-		}
+func newVariables(findings *Report, req Request) *variables {
+	v := &variables{Fleet: req.Fleet, report: findings, connector: req.Name}
+	if v.Fleet == nil {
+		v.Fleet = NewFleet(req)
+		v.shared = false
 	}
 	return v
 }
 
 // holding returns the variable for some content, named after hint if it is new.
 func (v *variables) holding(content, hint, meaning string) yamlout.Part {
+	content, hint = v.qualify(v.connector, content, hint)
 	if v.names[content] == "" {
 		base := strings.Trim(notInName.ReplaceAllString(strings.ToUpper(hint), "_"), "_")
 		name := base
@@ -51,14 +49,25 @@ func (v *variables) holding(content, hint, meaning string) yamlout.Part {
 			name = match[1]
 		}
 		v.names[content], v.taken[name] = name, true
+	}
+	name := v.names[content]
+	if !slices.ContainsFunc(v.report.variables, func(f finding) bool { return f.subject == name }) {
 		v.report.variables = append(v.report.variables, finding{name, meaning})
 	}
-	return yamlout.Part{Variable: v.names[content]}
+	return yamlout.Part{Variable: name}
 }
 
-func (s setting) hasReference() bool { return reference.MatchString(s.value) }
+// onlyPoints reports whether a reference says where a secret is, and cannot hold one.
+func onlyPoints(provider, whole string) bool {
+	hasDefault := strings.Contains(whole, ":-") || provider == strings.ToUpper(provider) // as in a shell, or ${NAME:default}
+	return pointingProvider.MatchString(provider) && !hasDefault
+}
 
-func (s setting) isReference() bool { return s.present() && reference.FindString(s.value) == s.value }
+func (s setting) hasReference() bool { return !s.c.request.Resolved && reference.MatchString(s.value) }
+
+func (s setting) isReference() bool {
+	return s.hasReference() && reference.FindString(s.value) == s.value
+}
 
 // parts splits the value into literal text and a variable for each reference.
 func (s setting) parts() []yamlout.Part { return s.partsNamed(s.variableHint()) }
@@ -72,12 +81,14 @@ func (s setting) variableHint() string {
 }
 
 func (s setting) partsNamed(hint string) (parts []yamlout.Part) {
+	if s.present() && !s.hasReference() {
+		return []yamlout.Part{{Literal: s.value}}
+	}
 	end := 0
 	for _, at := range reference.FindAllStringSubmatchIndex(s.value, -1) {
 		whole, provider := s.value[at[0]:at[1]], s.value[at[2]:at[3]]
 		shown := whole
-		hasDefault := strings.Contains(whole, ":-") || provider == strings.ToUpper(provider) // as in a shell, or ${NAME:default}
-		if !pointingProvider.MatchString(provider) || hasDefault {
+		if !onlyPoints(provider, whole) {
 			shown = "${" + provider + ":…}"
 		}
 		variable := s.c.variables.holding(whole, hint, fmt.Sprintf("what %s gives, in %s", shown, s.key))
@@ -111,6 +122,8 @@ func (s setting) secret(name, what string) node {
 	switch {
 	case !s.present():
 		return s.own(node{})
+	case s.c.request.Resolved:
+		return s.text()
 	case s.isReference():
 		return s.own(yamlout.Secret(s.partsNamed(name)...))
 	case strings.ContainsAny(s.value, "\r\n\u0085\u2028\u2029") || strings.Contains(s.value, "${{"):

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -75,6 +76,16 @@ func Walk(components []*Component, visit func(*Component)) {
 		}
 		Walk(c.Children, visit)
 	}
+}
+
+// BuildSharedOutputs builds the output resources that the file names. Benthos would
+// build each at its first use, without a lock, and so twice if two uses meet.
+func (f *File) BuildSharedOutputs(res *service.Resources) {
+	Walk(f.Components, func(c *Component) {
+		if c.Type == "output" && c.Name == "resource" {
+			_ = res.AccessOutput(context.Background(), c.Text(), func(*service.ResourceOutput) {}) // Benthos tries again, and reports it
+		}
+	})
 }
 
 // String names the component and its place.

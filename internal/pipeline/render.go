@@ -21,6 +21,26 @@ func (c *Component) Render(replace func(*Component) (Replacement, bool)) (string
 // Render returns the file as YAML for Benthos, with its overrides and secrets.
 func (f *File) Render() (string, error) { return render(clone(f.root, nil)) }
 
+// RenderWrapped is Render with some components each put inside another, as its whole
+// config. wrap returns that one's name and label, or an empty name.
+func (f *File) RenderWrapped(wrap func(*Component) (name, label string)) (string, error) {
+	root := clone(f.root, nil)
+	var visit func([]*Component)
+	visit = func(components []*Component) {
+		for _, c := range components {
+			visit(c.Children) // first, while their paths still hold
+			if name, label := wrap(c); name != "" {
+				node := Lookup(root, strings.Split(c.Path, ".")...)
+				if node != nil {
+					*node = *mapping(scalar("label"), scalar(label), scalar(name), new(*node))
+				}
+			}
+		}
+	}
+	visit(f.Components)
+	return render(root)
+}
+
 func (c *Component) rewrite(node *yaml.Node, replace func(*Component) (Replacement, bool)) {
 	replacement, replaced := replace(c)
 	if replaced {

@@ -90,6 +90,12 @@ func (k *knownSecrets) add(secret string) {
 	}
 }
 
+// IsSecretName reports whether a variable's name says that it holds a secret.
+func IsSecretName(name string) bool { return secretName.MatchString(name) }
+
+// AddSecret has Redact remove a secret that came from elsewhere.
+func (l *Loader) AddSecret(secret string) { l.secrets.addAnywhere(secret) }
+
 // Redact removes from a message the secrets of every file that has been loaded.
 func (l *Loader) Redact(message string) string {
 	k := &l.secrets

@@ -16,8 +16,18 @@ import (
 	"github.com/nekton/nekton/internal/textfile"
 )
 
-// readSecret returns the text of a file in the secrets folder, without its final line break.
-func (l *Loader) readSecret(name string) (value string, found bool, err error) {
+// SecretFiles returns the files that the variables in a pipeline's text may be read from.
+func (l *Loader) SecretFiles(text string) (paths []string) {
+	for _, match := range variable.FindAllStringSubmatch(text, -1) {
+		if l.SecretsDir != "" {
+			paths = append(paths, filepath.Join(l.SecretsDir, match[1]))
+		}
+	}
+	return paths
+}
+
+// ReadSecret returns the text of a file in the secrets folder, without its final line break.
+func (l *Loader) ReadSecret(name string) (value string, found bool, err error) {
 	if l.SecretsDir == "" {
 		return "", false, nil
 	}
@@ -79,7 +89,7 @@ func (l *Loader) Spell(files []*File) (map[string]string, error) {
 	}
 	chosen := map[string]string{}
 	for name, files := range users {
-		value, _, err := l.readSecret(name)
+		value, _, err := l.ReadSecret(name)
 		if err != nil {
 			return nil, err
 		}

@@ -66,7 +66,7 @@ func (l *Loader) resolve(r *reference, source Source, index int) (value string, 
 	}
 	fromFile := false
 	if !isSet {
-		if value, fromFile, err = l.readSecret(r.name); err != nil {
+		if value, fromFile, err = l.ReadSecret(r.name); err != nil {
 			return "", err
 		}
 	}
@@ -89,7 +89,7 @@ func (l *Loader) resolve(r *reference, source Source, index int) (value string, 
 	default:
 		return "", fmt.Errorf("the only function that can follow %q is base64decode", "|")
 	}
-	if fromFile || !r.fellBack && secretName.MatchString(r.name) {
+	if fromFile || !r.fellBack && IsSecretName(r.name) {
 		l.secrets.addAnywhere(value)
 	}
 	if fromFile {

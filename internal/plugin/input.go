@@ -61,7 +61,10 @@ func RegisterInput[C any](name string, spec *service.ConfigSpec, lint Linter, re
 		if err := config.Err(); err != nil {
 			return nil, err
 		}
-		in := &input{reporter: join(res, "input", name, status.Starting), whileFailing: status.Starting, received: newHiddenCount(res, "input_received")}
+		in := &input{
+			host: HostOf(res), reporter: join(res, "input", name, status.Starting), whileFailing: status.Starting,
+			received: newHiddenCount(res, "input_received"),
+		}
 		if in.source, err = build(conf, res, in.reporter); err != nil {
 			in.reporter.Clear()
 			return nil, err
@@ -76,14 +79,18 @@ func RegisterInput[C any](name string, spec *service.ConfigSpec, lint Linter, re
 
 type input struct {
 	source       Source
+	host         *Host
 	reporter     *status.Reporter
 	received     hiddenCount
 	whileFailing status.State // the state while Connect fails
 }
 
 func (in *input) Connect(ctx context.Context) error {
+	if err := in.host.awaitRelease(ctx); err != nil {
+		return err
+	}
 	if in.reporter.Status().Report().State != status.Failed {
-		err := in.source.Connect(ctx)
+		err := connect(ctx, in.source.Connect)
 		switch {
 		case err == nil:
 			in.whileFailing = status.Waiting
@@ -98,6 +105,11 @@ func (in *input) Connect(ctx context.Context) error {
 	// Any answer would have Benthos log a failure to connect, or end the stream.
 	<-ctx.Done()
 	return ctx.Err()
+}
+
+func connect(ctx context.Context, try func(context.Context) error) (err error) {
+	defer fault.Recover(&err)
+	return try(ctx)
 }
 
 func (in *input) ReadBatch(ctx context.Context) (service.MessageBatch, service.AckFunc, error) {

@@ -48,6 +48,7 @@ func RegisterOutput(name string, spec *service.ConfigSpec, lint Linter, build fu
 		}
 		o.sole = strings.TrimSuffix(o.reporter.Component().Path, ".reject_errored") == "output"
 		o.idle = newIdleWatch(name, parsed, res, o.reporter.Another())
+		o.closeOnce = HostOf(res).own(o.close)
 		if StreamsOf(res).answersReady.Load() {
 			return o, service.BatchPolicy{}, inFlight, nil
 		}
@@ -61,6 +62,7 @@ type output struct {
 	log               *service.Logger
 	reporter          *status.Reporter
 	idle              *idleWatch
+	closeOnce         closer
 	sole              bool // the pipeline has no other output
 	bufferWarning     sync.Once
 	partitionWarnings sync.Map // by their text
@@ -75,7 +77,7 @@ func (o *output) Connect(ctx context.Context) error {
 	if o.stopped.Load() != nil {
 		return nil
 	}
-	switch err := o.sink.Connect(ctx); {
+	switch err := connect(ctx, o.sink.Connect); {
 	case err == nil:
 		o.reporter.Set(status.Running, nil)
 		o.idle.start()
@@ -118,7 +120,7 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	c := carrierOf(messages)
 	batch := NewBatch(recordsOf(c, messages)...)
 	o.idle.writeBegan()
-	err := o.sink.Write(ctx, batch)
+	err := o.writeToSink(ctx, batch)
 	if err != nil && fault.KindOf(err) == fault.Untyped {
 		err = fault.Transient(err)
 	}
@@ -135,6 +137,11 @@ func (o *output) write(ctx context.Context, messages service.MessageBatch) error
 	o.written.Incr(int64(written))
 	o.idle.writeEnded(written > 0)
 	return err
+}
+
+func (o *output) writeToSink(ctx context.Context, batch *Batch) (err error) {
+	defer fault.Recover(&err)
+	return o.sink.Write(ctx, batch)
 }
 
 func recordsOf(c *carrier, messages service.MessageBatch) []record.Record {
@@ -213,7 +220,9 @@ func (o *output) stop(cause error) {
 	o.reporter.Set(status.Failed, cause)
 }
 
-func (o *output) Close(ctx context.Context) error {
+func (o *output) Close(ctx context.Context) error { return o.closeOnce(ctx) }
+
+func (o *output) close(ctx context.Context) error {
 	defer o.reporter.Leave(status.Finished)
 	o.idle.close(ctx)
 	return o.sink.Close(ctx)

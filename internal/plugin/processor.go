@@ -66,14 +66,17 @@ type processor struct {
 	received, sent hiddenCount
 	checked        func() record.Checked
 	retrier        *Retrier
+	closeOnce      closer
 }
 
 // AdaptProcessor makes a Benthos processor of one of ours.
 func AdaptProcessor(name string, inner Processor, res *service.Resources) service.BatchProcessor {
-	return &processor{
+	p := &processor{
 		name: name, inner: inner, reporter: join(res, "processor", name, status.Running), checked: CheckedOf(res), retrier: NewRetrier(res, Forever),
 		received: newHiddenCount(res, "processor_received"), sent: newHiddenCount(res, "processor_sent"),
 	}
+	p.closeOnce = HostOf(res).own(p.close)
+	return p
 }
 
 func (p *processor) ProcessBatch(ctx context.Context, batch service.MessageBatch) ([]service.MessageBatch, error) {
@@ -110,10 +113,12 @@ func (p *processor) typed(origin record.Origin, err error) error {
 	}
 }
 
-func (p *processor) Close(ctx context.Context) error {
+func (p *processor) Close(ctx context.Context) error { return p.closeOnce(ctx) }
+
+func (p *processor) close(ctx context.Context) error {
 	defer p.reporter.Leave(status.Finished)
-	if closer, ok := p.inner.(service.Closer); ok {
-		return closer.Close(ctx)
+	if inner, ok := p.inner.(service.Closer); ok {
+		return inner.Close(ctx)
 	}
 	return nil
 }

@@ -42,13 +42,14 @@ func (b Backoff) Wait(failures int) time.Duration {
 type Retrier struct {
 	backoff Backoff
 	log     *service.Logger
+	host    *Host
 	retries *service.MetricCounter
 	lastLog atomic.Int64
 }
 
 // NewRetrier returns a Retrier that reports as the component that owns res.
 func NewRetrier(res *service.Resources, backoff Backoff) *Retrier {
-	return &Retrier{backoff: backoff, log: res.Logger(), retries: res.Metrics().NewCounter("nekton_retries")}
+	return &Retrier{backoff: backoff, log: res.Logger(), host: HostOf(res), retries: res.Metrics().NewCounter("nekton_retries")}
 }
 
 // Do calls attempt until it returns anything but a transient error. Once ctx
@@ -99,6 +100,7 @@ func (r *Retrier) Report(ctx context.Context, err error) {
 	now, last := time.Now().UnixNano(), r.lastLog.Load()
 	if now-last >= int64(troubleLogInterval) && r.lastLog.CompareAndSwap(last, now) {
 		r.log.Warnf("Retrying: %v", err)
+		r.host.NoteError(err)
 		LogHidden(r.log, err)
 	}
 }

@@ -42,6 +42,7 @@ func (s *step) process(r *record.Record) error {
 }
 
 func (s *step) try() (err error) {
+	defer fault.Recover(&err)
 	if s.current == nil {
 		chosen := s.inner
 		if perBatch, ok := chosen.(PerBatch); ok {

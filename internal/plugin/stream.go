@@ -97,7 +97,7 @@ func join(res *service.Resources, componentType, name string, state status.State
 // starting, if it is one of many in the process. A processor must then not wait in
 // its constructor, which would keep the other streams from being built.
 func StartingAlone(res *service.Resources, name string) (_ *status.Reporter, oneOfMany bool) {
-	if stream, _ := placeOf(res); stream == "" {
+	if stream, _ := placeOf(res); stream == "" && !HostOf(res).Attached() {
 		return nil, false
 	}
 	return join(res, "processor", name, status.Starting), true

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -63,7 +64,8 @@ func (tp topicPartition) String() string {
 //     record.Delivery, through which later components learn whose records they
 //     hold and whether the partition is still owned.
 //  2. The worker waits for the answer. It sends nothing else meanwhile, which is
-//     what keeps a partition in order.
+//     what keeps a partition in order. While the pipeline is paused, it waits at
+//     the plugin.Gate before each attempt.
 //  3. On success the partition's position moves past the batch. On failure
 //     attempt.attributeErrors finds the records at fault, and on_error deals with
 //     the bad ones. Everything from the first unwritten record on is sent again,
@@ -107,7 +109,11 @@ func startConsumer(ctx context.Context, r *reader) (*consumer, error) {
 		reader: r, sizer: &fetchSizer{size: smallestFetch}, decompressor: newBoundedDecompressor(r.budget.limit / 8),
 		pacer: fetchPacer{interval: r.conf.fetchInterval}, owned: map[topicPartition]*partition{}, started: make(chan struct{}),
 	}
-	client, err := r.conf.cluster.NewClient(slices.Concat(r.conf.groupOptions, r.conf.subscription.Options(), c.pacer.options(), []kgo.Opt{
+	var static []kgo.Opt
+	if r.conf.instanceID != "" {
+		static = []kgo.Opt{kgo.InstanceID(r.conf.instanceID)}
+	}
+	client, err := r.conf.cluster.NewClient(slices.Concat(r.conf.groupOptions, static, r.conf.subscription.Options(), c.pacer.options(), []kgo.Opt{
 		kgo.DisableAutoCommit(),
 		// Otherwise records polled under one ownership could reach the next.
 		kgo.BlockRebalanceOnPoll(),
@@ -246,6 +252,9 @@ func (c *consumer) close(timeout time.Duration) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
-	_ = c.client.LeaveGroupContext(ctx) // failing that, the session times out
+	_ = c.client.LeaveGroupContext(ctx)                                           // failing that, the session times out
+	if c.conf.instanceID != "" && c.host.Attached() && !c.host.Returning.Load() { // franz-go leaves a static member in its group
+		_, _ = kadm.NewClient(c.client.Client).LeaveGroup(ctx, kadm.LeaveGroup(c.conf.group).InstanceIDs(c.conf.instanceID))
+	}
 	c.client.Close()
 }

@@ -54,6 +54,9 @@ type deliverer struct {
 	deadLetters deadLetterWriter // nil without a topic
 	retrier     *plugin.Retrier
 	log         *service.Logger
+	host        *plugin.Host
+	// onPassedOver hears of each record that was skipped or dead-lettered.
+	onPassedOver func(o ownership, action string, bad badRecord)
 
 	skipped, deadLettered *service.MetricCounter
 
@@ -80,6 +83,7 @@ func newDeliverer(conf *inputConfig, res *service.Resources, pipeline *status.St
 		deadLettered: res.Metrics().NewCounter("nekton_records_dead_lettered"),
 		abandoned:    make(chan struct{}),
 	}
+	d.host, d.onPassedOver = plugin.HostOf(res), d.logPassedOver
 	d.abandon = sync.OnceFunc(func() { close(d.abandoned) })
 	if conf.deadLetterTopic != "" {
 		d.deadLetters = newDeadLetterTopic(conf, d.retrier)
@@ -95,15 +99,13 @@ func (d *deliverer) deliver(o ownership, batch []entry, advance func(last *entry
 	stuck := d.status.Reporter(theOutput)
 	defer func() { stuck.Clear() }()
 	for len(batch) > 0 {
-		entries, results, err := d.send(o, batch[:min(size, len(batch))])
-		if err != nil {
-			return err
-		}
-		finished, err := d.applyOnError(o, entries, results)
+		entries, results, finished, err := d.try(o, batch[:min(size, len(batch))], advance)
 		if finished > 0 {
-			advance(&entries[finished-1])
 			failures = 0
 			stuck.Clear()
+		}
+		if errors.Is(err, plugin.ErrPaused) {
+			continue
 		}
 		if err != nil {
 			return err
@@ -128,13 +130,34 @@ func (d *deliverer) deliver(o ownership, batch []entry, advance func(last *entry
 				stuck = d.status.Reporter(status.Component{Name: "the " + path + " processor", Path: "pipeline"})
 			}
 			if o.holdUp(&batch[0], func(ctx context.Context) {
-				d.retrier.Pause(plugin.ReportingTo(ctx, stuck, nil), failures, at(o, batch[0].offset, cause))
+				d.retrier.Pause(plugin.ReportingTo(ctx, stuck, nil), failures, d.at(o, batch[0].offset, cause))
 			}) {
 				return nil
 			}
 		}
 	}
 	return nil
+}
+
+// try makes one attempt once the pipeline is not paused, and applies on_error. It
+// returns ErrPaused if a pause has cut it short, and nothing is finished then.
+func (d *deliverer) try(o ownership, batch []entry, advance func(last *entry)) (entries []entry, results []result, finished int, err error) {
+	defer fault.Recover(&err)
+	var leave func()
+	if o.owned, leave, err = d.host.Gate.Enter(o.active, o.owned); err != nil {
+		return nil, nil, 0, err
+	}
+	defer leave()
+	d.host.NoteTopic(o.topic)
+	if entries, results, err = d.send(o, batch); err == nil {
+		finished, err = d.applyOnError(o, entries, results)
+	}
+	if finished > 0 {
+		advance(&entries[finished-1])
+	} else if cause := context.Cause(o.owned); fault.KindOf(err) == fault.KindTransient && errors.Is(cause, plugin.ErrPaused) {
+		err = cause
+	}
+	return entries, results, finished, err
 }
 
 // send makes one attempt. It returns the entries that were a part of it, which are
@@ -150,11 +173,11 @@ func (d *deliverer) send(o ownership, entries []entry) ([]entry, []result, error
 	a.delivery.PartitionsBefore, a.delivery.Partitions = o.partitionsBefore, o.partitions
 	slow := d.status.Reporter(thePipeline)
 	defer slow.Clear()
-	slow.WaitAfter(answerPatience, at(o, entries[0].offset, errSlow))
+	slow.WaitAfter(answerPatience, d.at(o, entries[0].offset, errSlow))
 	answer := d.await(o, a)
 	cutShort := a.delivery.End(answer == nil)
 	if halted, ok := errors.AsType[*record.Halted](cutShort); ok {
-		return nil, nil, fault.Fatal(at(o, halted.Offset, halted.Err))
+		return nil, nil, fault.Fatal(d.at(o, halted.Offset, halted.Err))
 	}
 	if errors.Is(answer, errUnanswered) || cutShort != nil {
 		return nil, nil, plugin.ErrAbandoned
@@ -171,6 +194,8 @@ func (d *deliverer) await(o ownership, a *attempt) (answer error) {
 	select {
 	case d.handover <- a:
 	case <-o.active.Done():
+		return errUnanswered
+	case <-o.owned.Done():
 		return errUnanswered
 	}
 	select {
@@ -228,7 +253,7 @@ func (d *deliverer) applyOnError(o ownership, entries []entry, results []result)
 }
 
 func (d *deliverer) stopAt(o ownership, bad badRecord) error {
-	err := at(o, bad.offset, bad.err)
+	err := d.at(o, bad.offset, bad.err)
 	if fault.Disposition(bad.err, "") == fault.DeadLetter {
 		err = fmt.Errorf("%w; it cannot be dead-lettered, because the kafka input has no dead_letter_topic", err)
 	}
@@ -238,9 +263,15 @@ func (d *deliverer) stopAt(o ownership, bad badRecord) error {
 func (d *deliverer) account(o ownership, action string, records []badRecord, counter *service.MetricCounter) {
 	counter.Incr(int64(len(records)))
 	for _, bad := range records {
-		d.log.Warnf("%s %v", action, at(o, bad.offset, bad.err))
-		plugin.LogHidden(d.log, bad.err)
+		d.onPassedOver(o, action, bad)
 	}
+}
+
+func (d *deliverer) logPassedOver(o ownership, action string, bad badRecord) {
+	err := fmt.Errorf("%s %w", action, d.at(o, bad.offset, bad.err))
+	d.log.Warn(err.Error())
+	d.host.NoteError(err)
+	plugin.LogHidden(d.log, bad.err)
 }
 
 func (d *deliverer) close() {
@@ -249,6 +280,6 @@ func (d *deliverer) close() {
 	}
 }
 
-func at(o ownership, offset int64, err error) error {
-	return fmt.Errorf("%v, offset %d: %w", o.topicPartition, offset, err)
+func (d *deliverer) at(o ownership, offset int64, err error) error {
+	return &record.PositionError{Position: record.Position{Group: d.group, Topic: o.topic, Partition: o.partition, Offset: offset}, Err: err}
 }

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
@@ -30,6 +31,7 @@ type input struct {
 	unreachable chan struct{}
 
 	started bool
+	current atomic.Pointer[consumer]
 	running sync.WaitGroup
 	// foreign holds the group's members that have been warned of.
 	foreign map[string]bool
@@ -39,6 +41,13 @@ type input struct {
 }
 
 func newInput(conf *inputConfig, res *service.Resources, reporter *status.Reporter) (plugin.Source, error) {
+	host := plugin.HostOf(res)
+	if host.Feeds != nil {
+		return newFedInput(*conf, res, reporter), nil
+	}
+	if conf.instanceID != "" && host.Worker != "" {
+		conf.instanceID += "-" + host.Worker
+	}
 	admin, err := conf.cluster.NewClient()
 	if err != nil {
 		return nil, err
@@ -50,7 +59,19 @@ func newInput(conf *inputConfig, res *service.Resources, reporter *status.Report
 	in.reader = newReader(conf, res, reporter, in.handover)
 	in.open, in.close = context.WithCancel(context.Background())
 	in.working, _ = reporter.Status().Until(in.open, func(r status.Report) bool { return r.State == status.Failed })
+	context.AfterFunc(in.open, host.Memory.Join())
+	host.OnCommit(in.commit)
 	return in, nil
+}
+
+func (in *input) commit(ctx context.Context) error {
+	c := in.current.Load()
+	if c == nil || c.usable.Err() != nil { // one that closes commits by itself
+		return nil
+	}
+	c.commitMu.Lock()
+	defer c.commitMu.Unlock()
+	return c.commit(ctx, c.partitions())
 }
 
 func (in *input) Connect(ctx context.Context) error {
@@ -77,6 +98,7 @@ func (in *input) run(c *consumer) {
 	cluster := in.reporter.Another()
 	defer cluster.Clear()
 	for {
+		in.current.Store(c)
 		in.watch(c, cluster)
 		switch {
 		case in.open.Err() != nil:

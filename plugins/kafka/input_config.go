@@ -132,9 +132,6 @@ func readInputConfig(c plugin.Config) *inputConfig {
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()), // franz-go would pass over deleted records in silence
 		kgo.Rack(c.String("rack")),
 	}
-	if id := conf.instanceID; id != "" {
-		conf.groupOptions = append(conf.groupOptions, kgo.InstanceID(id))
-	}
 	if conf.readCommitted {
 		conf.groupOptions = append(conf.groupOptions, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	}

@@ -16,6 +16,7 @@ const smallestGrowth = 16 << 20
 // consumer is replaced when its lease lapses or a topic is created again.
 type reader struct {
 	conf      *inputConfig
+	host      *plugin.Host
 	log       *service.Logger
 	reporter  *status.Reporter
 	deliverer *deliverer
@@ -34,11 +35,11 @@ type reader struct {
 }
 
 func newReader(conf *inputConfig, res *service.Resources, reporter *status.Reporter, handover chan<- *attempt) *reader {
-	metrics := res.Metrics()
+	metrics, host := res.Metrics(), plugin.HostOf(res)
 	return &reader{
-		conf: conf, log: res.Logger(), reporter: reporter,
+		conf: conf, host: host, log: res.Logger(), reporter: reporter,
 		deliverer: newDeliverer(conf, res, reporter.Status(), handover),
-		budget:    &budget{limit: conf.budget, freed: make(chan struct{}, 1), gauge: metrics.NewGauge("nekton_buffered_bytes")},
+		budget:    &budget{limit: conf.budget, freed: make(chan struct{}, 1), gauge: metrics.NewGauge("nekton_buffered_bytes"), process: host.Memory},
 		topics:    newTopicHistory(),
 		trouble:   plugin.NewRetrier(res, plugin.Forever),
 		lag:       metrics.NewGauge("nekton_kafka_lag", "topic", "partition"),

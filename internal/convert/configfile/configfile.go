@@ -4,6 +4,7 @@
 package configfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -39,6 +40,8 @@ type File struct {
 	Wrapper []string
 	// KafkaTransform is set for that tool's environment.
 	KafkaTransform bool
+	// State is "paused" or "stopped" if the file says that the connector is.
+	State string
 }
 
 // Options says what is known of a file besides its content.
@@ -53,29 +56,38 @@ type Options struct {
 
 // Read tells the format from the content.
 func Read(data []byte, o Options) (File, error) {
-	if len(data) > MaxBytes {
-		return File{}, fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
-	}
-	text, err := o.decode(data)
-	if err != nil {
-		return File{}, err
-	}
-	found, err := o.candidates(text)
+	found, err := o.read(data)
 	if err != nil {
 		return File{}, err
 	}
 	file, err := o.choose(found)
-	switch {
-	case err != nil:
+	if err = cmp.Or(err, o.check(file)); err != nil {
 		return File{}, err
-	case len(file.Entries) == 0:
-		return File{}, errors.New("the file holds no settings")
-	case len(file.Entries) > maxEntries:
-		return File{}, fmt.Errorf("the file has more than the limit of %d keys", maxEntries)
-	case o.Worker && (file.has(connectorClass) || !file.has(workerKey)):
-		return File{}, o.nothingFound()
 	}
 	return file, nil
+}
+
+func (o Options) read(data []byte) ([]candidate, error) {
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
+	}
+	text, err := o.decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return o.candidates(text)
+}
+
+func (o Options) check(file File) error {
+	switch {
+	case len(file.Entries) == 0:
+		return errors.New("the file holds no settings")
+	case len(file.Entries) > maxEntries:
+		return fmt.Errorf("the file has more than the limit of %d keys", maxEntries)
+	case o.Worker && (file.has(connectorClass) || !file.has(workerKey)):
+		return o.nothingFound()
+	}
+	return nil
 }
 
 var (

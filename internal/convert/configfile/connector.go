@@ -42,7 +42,15 @@ func (o Options) inDocument(n node) []candidate {
 
 func (o Options) inTree(n node, isTop bool) (found []candidate) {
 	isSetting := func(child node) bool { return child.shape == scalar && strings.Contains(child.key, ".") }
+	isExpanded := func(child node) bool { return child.at("info", "config").shape == object }
 	switch {
+	case slices.ContainsFunc(n.children, isExpanded): // GET /connectors?expand=info, whose keys may be any names
+		for _, child := range n.children {
+			if isExpanded(child) {
+				found = append(found, fromExpansion(child)...)
+			}
+		}
+		return found
 	case n.at("items").shape == list:
 		return o.inTree(n.at("items"), false)
 	case n.at("apiVersion").shape != null, n.at("spec").shape != null:
@@ -51,8 +59,8 @@ func (o Options) inTree(n node, isTop bool) (found []candidate) {
 		return o.containers(n)
 	case n.at("config").shape == object:
 		found = named(fromRequest(n))
-	case n.at("info", "config").shape == object: // GET /connectors?expand=info
-		found = named(fromRequest(n.at("info")))
+	case isExpanded(n):
+		found = fromExpansion(n)
 	case slices.ContainsFunc(n.children, isSetting), n.at("connector", "class").shape == scalar:
 		found = named(File{Entries: flatten(nil, "", n)})
 	case n.at("environment").children != nil, n.at("env").children != nil:
@@ -85,8 +93,21 @@ func (f File) value(key string) (value string) {
 // fromRequest reads the body of POST /connectors, or the answer to a GET.
 func fromRequest(n node) File {
 	file := File{Entries: flatten(nil, "", n.at("config")), Wrapper: keysOtherThan(n, "", "name", "config")}
-	file.Entries = flatten(file.Entries, "name", n.at("name"))
+	file.Entries, file.State = flatten(file.Entries, "name", n.at("name")), heldState(n.at("initial_state"))
 	return file
+}
+
+func fromExpansion(n node) []candidate {
+	file := fromRequest(n.at("info"))
+	file.State = heldState(n.at("status", "connector", "state"))
+	return named(file)
+}
+
+func heldState(state node) string {
+	if text := strings.ToLower(state.text); text == "paused" || text == "stopped" {
+		return text
+	}
+	return ""
 }
 
 func keysOtherThan(n node, prefix string, read ...string) (keys []string) {

@@ -33,6 +33,9 @@ func fromConnectorResource(n node, settingsKey, tasksKey string) File {
 	file.Entries = flatten(file.Entries, "name", name)
 	file.Entries = flatten(file.Entries, "connector.class", spec.at("class"))
 	file.Entries = flatten(file.Entries, "tasks.max", spec.at(tasksKey))
+	if file.State = heldState(spec.at("state")); spec.at("state").text == "" && spec.at("pause").text == "true" {
+		file.State = "paused"
+	}
 	return file
 }
 

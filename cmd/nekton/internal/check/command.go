@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/urfave/cli/v2"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
@@ -97,29 +96,9 @@ func (k *check) run(ctx context.Context) {
 // lint returns whether "nekton run" would accept the files.
 func (k *check) lint() bool {
 	findings := k.report.about("")
-	linter := service.GlobalEnvironment().FullConfigSchema("", "").NewStreamConfigLinter()
 	for _, file := range k.setup.Files() {
-		text, rewritten := file.Text, file.Rewritten
-		var lints []service.Lint
-		var err error
-		if rewritten {
-			text, err = file.Render()
-			if missing := file.Missing(); missing != nil {
-				err = fmt.Errorf("required environment variables were not set: %v", missing)
-			}
-		}
-		if err == nil {
-			lints, err = linter.LintYAML([]byte(text))
-		}
-		if err != nil {
-			findings.Failed(fmt.Errorf("%s: %w", file.Path, err))
-		}
-		for _, lint := range lints {
-			if rewritten { // its lines are not the file's
-				findings.Failed(fmt.Errorf("%s, with --set or secrets applied: %s", file.Path, lint.What))
-			} else {
-				findings.Failed(fmt.Errorf("%s%w", file.Path, lint))
-			}
+		for _, err := range file.Lint() {
+			findings.Failed(err)
 		}
 	}
 	checked := checks.Run([]*pipeline.File{k.setup.Main}, k.setup.Resources, true)

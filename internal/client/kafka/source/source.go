@@ -1,5 +1,5 @@
 // Package source looks at what a kafka input reads, from outside its consumer
-// group. Only Commit changes anything.
+// group. Only the commits, Forget and Hold change anything.
 package source
 
 import (
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -30,6 +31,8 @@ type Source struct {
 	Group  string
 	// StartOffset is where a partition without a committed offset starts.
 	StartOffset string
+	// DeadLetterTopic may be empty.
+	DeadLetterTopic string
 
 	cluster       kafka.Cluster
 	subscription  kafka.Subscription
@@ -45,11 +48,12 @@ func Open(input *pipeline.Component) (*Source, error) {
 	}
 	c := plugin.NewConfig(parsed)
 	s := &Source{
-		Group:         c.NonBlank("consumer_group"),
-		StartOffset:   plugin.Enum(c, "start_offset", "earliest", "latest", "committed"),
-		cluster:       kafka.Read(c),
-		subscription:  kafka.ReadSubscription(c),
-		readCommitted: c.Bool("read_committed"),
+		Group:           c.NonBlank("consumer_group"),
+		StartOffset:     plugin.Enum(c, "start_offset", "earliest", "latest", "committed"),
+		DeadLetterTopic: strings.TrimSpace(c.String("dead_letter_topic")),
+		cluster:         kafka.Read(c),
+		subscription:    kafka.ReadSubscription(c),
+		readCommitted:   c.Bool("read_committed"),
 	}
 	if err := c.Err(); err != nil {
 		return nil, fmt.Errorf("%v: %w", input, err)
@@ -76,6 +80,8 @@ type Partition struct {
 	// Next is where the input would start now. An open transaction can hold End before it.
 	Next  int64
 	Owner string // empty if there is none
+	// Metadata is what was committed with the offset.
+	Metadata string
 }
 
 func (p Partition) String() string { return fmt.Sprintf("topic %s, partition %d", p.Topic, p.Number) }
@@ -106,17 +112,13 @@ func (s *Source) State(ctx context.Context) (State, error) {
 	if err != nil || len(survey.Topics) == 0 {
 		return State{}, cmp.Or(err, survey.Missing)
 	}
+	// In this order, a running group's offsets cannot pass the ends.
+	group, committed, err := s.Describe(ctx)
+	if err != nil {
+		return State{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	// In this order, a running group's offsets cannot pass the ends.
-	group, committed, err := s.describeGroup(ctx)
-	for kerr.IsRetriable(err) && ctx.Err() == nil { // as while a new cluster sets up its coordinators
-		time.Sleep(250 * time.Millisecond)
-		group, committed, err = s.describeGroup(ctx)
-	}
-	if err != nil {
-		return State{}, fmt.Errorf("group %q: %w", s.Group, s.explain(err))
-	}
 	starts, err := s.listed(s.admin.ListStartOffsets(ctx, survey.Topics...))
 	if err != nil {
 		return State{}, err
@@ -140,7 +142,7 @@ func (s *Source) State(ctx context.Context) (State, error) {
 		p := Partition{Topic: start.Topic, Number: start.Partition, Start: start.Offset, End: max(end.Offset, start.Offset), Committed: -1}
 		if offset, ok := committed.Lookup(p.Topic, p.Number); ok {
 			logEnd, _ := logEnds.Lookup(p.Topic, p.Number)
-			p.Committed, p.PastEnd = offset.At, offset.At > logEnd.Offset
+			p.Committed, p.PastEnd, p.Metadata = offset.At, offset.At > logEnd.Offset, offset.Metadata
 		}
 		p.Next, p.Owner = s.next(p), owner(group, p)
 		state.Partitions = append(state.Partitions, p)
@@ -211,12 +213,17 @@ func (s *Source) OffsetsAt(ctx context.Context, at time.Time, partitions []Parti
 // Commit sets the group's offset in each partition. The broker refuses if the
 // group has members, even ones that joined since State.
 func (s *Source) Commit(ctx context.Context, partitions []Partition, offsets []int64) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	var request kadm.Offsets
 	for i, p := range partitions {
 		request.AddOffset(p.Topic, p.Number, offsets[i], -1)
 	}
+	return s.CommitOffsets(ctx, request)
+}
+
+// CommitOffsets is Commit for offsets that may have metadata.
+func (s *Source) CommitOffsets(ctx context.Context, request kadm.Offsets) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	switch err := s.admin.CommitAllOffsets(ctx, s.Group, request); {
 	case err == nil:
 		return nil

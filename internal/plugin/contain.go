@@ -1,0 +1,78 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/redpanda-data/benthos/v4/public/service"
+
+	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin/status"
+)
+
+// Contained names a processor whose whole config is another processor, one of Benthos's.
+// It turns a panic there into the failure of one pipeline. Ours do that by themselves.
+const Contained = "nekton_contained"
+
+var errCrash = fault.Fatal(errors.New("a record reached the crash processor"))
+
+// ContainFailures adds Contained to an environment, and replaces crash, which would
+// end the process.
+func ContainFailures(env *service.Environment) error {
+	return errors.Join(
+		env.RegisterBatchProcessor(Contained, service.NewConfigSpec().Field(service.NewProcessorField("")),
+			func(parsed *service.ParsedConfig, res *service.Resources) (service.BatchProcessor, error) {
+				inner, err := parsed.FieldProcessor()
+				if err != nil {
+					return nil, err
+				}
+				return contain(inner, res), nil
+			}),
+		env.RegisterBatchProcessor("crash", service.NewConfigSpec().Field(service.NewInterpolatedStringField("")),
+			func(_ *service.ParsedConfig, res *service.Resources) (service.BatchProcessor, error) {
+				return contain(crash{}, res), nil
+			}),
+	)
+}
+
+type crash struct{}
+
+func (crash) ProcessBatch(context.Context, service.MessageBatch) ([]service.MessageBatch, error) {
+	return nil, errCrash
+}
+
+func (crash) Close(context.Context) error { return nil }
+
+type contained struct {
+	service.BatchProcessor
+	reporter *status.Reporter
+}
+
+func contain(inner service.BatchProcessor, res *service.Resources) contained {
+	stream, path := placeOf(res)
+	return contained{inner, StreamsOf(res).status(stream).Reporter(status.Component{Name: "the processor at " + path, Path: path})}
+}
+
+func (c contained) ProcessBatch(ctx context.Context, batch service.MessageBatch) ([]service.MessageBatch, error) {
+	if len(batch) == 0 {
+		return nil, nil
+	}
+	origin := originOf(batch[0])
+	results, err := c.try(ctx, batch)
+	if fault.KindOf(err) != fault.KindFatal {
+		return results, err
+	}
+	if err = fmt.Errorf("%s: %w", c.reporter.Component().Name, err); origin.Delivery != nil {
+		origin.Halt(err) // so the input does not take the dropped batch for written
+		return nil, nil
+	}
+	c.reporter.Set(status.Failed, err)
+	<-ctx.Done() // any answer would have another input acknowledge the batch
+	return nil, err
+}
+
+func (c contained) try(ctx context.Context, batch service.MessageBatch) (_ []service.MessageBatch, err error) {
+	defer fault.Recover(&err)
+	return c.BatchProcessor.ProcessBatch(ctx, batch)
+}
