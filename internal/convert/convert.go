@@ -25,8 +25,8 @@ type Request struct {
 	Fleet *Fleet
 }
 
-// workerSuffix tells a report's reader that a key is in the worker's file.
-const workerSuffix = " (worker)"
+// WorkerSuffix tells a report's reader that a key is in the worker's file.
+const WorkerSuffix = " (worker)"
 
 // conversion is the state of one run.
 type conversion struct {
@@ -52,7 +52,7 @@ func newConversion(req Request) *conversion {
 	findings := new(Report)
 	return &conversion{
 		request: req, report: findings, variables: newVariables(findings, req),
-		config: newKeyUsage(req.Config, "", findings), worker: newKeyUsage(req.Worker, workerSuffix, findings),
+		config: newKeyUsage(req.Config, "", findings), worker: newKeyUsage(req.Worker, WorkerSuffix, findings),
 	}
 }
 

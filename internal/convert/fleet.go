@@ -45,7 +45,7 @@ func (f *Fleet) qualify(connector, content, hint string) (identity, name string)
 		return content, fmt.Sprintf("%s_%.40s_%.40s_%s", match[1], strings.TrimSuffix(file, path.Ext(file)), key, digest(content))
 	case match != nil && match[0] == content:
 		return content, "secret_" + digest(content)
-	case strings.Contains(content, workerSuffix):
+	case strings.Contains(content, WorkerSuffix):
 		return content, "worker_" + hint
 	case plainName.MatchString(connector):
 		return connector + "\x00" + content, connector + "_" + hint

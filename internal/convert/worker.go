@@ -8,13 +8,13 @@ import (
 	"github.com/nekton/nekton/internal/convert/yamlout"
 )
 
-// WorkerConnection returns, as a kafka input's fields, how a worker itself connects to
-// Kafka. Its references must be resolved.
+// WorkerConnection returns, as a file with only a kafka input, how a worker itself connects
+// to Kafka. Its references must be resolved.
 func WorkerConnection(worker configfile.File) (string, *Report) {
 	c := newConversion(Request{Worker: worker, Resolved: true})
 	own := c.in(c.worker, "")
 	fields := append([]node{field("seed_brokers", own.get(brokersKey).required().list())}, c.connection(own, "KAFKA")...)
-	return yamlout.Document(yamlout.Map(fields...)), c.report
+	return yamlout.Document(yamlout.Map(section("input", field("kafka", yamlout.Map(fields...))))), c.report
 }
 
 // Plugin is a Java class that nekton stands in for.
