@@ -77,7 +77,9 @@ func Convert(req Request) (string, *Report) {
 	heading := "Converted by nekton convert from " + p.source + ".\nStop that before you start this pipeline: they share a consumer group."
 	if state := req.Config.State; state != "" {
 		heading += "\nThat connector is " + state + ". This pipeline runs as soon as it is started."
-		c.report.check("The connector is %s, and the pipeline runs as soon as it is started.", state)
+		if req.Fleet == nil { // whose report has a section for that
+			c.report.check("The connector is %s, and the pipeline runs as soon as it is started.", state)
+		}
 	}
 	if req.TransformsOnly {
 		heading += "\nAdd an output. One of Benthos's own goes inside reject_errored."

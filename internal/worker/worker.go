@@ -34,7 +34,7 @@ import (
 
 // Options are what the command line says.
 type Options struct {
-	// ID is the host and port by which others know the worker.
+	// ID is the host and port by which others know the worker. It may be set until Run.
 	ID string
 	// Properties is Connect's worker file. Without one there is no cluster, and no connectors.
 	Properties configfile.File
@@ -82,7 +82,7 @@ func New(o Options) (*Worker, error) {
 	w.setUnready(errors.New("it is starting"))
 	w.store = store.Store{Log: o.Log, Changed: func() { signal(w.stored) }, OnCommand: w.obey}
 	w.supervisor = supervisor.Supervisor{
-		Worker: o.ID, Memory: &plugin.Memory{Limit: o.MaxBufferedBytes}, Log: o.Log, Redact: o.Loader.Redact, Changed: func() { signal(w.changed) },
+		Memory: &plugin.Memory{Limit: o.MaxBufferedBytes}, Log: o.Log, Redact: o.Loader.Redact, Changed: func() { signal(w.changed) },
 	}
 	var warnings []string
 	var err error
@@ -119,6 +119,7 @@ func (w *Worker) setUnready(cause error) { w.unready.Store(&cause) }
 
 // Run runs the pipelines until ctx ends, and then stops them.
 func (w *Worker) Run(ctx context.Context) error {
+	w.supervisor.Worker = w.ID
 	defer w.store.Close()
 	if err := w.openStore(ctx); err != nil {
 		if ctx.Err() != nil {

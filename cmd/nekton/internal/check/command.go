@@ -22,7 +22,7 @@ func Command() *cli.Command {
 	return &cli.Command{
 		Name:      "check",
 		Usage:     "Try a pipeline's brokers, registry, rules and sink on real records, writing nothing",
-		ArgsUsage: "PIPELINE.yaml",
+		ArgsUsage: "PIPELINE.yaml...",
 		Description: `Lints the pipeline and contacts what it depends on. Then shows a few records before and after the
 processors, and lists what could not be checked. It joins no group, and is safe beside a running pipeline.
 Records are shown before any masking. The exit status is 1 if anything failed.`,
@@ -42,14 +42,22 @@ func run(c *cli.Context) error {
 		return err
 	case c.Bool("help"):
 		return cli.ShowSubcommandHelp(c)
-	case len(args) != 1:
-		return errors.New("name one pipeline; see nekton check --help")
+	case len(args) == 0:
+		return errors.New("name a pipeline, or several; see nekton check --help")
 	case c.Int("records") < 0 || c.Int("records") > mostRecords:
 		return fmt.Errorf("--records must be from 0 to %d", mostRecords)
 	case c.Duration("timeout") <= 0:
 		return errors.New("--timeout must be more than 0")
 	}
-	setup, err := cliargs.OpenPipeline(c, args[0])
+	paths, err := cliargs.PipelineFiles(args)
+	if err != nil {
+		return err
+	}
+	return cliargs.ForEach(c, paths, func(path string) error { return checkFile(c, path) })
+}
+
+func checkFile(c *cli.Context, path string) error {
+	setup, err := cliargs.OpenPipeline(c, path)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ type Variables struct {
 var (
 	rootSwitches = []string{"chilled", "watcher", "w", "version", "v", "help", "h", "help-autocomplete"}
 	// These commands have neither flag, and -e may mean something else to them.
-	withoutVariables = []string{"studio", "convert", "demo", "rules"}
+	withoutVariables = []string{"studio", "convert", "demo", "rules", "status", "move"}
 )
 
 // TakeVariables removes --env-file and --secrets-dir from the arguments, wherever

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -26,13 +25,20 @@ REST JSON, a .properties or YAML file, a Strimzi or Confluent resource, or kafka
 alone or in a Compose file; "-" is standard input. A report goes to standard error. If any key is refused,
 nothing is printed and the exit status is 1.
 
-  nekton convert orders.json --worker connect-distributed.properties > orders.yaml`,
+  nekton convert orders.json --worker connect-distributed.properties > orders.yaml
+
+With --all, FILE may be a folder, or Connect's answer to GET /connectors?expand=info&expand=status. Each connector
+becomes NAME.yaml in a new folder, beside report.md and a blank secrets.env.
+
+  nekton convert --all --out pipelines --worker connect-distributed.properties connectors/`,
 		HideHelpCommand: true,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "brokers", Usage: "read from `HOST:PORT`, whatever the files say"},
 			&cli.StringFlag{Name: "worker", Usage: "take brokers, security and default converters from the worker's settings in `FILE`"},
 			&cli.StringFlag{Name: "name", Usage: "the connector's `NAME`, if the file has none or holds several connectors or services"},
 			&cli.BoolFlag{Name: "transforms-only", Usage: "print only the input and processors, for any sink connector"},
+			&cli.BoolFlag{Name: "all", Usage: "convert every connector in a file or a folder"},
+			&cli.StringFlag{Name: "out", Usage: "with --all, write to the folder `DIR`"},
 		},
 		Action: run,
 	}
@@ -45,17 +51,24 @@ func run(c *cli.Context) error {
 		return err
 	case c.Bool("help"):
 		return cli.ShowSubcommandHelp(c)
-	case len(paths) != 1:
-		return errors.New(`name one file to convert, or "-" for standard input`)
+	case c.Bool("all") != (c.String("out") != ""):
+		return errors.New("--all and --out go together")
+	case c.Bool("all") && c.IsSet("name"):
+		return errors.New("--name chooses one connector, so it does not go with --all")
+	case len(paths) == 0, len(paths) > 1 && !c.Bool("all"):
+		return errors.New(`name one file to convert, or "-" for standard input; for several, add --all and --out`)
 	}
 	req := convert.Request{Brokers: strings.TrimSpace(c.String("brokers")), Name: strings.TrimSpace(c.String("name")), TransformsOnly: c.Bool("transforms-only")}
-	if req.Config, err = readFile(configfile.Options{Path: paths[0], Name: req.Name}); err != nil {
-		return err
-	}
 	if c.IsSet("worker") {
-		if req.Worker, err = readFile(configfile.Options{Path: c.String("worker"), Worker: true}); err != nil {
+		if req.Worker, err = cliargs.ReadSettings(configfile.Options{Path: c.String("worker"), Worker: true}); err != nil {
 			return fmt.Errorf("--worker: %w", err)
 		}
+	}
+	if c.Bool("all") {
+		return convertAll(req, paths, c.String("worker"), c.String("out"), c.App.Writer)
+	}
+	if req.Config, err = cliargs.ReadSettings(configfile.Options{Path: paths[0], Name: req.Name}); err != nil {
+		return err
 	}
 	pipeline, findings := convert.Convert(req)
 	if findings.Refused() {
@@ -64,24 +77,4 @@ func run(c *cli.Context) error {
 	fmt.Fprint(c.App.ErrWriter, findings)
 	_, err = io.WriteString(c.App.Writer, pipeline)
 	return err
-}
-
-func readFile(o configfile.Options) (configfile.File, error) {
-	source := os.Stdin
-	if o.Path != "-" {
-		var err error
-		if source, err = os.Open(o.Path); err != nil {
-			return configfile.File{}, err
-		}
-		defer source.Close()
-	}
-	data, err := io.ReadAll(io.LimitReader(source, configfile.MaxBytes+1))
-	if err != nil {
-		return configfile.File{}, err
-	}
-	file, err := configfile.Read(data, o)
-	if err != nil {
-		return file, fmt.Errorf("%s: %w", source.Name(), err)
-	}
-	return file, nil
 }

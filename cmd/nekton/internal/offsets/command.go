@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -13,7 +14,6 @@ import (
 
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 	"github.com/nekton/nekton/internal/client/kafka/source"
-	"github.com/nekton/nekton/internal/pipeline"
 )
 
 // Command is "nekton offsets".
@@ -21,7 +21,7 @@ func Command() *cli.Command {
 	return &cli.Command{
 		Name:      "offsets",
 		Usage:     "Show a pipeline's position and lag, peek at its next record, skip it, or reset",
-		ArgsUsage: "PIPELINE.yaml [show|peek|skip|reset]",
+		ArgsUsage: "PIPELINE.yaml... [show|peek|skip|reset]",
 		Description: `Uses the brokers, credentials, topics and group of the pipeline's kafka input. skip and reset
 show their change, make it only with --yes, and refuse while the group is active.
 
@@ -37,7 +37,7 @@ show their change, make it only with --yes, and refuse while the group is active
 			&cli.BoolFlag{Name: "raw", Usage: "peek: print the value's exact bytes and nothing else"},
 			&cli.StringFlag{Name: "to", Usage: "reset: " + targetForms},
 			&cli.BoolFlag{Name: "yes", Usage: "skip, reset: make the change"},
-			&cli.StringFlag{Name: "input", Usage: "the label or consumer group of the kafka input, if there are several"},
+			cliargs.InputFlag(),
 		}, cliargs.PipelineFlags()...),
 		Action: run,
 	}
@@ -80,17 +80,32 @@ func run(c *cli.Context) error {
 		name = strings.ToLower(args[i])
 		args = slices.Delete(args, i, i+1)
 	}
-	if len(args) != 1 {
+	paths, err := cliargs.PipelineFiles(args)
+	switch {
+	case err != nil:
+		return err
+	case len(paths) == 0, len(args) > 1 && slices.ContainsFunc(args[1:], isBareWord):
 		return errors.New("expected a pipeline and then show, peek, skip or reset; see nekton offsets --help")
+	case len(paths) > 1 && (name == "skip" || c.IsSet("raw")):
+		return errors.New("skip and --raw are about one record, so they take one pipeline")
 	}
 	for _, flag := range actionFlags {
 		if c.IsSet(flag) && !slices.Contains(actions[name].flags, flag) {
 			return fmt.Errorf("--%s does not go with %s; see nekton offsets --help", flag, name)
 		}
 	}
+	return cliargs.ForEach(c, paths, func(path string) error { return runOn(c, path, actions[name]) })
+}
 
+// isBareWord tells a misspelt action from a file.
+func isBareWord(arg string) bool {
+	_, err := os.Stat(arg)
+	return err != nil && !strings.ContainsAny(arg, "./")
+}
+
+func runOn(c *cli.Context, path string, a action) (err error) {
 	s := &session{flags: c, out: c.App.Writer}
-	if s.source, err = openSource(c, args[0]); err != nil {
+	if s.source, err = openSource(c, path); err != nil {
 		return err
 	}
 	defer s.source.Close()
@@ -103,7 +118,7 @@ func run(c *cli.Context) error {
 	if err := s.choose(); err != nil {
 		return err
 	}
-	return actions[name].do(s, c.Context)
+	return a.do(s, c.Context)
 }
 
 func openSource(c *cli.Context, path string) (*source.Source, error) {
@@ -111,24 +126,11 @@ func openSource(c *cli.Context, path string) (*source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []string
-	var matching []*pipeline.Component
-	for _, input := range setup.Inputs() {
-		if input.Name != "kafka" {
-			continue
-		}
-		all = append(all, fmt.Sprintf("\n  %v, label %q, group %q", input, input.Label, input.Text("consumer_group")))
-		if wanted := c.String("input"); wanted == "" || wanted == input.Label || wanted == input.Text("consumer_group") {
-			matching = append(matching, input.Component)
-		}
+	input, err := cliargs.KafkaInput(c, setup)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case len(all) == 0:
-		return nil, fmt.Errorf("%s has no kafka input; if it is in a resource file, name that with -r", path)
-	case len(matching) != 1:
-		return nil, fmt.Errorf("choose one input with --input, by its label or group:%s", strings.Join(all, ""))
-	}
-	return source.Open(matching[0])
+	return source.Open(input.Component)
 }
 
 // choose applies --topic and --partition.
