@@ -17,6 +17,7 @@ at least once and in order. A pipeline is a YAML file. nekton is built on Bentho
 whose own components work too.
 
   nekton demo
+  nekton worker connect-distributed.properties
   nekton convert connector.json --brokers localhost:9092 > pipeline.yaml
   nekton check pipeline.yaml
   nekton run pipeline.yaml`

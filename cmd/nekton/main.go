@@ -17,8 +17,13 @@ import (
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 	"github.com/nekton/nekton/cmd/nekton/internal/convert"
 	"github.com/nekton/nekton/cmd/nekton/internal/demo"
+	"github.com/nekton/nekton/cmd/nekton/internal/move"
 	"github.com/nekton/nekton/cmd/nekton/internal/offsets"
+	"github.com/nekton/nekton/cmd/nekton/internal/replay"
 	"github.com/nekton/nekton/cmd/nekton/internal/rules"
+	"github.com/nekton/nekton/cmd/nekton/internal/status"
+	"github.com/nekton/nekton/cmd/nekton/internal/tap"
+	"github.com/nekton/nekton/cmd/nekton/internal/worker"
 	"github.com/nekton/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/plugins"
@@ -34,14 +39,14 @@ func main() {
 	tuneCollector()
 	installHelp()
 	loader := new(pipeline.Loader)
-	status, err := run(loader)
+	code, err := run(loader)
 	if err != nil {
 		fmt.Fprintln(loader.Redacting(os.Stderr), err)
 	}
-	os.Exit(status)
+	os.Exit(code)
 }
 
-func run(loader *pipeline.Loader) (status int, err error) {
+func run(loader *pipeline.Loader) (code int, err error) {
 	args, err := readVariables(loader)
 	if err != nil {
 		return 1, err
@@ -83,11 +88,14 @@ func run(loader *pipeline.Loader) (status int, err error) {
 			return err
 		}),
 	}
-	for _, command := range []*cli.Command{check.Command(), convert.Command(), demo.Command(), offsets.Command(), rules.Command()} {
+	for _, command := range []*cli.Command{
+		check.Command(), convert.Command(), demo.Command(), move.Command(), offsets.Command(), replay.Command(), rules.Command(),
+		status.Command(), tap.Command(), worker.Command(),
+	} {
 		options = append(options, service.CLIOptAddCommand(command))
 	}
-	status, err = service.RunCLIToCode(ctx, options...)
-	return exit.finish(status), err
+	code, err = service.RunCLIToCode(ctx, options...)
+	return exit.finish(code), err
 }
 
 // readVariables applies --env-file and --secrets-dir, and returns the other arguments.

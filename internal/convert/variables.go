@@ -63,7 +63,7 @@ func onlyPoints(provider, whole string) bool {
 	return pointingProvider.MatchString(provider) && !hasDefault
 }
 
-func (s setting) hasReference() bool { return !s.c.request.Resolved && reference.MatchString(s.value) }
+func (s setting) hasReference() bool { return reference.MatchString(s.value) && !s.c.request.Resolved }
 
 func (s setting) isReference() bool {
 	return s.hasReference() && reference.FindString(s.value) == s.value

@@ -36,7 +36,11 @@ func (w *Worker) succeed(name string, old *source, next source) *source {
 		log.Error("The pipeline cannot start: " + next.problem.Error())
 	case !next.definition.SameAs(old.definition):
 		for _, warning := range next.definition.Warnings {
-			log.Warn(warning)
+			if next.path != "" {
+				log.Warn(warning)
+			} else { // most connectors have a few
+				log.Info("Converting the config: " + warning)
+			}
 		}
 		if old.definition != nil {
 			log.Info("A file or a secret has changed, so the pipeline restarts")

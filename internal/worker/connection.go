@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/convert"
@@ -16,8 +17,11 @@ import (
 	"github.com/nekton/nekton/internal/plugin"
 )
 
-// openTimeout bounds one attempt to create and read the two topics.
-const openTimeout = 30 * time.Second
+const (
+	// openTimeout bounds one attempt to create and read the two topics.
+	openTimeout  = 30 * time.Second
+	newTopicWait = 50 * time.Millisecond
+)
 
 // connection is how the worker itself reaches Kafka.
 type connection struct {
@@ -80,6 +84,8 @@ func (w *Worker) openStore(ctx context.Context) error {
 		switch {
 		case err == nil, fault.KindOf(err) == fault.KindFatal:
 			return err
+		case kerr.IsRetriable(err) && failures < 10: // as with a topic that has just been created
+			plugin.Sleep(ctx, newTopicWait)
 		case ctx.Err() == nil:
 			problem.note(w.Log, err)
 			w.setUnready(fmt.Errorf("it is waiting for Kafka: %w", err))

@@ -71,10 +71,11 @@ func (w *Worker) loadFile(path string, in inputs) (_ *supervisor.Definition, err
 	if err != nil {
 		return nil, err
 	}
-	if faults := file.Lint(); faults != nil {
-		return nil, errors.Join(faults...)
+	definition, err := supervisor.Define(&pipeline.Setup{Main: file})
+	if err = cmp.Or(err, errors.Join(file.Lint()...)); err != nil {
+		return nil, err
 	}
-	return supervisor.Define(&pipeline.Setup{Main: file})
+	return definition, nil
 }
 
 // watchFiles brings the sources that come from files up to date. At first it takes each

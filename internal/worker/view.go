@@ -44,7 +44,7 @@ type Pipeline struct {
 // Task is a pipeline on one worker.
 type Task struct {
 	Worker            string `json:"id"`
-	supervisor.Report `json:",inline"`
+	supervisor.Report
 
 	key string
 }

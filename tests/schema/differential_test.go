@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -74,34 +72,12 @@ func TestIntegrationRandomRecordsAgreeWithJsonConverter(t *testing.T) {
 	}
 }
 
-// python returns an interpreter that has confluent-kafka.
-func python(t *testing.T) string {
-	const version = "2.16.2"
-	dir := harness.Path(".cache/confluent-kafka")
-	interpreter, done := filepath.Join(dir, "bin", "python"), filepath.Join(dir, version)
-	require.NoError(t, harness.Exclusively(filepath.Join(dir, "lock"), func() error {
-		if _, err := os.Stat(done); err == nil {
-			return nil
-		}
-		for _, cmd := range []*exec.Cmd{
-			exec.Command("python3", "-m", "venv", dir),
-			exec.Command(interpreter, "-m", "pip", "install", "--quiet", "confluent-kafka[avro,protobuf,json,schemaregistry]=="+version),
-		} {
-			if out, err := cmd.CombinedOutput(); err != nil {
-				return fmt.Errorf("%s: %w\n%s", cmd, err, out)
-			}
-		}
-		return os.WriteFile(done, nil, 0o600)
-	}))
-	return interpreter
-}
-
 func TestIntegrationConfluentsPythonSerializers(t *testing.T) {
 	server, err := standin.Start(standin.Options{})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
 	var stderr strings.Builder
-	cmd := exec.Command(python(t), "testdata/write_records.py", server.URL)
+	cmd := exec.Command(harness.Python(t, "confluent-kafka[avro,protobuf,json,schemaregistry]==2.16.2"), "testdata/write_records.py", server.URL)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	require.NoError(t, err, stderr.String())

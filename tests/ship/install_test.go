@@ -57,7 +57,12 @@ func runsEveryDemo(t *testing.T, binary string) {
 	demos := regexp.MustCompile(`(?m)^ +(\w+) +\S`).FindAllStringSubmatch(list, -1)
 	require.GreaterOrEqual(t, len(demos), 5)
 	for _, demo := range demos {
-		_, result, _ := strings.Cut(run(t, t.TempDir(), binary, "demo", demo[1]), "Out")
+		output := run(t, t.TempDir(), binary, "demo", demo[1])
+		if demo[1] == "worker" { // it shows states, and no records
+			assert.Regexp(t, `orders +running`, output)
+			continue
+		}
+		_, result, _ := strings.Cut(output, "Out")
 		assert.Contains(t, result, "100", "an order's id comes out of the demo %s", demo[1])
 	}
 }

@@ -4,6 +4,7 @@ package checks
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -49,6 +50,16 @@ type Report struct {
 // Refused reports whether any finding is a refusal.
 func (r *Report) Refused() bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Refusal })
+}
+
+// Err joins the refusals, and is nil without any.
+func (r *Report) Err() (err error) {
+	for _, f := range r.Findings {
+		if f.Refusal {
+			err = errors.Join(err, errors.New(f.String()))
+		}
+	}
+	return err
 }
 
 // Run checks pipelines, which may use the resources of the other files. With

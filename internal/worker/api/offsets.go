@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 
@@ -122,5 +123,8 @@ func (s *server) changeOffsets(r *http.Request, done string, change func(context
 		err = refuse(http.StatusBadRequest, "Connectors must be in the STOPPED state before their offsets can be modified. "+
 			"This can be done for the specified connector by issuing a 'PUT' request to the '/connectors/%s/stop' endpoint", name)
 	}
-	return http.StatusOK, message{"The offsets for this connector have been " + done + " successfully"}, orNotFound(err, notFound, r)
+	// Connect words it so for every connector that nekton replaces.
+	text := fmt.Sprintf("The Connect framework-managed offsets for this connector have been %s successfully. However, if this connector "+
+		"manages offsets externally, they will need to be manually %[1]s in the system that the connector uses.", done)
+	return http.StatusOK, message{text}, orNotFound(err, notFound, r)
 }

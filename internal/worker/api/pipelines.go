@@ -15,7 +15,7 @@ const noPipeline = "There is no pipeline %s"
 
 // PipelineDetail is the answer at /pipelines/NAME.
 type PipelineDetail struct {
-	worker.Pipeline `json:",inline"`
+	worker.Pipeline
 	// Group is there with ?expand=group, which asks Kafka.
 	Group *worker.Group `json:"group,omitempty"`
 }

@@ -46,7 +46,7 @@ type State struct {
 // TaskState is the State on one worker.
 type TaskState struct {
 	ID    int `json:"id"`
-	State `json:",inline"`
+	State
 }
 
 // tasksOf is empty for a pipeline that is stopped everywhere, as in Connect.
@@ -121,7 +121,7 @@ func (s *server) restart(r *http.Request) (int, any, error) {
 	plan := s.statusOf(p)
 	mark := func(state *State) {
 		if state.State != Stopped && (action == store.Restart || state.State == Failed) {
-			state.State, state.Trace = restarting, ""
+			state.State = restarting
 		}
 	}
 	mark(&plan.Connector)

@@ -128,7 +128,7 @@ func (s *Store) Close() {
 // envelope is a record's value.
 type envelope[Body any] struct {
 	Version int  `json:"version"`
-	Body    Body `json:",inline"`
+	Body    Body `json:",embed"`
 }
 
 func encode[Body any](key string, body Body) *kgo.Record {

@@ -32,16 +32,11 @@ func Define(setup *pipeline.Setup) (*Definition, error) {
 	file := setup.Main
 	report := checks.Run([]*pipeline.File{file}, setup.Resources, true)
 	d := &Definition{Setup: setup, checked: report.Checked[file]}
-	faults := unsupported(setup)
-	for _, finding := range report.Findings {
-		if finding.Refusal {
-			faults = append(faults, errors.New(finding.String()))
-		} else {
-			d.Warnings = append(d.Warnings, finding.String())
-		}
+	if err := errors.Join(append(unsupported(setup), report.Err())...); err != nil {
+		return nil, err
 	}
-	if faults != nil {
-		return nil, errors.Join(faults...)
+	for _, finding := range report.Findings {
+		d.Warnings = append(d.Warnings, finding.String())
 	}
 	d.gated = !slices.ContainsFunc(setup.Inputs(), func(input pipeline.Input) bool {
 		_, ours := input.Ours()

@@ -1,12 +1,15 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"reflect"
+	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,11 +55,21 @@ func Start(d *Definition, host *plugin.Host, log *slog.Logger, changed func()) *
 		defer changed()
 		defer close(r.ended)
 		if err := r.run(whole); err != nil {
-			whole.Set(status.Failed, fmt.Errorf("%w: %w", errUnbuilt, err))
+			whole.Set(status.Failed, unbuilt(err))
 		}
 	}()
 	return r
 }
+
+// unbuilt leaves out of Benthos's paths what the user has not written.
+func unbuilt(err error) error {
+	if text := err.Error(); strings.Contains(text, plugin.Contained) {
+		err = errors.New(containerInPath.ReplaceAllString(text, ""))
+	}
+	return fmt.Errorf("%w: %w", errUnbuilt, err)
+}
+
+var containerInPath = regexp.MustCompile(`\.` + plugin.Contained + `\b|'` + containerLabel + `\d+' `)
 
 func (r *Run) run(whole *status.Reporter) (err error) {
 	defer fault.Recover(&err)
@@ -108,6 +121,12 @@ func (r *Run) build() (*service.Stream, error) {
 	builder.DisableLinting() // done already, with the right line numbers
 	if err := builder.SetYAML(r.definition.text); err != nil {
 		return nil, err
+	}
+	for _, file := range r.definition.Setup.Resources {
+		text, err := file.Render()
+		if err = cmp.Or(err, builder.AddResourcesYAML(text)); err != nil {
+			return nil, err
+		}
 	}
 	builder.SetHTTPMux(http.NewServeMux()) // in place of a listening server
 	builder.SetLogger(r.log)

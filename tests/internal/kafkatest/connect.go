@@ -14,7 +14,7 @@ import (
 	"github.com/nekton/nekton/tests/internal/java"
 )
 
-// Worker describes a Kafka Connect worker in standalone mode.
+// Worker describes a Kafka Connect worker.
 type Worker struct {
 	// Properties is the worker's file, which must name the brokers and the converters.
 	Properties string
@@ -36,9 +36,30 @@ func WorkerClasspath(t testing.TB) string {
 	return Classpath(t, "connect-runtime", "connect-json", "connect-transforms")
 }
 
-// StartWorker starts a worker with its REST API on loopback, and returns once
+// StartWorker starts a standalone worker with its REST API on loopback, and returns once
 // its connectors are created. Their tasks may not have joined their groups yet.
 func StartWorker(t testing.TB, w Worker) *harness.Process {
+	t.Helper()
+	w.Properties += "\noffset.storage.file.filename=" + filepath.Join(t.TempDir(), "offsets")
+	process := w.start(t, "org.apache.kafka.connect.cli.ConnectStandalone")
+	harness.Until(t, "the worker has created its connectors", func() bool {
+		require.True(t, process.Running(), "the worker exited")
+		return strings.Count(process.Output(), "Created connector") == len(w.Connectors)
+	})
+	return process
+}
+
+// StartDistributed starts a worker in distributed mode, and returns at once.
+func StartDistributed(t testing.TB, w Worker, group string) *harness.Process {
+	t.Helper()
+	w.Properties += "\ngroup.id=" + group + "\noffset.storage.partitions=1\nstatus.storage.partitions=1"
+	for _, topic := range []string{"config", "offset", "status"} {
+		w.Properties += fmt.Sprintf("\n%s.storage.topic=%s-%[1]s\n%[1]s.storage.replication.factor=1", topic, group)
+	}
+	return w.start(t, "org.apache.kafka.connect.cli.ConnectDistributed")
+}
+
+func (w Worker) start(t testing.TB, main string) *harness.Process {
 	t.Helper()
 	dir, address := t.TempDir(), harness.FreeAddress(t)
 	manifest := filepath.Join(dir, "META-INF", "services", "org.apache.kafka.connect.sink.SinkConnector")
@@ -46,20 +67,14 @@ func StartWorker(t testing.TB, w Worker) *harness.Process {
 	require.NoError(t, os.WriteFile(manifest, []byte(strings.Join(w.Sinks, "\n")), 0o600))
 	classpath := slices.DeleteFunc([]string{dir, w.Classpath, WorkerClasspath(t)}, func(path string) bool { return path == "" })
 
-	const main = "org.apache.kafka.connect.cli.ConnectStandalone"
 	args := slices.Concat(w.JVM, []string{
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.log." + main + "=info", main,
-		harness.WriteFile(t, "worker.properties", fmt.Sprintf("plugin.discovery=service_load\noffset.storage.file.filename=%s\n%s\nlisteners=http://%s\n",
-			filepath.Join(dir, "offsets"), w.Properties, address)),
+		harness.WriteFile(t, "worker.properties", fmt.Sprintf("plugin.discovery=service_load\n%s\nlisteners=http://%s\n", w.Properties, address)),
 	})
 	for _, connector := range w.Connectors {
 		args = append(args, harness.WriteFile(t, "connector.properties", connector))
 	}
 	process := harness.Start(t, java.Command(strings.Join(classpath, string(os.PathListSeparator)), args...))
 	process.HTTP = address
-	harness.Until(t, "the worker has created its connectors", func() bool {
-		require.True(t, process.Running(), "the worker exited")
-		return strings.Count(process.Output(), "Created connector") == len(w.Connectors)
-	})
 	return process
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
 	"github.com/nekton/nekton/internal/pipeline"
 	"github.com/nekton/nekton/internal/pipeline/checks"
+	"github.com/nekton/nekton/internal/pipeline/dryrun"
+	"github.com/nekton/nekton/internal/plugin"
 )
 
 const mostRecords = 1000
@@ -89,16 +91,17 @@ func (k *check) run(ctx context.Context) {
 	}
 
 	k.report.heading("Processors")
-	sandbox, ready := k.prepareSandbox(ctx, feeds)
-	defer sandbox.close(ctx)
-	if ready {
-		sandbox.dryRun(ctx, feeds)
+	failedBefore := k.report.failed()
+	sandbox := dryrun.Prepare(ctx, k.setup, k.setup.Inputs(), k.timeout, func(subject string) plugin.Findings { return k.report.about(subject) })
+	defer sandbox.Close(ctx)
+	if k.report.failed() == failedBefore {
+		k.dryRun(ctx, sandbox, feeds)
 	} else {
 		overall.Unchecked("what becomes of records, because a processor is not ready")
 	}
 
 	k.report.heading("Output")
-	sandbox.tryOutputs(ctx)
+	sandbox.TryOutputs(ctx)
 }
 
 // lint returns whether "nekton run" would accept the files.

@@ -1,10 +1,8 @@
 package check
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 	"sync"
 
@@ -44,6 +42,12 @@ func (r *report) line(mark, text string, counter *int) {
 	if counter != nil {
 		*counter++
 	}
+}
+
+func (r *report) failed() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.failures
 }
 
 // finish lists what was not checked, and returns an error if anything failed.
@@ -112,15 +116,3 @@ func (f *findings) Unchecked(format string, args ...any) {
 }
 
 func printable(data []byte) string { return display.Printable(data, shownBytes) }
-
-// warningLog is a log handler that passes warnings on.
-type warningLog func(text string)
-
-func (warningLog) Enabled(_ context.Context, level slog.Level) bool { return level == slog.LevelWarn }
-func (w warningLog) WithAttrs([]slog.Attr) slog.Handler             { return w }
-func (w warningLog) WithGroup(string) slog.Handler                  { return w }
-
-func (w warningLog) Handle(_ context.Context, entry slog.Record) error {
-	w(entry.Message)
-	return nil
-}

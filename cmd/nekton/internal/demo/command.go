@@ -24,6 +24,8 @@ type scenario struct {
 	// prepare starts what the pipeline needs besides Kafka, sets the sandbox's
 	// variables, and returns the records to produce.
 	prepare func(s *sandbox) ([]sample, error)
+	// run, if set, is the whole demo, in place of a pipeline and its samples.
+	run func(ctx context.Context, s *sandbox, out io.Writer, keep bool) error
 }
 
 var scenarios []scenario

@@ -23,13 +23,16 @@ const (
 )
 
 func (sc scenario) runDemo(ctx context.Context, out io.Writer, keep bool) error {
-	pipeline, err := config.Files.ReadFile(sc.pipeline)
-	if err != nil {
-		return err
-	}
 	s := new(sandbox)
 	defer s.close()
 	if err := s.open(); err != nil {
+		return err
+	}
+	if sc.run != nil {
+		return sc.run(ctx, s, out, keep)
+	}
+	pipeline, err := config.Files.ReadFile(sc.pipeline)
+	if err != nil {
 		return err
 	}
 	samples, err := sc.prepare(s)

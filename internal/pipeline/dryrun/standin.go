@@ -1,4 +1,4 @@
-package check
+package dryrun
 
 import (
 	"context"
@@ -15,11 +15,11 @@ import (
 // standIn takes a part's place as a processor or an output, and adds what
 // reaches it to the trace.
 type standIn struct {
-	sandbox *sandbox
+	sandbox *Sandbox
 	part    *part
 }
 
-func (s *sandbox) registerStandIns(env *service.Environment) error {
+func (s *Sandbox) registerStandIns(env *service.Environment) error {
 	spec := func() *service.ConfigSpec { return service.NewConfigSpec().Field(service.NewStringField("")) }
 	build := func(parsed *service.ParsedConfig) (standIn, error) {
 		text, _ := parsed.FieldString()
@@ -47,7 +47,7 @@ func (s *sandbox) registerStandIns(env *service.Environment) error {
 func (s standIn) Process(ctx context.Context, rec *record.Record, out []*record.Record) ([]*record.Record, error) {
 	substitute, ok := s.part.probe.(plugin.Processor)
 	if !ok {
-		s.sandbox.note(func(t *trace) { t.withheld = append(t.withheld, arrival{part: s.part, rec: rec.Copy()}) })
+		s.sandbox.note(func(t *Trace) { t.Withheld = append(t.Withheld, Arrival{At: s.part.Component, Record: rec.Copy()}) })
 		return nil, nil
 	}
 	key, value := rec.Key, rec.Value
@@ -55,7 +55,7 @@ func (s standIn) Process(ctx context.Context, rec *record.Record, out []*record.
 	if err != nil {
 		return nil, err
 	}
-	s.sandbox.note(func(t *trace) {
+	s.sandbox.note(func(t *Trace) {
 		for _, result := range out {
 			t.remember(result.Key, key)
 			t.remember(result.Value, value)
@@ -66,11 +66,11 @@ func (s standIn) Process(ctx context.Context, rec *record.Record, out []*record.
 
 // write accepts everything, since some of Benthos's outputs would retry a refusal for ever.
 func (s standIn) write(rec *record.Record) {
-	a := arrival{part: s.part, rec: rec.Copy(), err: rec.Err}
-	if previewer, ok := s.part.probe.(plugin.Previewer); ok && a.err == nil {
-		if a.place, a.err = previewer.Preview(rec); a.err != nil {
-			a.err = fmt.Errorf("%s: %w", s.part.Name, a.err)
+	a := Arrival{At: s.part.Component, Record: rec.Copy(), Err: rec.Err}
+	if previewer, ok := s.part.probe.(plugin.Previewer); ok && a.Err == nil {
+		if a.Place, a.Err = previewer.Preview(rec); a.Err != nil {
+			a.Err = fmt.Errorf("%s: %w", s.part.Name, a.Err)
 		}
 	}
-	s.sandbox.note(func(t *trace) { t.arrivals = append(t.arrivals, a) })
+	s.sandbox.note(func(t *Trace) { t.Arrivals = append(t.Arrivals, a) })
 }

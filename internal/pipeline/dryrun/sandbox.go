@@ -1,4 +1,5 @@
-package check
+// Package dryrun runs records through a pipeline without writing or committing anything.
+package dryrun
 
 import (
 	"cmp"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -25,59 +27,60 @@ const standInName = "nekton_check"
 // metaPing marks a record that is dropped at once. Its answer shows that the stream has started.
 const metaPing = record.OwnPrefix + "ping"
 
-// sandbox is the pipeline as Benthos will run it, with stand-ins for all that writes.
-type sandbox struct {
-	*check
-	parts []*part
+// Sandbox is the pipeline as Benthos will run it, with stand-ins for all that writes.
+type Sandbox struct {
+	setup   *pipeline.Setup
+	timeout time.Duration // for one component or one record
+	about   func(subject string) plugin.Findings
+	parts   []*part
 	// sources holds each outermost component's YAML.
 	sources map[*pipeline.Component]string
-	broken  bool
 
 	mu    sync.Mutex
-	trace *trace // of the record on its way
+	trace *Trace // of the record on its way
 }
 
 // part is a component that is probed, replaced or both.
 type part struct {
 	*pipeline.Component
-	findings *findings
+	findings plugin.Findings
 	probe    plugin.Probe // nil if there is none
 	fault    error        // why an output's probe could not be built
 }
 
-// prepareSandbox tries the processors' probes. It returns whether records can run.
-func (k *check) prepareSandbox(ctx context.Context, feeds []feed) (s *sandbox, ready bool) {
-	s = &sandbox{check: k, sources: map[*pipeline.Component]string{}}
+// Prepare tries the processors' probes, and tells about of what it finds. Unless
+// something has failed, records can then run. The caller must close the Sandbox.
+func Prepare(ctx context.Context, setup *pipeline.Setup, inputs []pipeline.Input, timeout time.Duration, about func(subject string) plugin.Findings) *Sandbox {
+	s := &Sandbox{setup: setup, timeout: timeout, about: about, sources: map[*pipeline.Component]string{}}
 	var components []*pipeline.Component
-	for _, f := range feeds {
-		components = append(components, f.Processors...)
+	for _, input := range inputs {
+		components = append(components, input.Processors...)
 	}
-	components = slices.Concat(components, k.setup.Main.Section("pipeline"), k.setup.Main.Section("output"), s.resources())
+	components = slices.Concat(components, setup.Main.Section("pipeline"), setup.Main.Section("output"), s.resources())
 	for _, c := range components {
 		if _, done := s.sources[c]; done {
 			continue
 		}
 		var err error
 		if s.sources[c], err = c.Render(func(c *pipeline.Component) (pipeline.Replacement, bool) { return s.substitute(ctx, c) }); err != nil {
-			k.report.about(c.String()).Failed(err)
-			s.broken = true
+			about(c.String()).Failed(err)
 		}
 	}
-	return s, !s.broken
+	return s
 }
 
-func (s *sandbox) resources() []*pipeline.Component {
+func (s *Sandbox) resources() []*pipeline.Component {
 	caches := slices.DeleteFunc(s.setup.Declared("cache"), func(c *pipeline.Component) bool { return !isHarmless(c, s.setup) })
 	return slices.Concat(caches, s.setup.Declared("rate_limit"), s.setup.Declared("processor"), s.setup.Declared("output"))
 }
 
 // substitute decides whether a component runs as it is.
-func (s *sandbox) substitute(ctx context.Context, c *pipeline.Component) (standIn pipeline.Replacement, replaced bool) {
+func (s *Sandbox) substitute(ctx context.Context, c *pipeline.Component) (standIn pipeline.Replacement, replaced bool) {
 	_, ours := c.Ours()
 	if !ours && isHarmless(c, s.setup) {
 		return standIn, false
 	}
-	p := &part{Component: c, findings: s.report.about(c.String())}
+	p := &part{Component: c, findings: s.about(c.String())}
 	standIn = pipeline.Replacement{Name: standInName, Config: strconv.Itoa(len(s.parts))}
 	s.parts = append(s.parts, p)
 	if ours {
@@ -91,12 +94,11 @@ func (s *sandbox) substitute(ctx context.Context, c *pipeline.Component) (standI
 		return standIn, true
 	}
 	s.try(ctx, p)
-	s.broken = s.broken || !p.findings.clean()
 	_, replaced = p.probe.(plugin.Processor)
 	return standIn, replaced
 }
 
-func (s *sandbox) buildProbe(p *part) (plugin.Probe, error) {
+func (s *Sandbox) buildProbe(p *part) (plugin.Probe, error) {
 	build := plugin.ProbeOf(p.Type, p.Name)
 	if build == nil {
 		return nil, nil
@@ -105,7 +107,7 @@ func (s *sandbox) buildProbe(p *part) (plugin.Probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := slog.New(warningLog(func(text string) { s.note(func(t *trace) { t.warnings = append(t.warnings, text) }) }))
+	log := slog.New(warningLog(func(text string) { s.note(func(t *Trace) { t.Warnings = append(t.Warnings, text) }) }))
 	config := plugin.NewConfig(parsed)
 	probe, err := build(config, service.MockResources(service.MockResourcesOptUseLogger(service.NewLoggerFromSlog(log))))
 	if err = cmp.Or(config.Err(), err); err != nil {
@@ -114,7 +116,7 @@ func (s *sandbox) buildProbe(p *part) (plugin.Probe, error) {
 	return probe, nil
 }
 
-func (s *sandbox) try(ctx context.Context, p *part) {
+func (s *Sandbox) try(ctx context.Context, p *part) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	if p.fault != nil {
@@ -124,7 +126,8 @@ func (s *sandbox) try(ctx context.Context, p *part) {
 	}
 }
 
-func (s *sandbox) tryOutputs(ctx context.Context) {
+// TryOutputs contacts the sinks, for the records that have been sent.
+func (s *Sandbox) TryOutputs(ctx context.Context) {
 	for _, p := range s.parts {
 		switch {
 		case p.Type != "output", p.Name == "drop":
@@ -136,7 +139,8 @@ func (s *sandbox) tryOutputs(ctx context.Context) {
 	}
 }
 
-func (s *sandbox) close(ctx context.Context) {
+// Close closes the probes.
+func (s *Sandbox) Close(ctx context.Context) {
 	for _, p := range s.parts {
 		if p.probe != nil {
 			_ = p.probe.Close(ctx) // nothing waits to be flushed
@@ -148,7 +152,7 @@ func (s *sandbox) close(ctx context.Context) {
 type sendFunc = func(context.Context, *record.Record) error
 
 // build returns the stream behind one input, and what sends a record through it.
-func (s *sandbox) build(input pipeline.Input) (*service.Stream, sendFunc, error) {
+func (s *Sandbox) build(input pipeline.Input) (*service.Stream, sendFunc, error) {
 	env := harmlessEnvironment()
 	if err := s.registerStandIns(env); err != nil {
 		return nil, nil, err
@@ -156,7 +160,7 @@ func (s *sandbox) build(input pipeline.Input) (*service.Stream, sendFunc, error)
 	builder := env.NewStreamBuilder()
 	builder.DisableLinting()               // done already, with the right line numbers
 	builder.SetHTTPMux(http.NewServeMux()) // in place of a listening server
-	builder.SetLogger(slog.New(warningLog(func(text string) { s.note(func(t *trace) { t.lastLog = text }) })))
+	builder.SetLogger(slog.New(warningLog(func(text string) { s.note(func(t *Trace) { t.lastLog = text }) })))
 	builder.SetThreads(1)
 	send, err := plugin.AddProducer(builder)
 	problems := []error{err, builder.AddProcessorYAML("mapping: root = if @" + metaPing + " == true { deleted() }")}

@@ -1,0 +1,2 @@
+// Package worker tests "nekton worker", and the commands for moving to it and living with it.
+package worker
