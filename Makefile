@@ -3,6 +3,7 @@ BUILT := $(shell git log -1 --format=%cI 2>/dev/null || echo unknown)
 LDFLAGS := -s -w -X main.version=$(VERSION) -X main.built=$(BUILT)
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+WEBLINT := .cache/weblint/node_modules/.bin
 
 # Every target compiles as the release is compiled, so that all share Go's cache.
 PLAIN_GOFLAGS := $(shell go env GOFLAGS)
@@ -24,7 +25,7 @@ DIST ?= dist
 BENCH ?= Compare|Bloblang|Steady|Idle|Scaling|Soak
 BENCH_FLAGS ?=
 
-.PHONY: build dist demo test integration lint bench docs clean
+.PHONY: build dist demo test integration lint lint-web bench docs clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/nekton ./cmd/nekton
@@ -46,10 +47,21 @@ integration:
 	go test -tags integration -p 2 -vet=off -count=1 -timeout 20m -run '^TestIntegration' \
 		$(sort $(dir $(shell grep -rl '^func TestIntegration' ./tests)))
 
-lint: $(LINT)
+lint: $(LINT) lint-web
 	go build ./...
 	go vet -tags integration ./...
 	$(LINT) run
+
+# The pages' scripts and styles. BIOME=--write formats them.
+lint-web: $(WEBLINT)/tsc
+	$(WEBLINT)/tsc --project internal/worker/ui
+	cd internal/worker/ui && ../../../$(WEBLINT)/biome check --error-on-warnings $(BIOME)
+
+$(WEBLINT)/tsc: tools/weblint/package.json tools/weblint/package-lock.json
+	mkdir -p .cache/weblint
+	cp $^ .cache/weblint
+	cd .cache/weblint && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
 $(LINT):
 	GOBIN=$(abspath $(@D)) GOFLAGS='$(QUICK_GOFLAGS)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
