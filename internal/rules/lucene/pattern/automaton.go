@@ -24,6 +24,9 @@ var (
 
 // Automaton is a compiled pattern. It is safe for concurrent use.
 type Automaton struct {
+	// Steps is the work that compiling it took, which is the same on every machine.
+	Steps int
+
 	// Characters that the pattern treats alike form a class; starts holds the first of each.
 	starts     []rune
 	asciiClass [utf8.RuneSelf]uint8
@@ -63,6 +66,7 @@ func (b *builder) compile(root *expr) (*Automaton, error) {
 			a.next = append(a.next, uint16(number))
 		}
 	}
+	a.Steps = b.work
 	return a, nil
 }
 

@@ -77,3 +77,19 @@ func TestWithinAgainstTheFullTable(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkCompile says what a step is worth in time, which the budget of a rule set rests on.
+func BenchmarkCompile(b *testing.B) {
+	for _, source := range []string{".*abc.*", "(a|b)*a(a|b){12}", ".*a.{11}x", "[a-z]{1,40}[0-9]{1,40}x", ".*(alpha|beta|gamma|delta).{0,8}x", "~(.*a.{8})&.*b.*"} {
+		b.Run(source, func(b *testing.B) {
+			steps := 0
+			for b.Loop() {
+				a, err := Regexp(source, strings.ToLower)
+				require.NoError(b, err)
+				steps += a.Steps
+			}
+			b.ReportMetric(float64(steps)/float64(b.N), "steps/op")
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(steps), "ns/step")
+		})
+	}
+}

@@ -227,6 +227,7 @@ func (p *regexpParser) normalForms(s span) (forms []string) {
 		return nil
 	}
 	for r := s.lo; r <= s.hi; r++ {
+		p.work++
 		forms = append(forms, p.normalize(string(r)))
 	}
 	return forms
