@@ -33,7 +33,7 @@ func Departures(source string) []Problem {
 		return nil
 	}
 	if at := zeroBoost.FindStringIndex(source); at != nil {
-		p.warn(token{offset: at[0] + 1}, "a clause with ^0 never matched, and now does")
+		p.warn(stretch{at[0] + 1, at[1]}, "a clause with ^0 never matched, and now does")
 	}
 	return p.warnings
 }
@@ -45,13 +45,13 @@ func (p *parser) checkDeparture(field string, v value, q query) {
 	unanalyzed := v.kind == tokPrefix || v.kind == tokWildcard || v.kind == tokRegexp || v.kind == tokRangeOpen || fuzzy
 	switch text := v.lower.text + v.upper.text + strings.TrimLeft(v.text, "[{"); {
 	case isNumeric && field != "" && !p.followsColon(v.token):
-		p.warn(v.token, "inside field:(...) a number was searched for as text, and now matches numbers")
+		p.warn(v.stretch(), "inside field:(...) a number was searched for as text, and now matches numbers")
 	case isNumeric && v.kind == tokRangeOpen && numbers.hasWrongStrays(v):
-		p.warn(v.token, "this range also matched "+numbers.field.noun(numbers.otherKind().kind)+"s that lie outside it, and no longer does")
+		p.warn(v.stretch(), "this range also matched "+numbers.field.noun(numbers.otherKind().kind)+"s that lie outside it, and no longer does")
 	case !isNumeric && unanalyzed && p.field(field).analyzer.Normalize(text) != text:
-		p.warn(v.token, "capitals and accents were compared with folded words and so never matched; they are now folded too")
+		p.warn(v.stretch(), "capitals and accents were compared with folded words and so never matched; they are now folded too")
 	case fuzzy && utf8.RuneCountInString(v.text) <= longestThatCanScoreZero:
-		p.warn(v.token, "a fuzzy term this short now also matches the words for which it scored zero")
+		p.warn(v.stretch(), "a fuzzy term this short now also matches the words for which it scored zero")
 	}
 }
 

@@ -26,7 +26,12 @@ type document struct {
 	testResults   []testResult // by word test
 	candidates    []uint64     // a bit per query
 	cursors       []int32
+	interrupt     func() error // see Options
 }
+
+// isInterrupted is for the queries that take time in proportion to the document. What
+// they answer from then on is discarded.
+func (d *document) isInterrupted() bool { return d.interrupt != nil && d.interrupt() != nil }
 
 type testResult struct {
 	document uint64
@@ -50,6 +55,7 @@ func newDocument(b *Builder) *document {
 		firstPosition: slices.Repeat([]int32{nowhere}, b.termCount),
 		testResults:   make([]testResult, b.testCount),
 		candidates:    make([]uint64, (len(b.queries)+63)/64),
+		interrupt:     b.options.Interrupt,
 	}
 }
 

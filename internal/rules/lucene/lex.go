@@ -42,6 +42,8 @@ type token struct {
 	offset int
 }
 
+func (t token) stretch() stretch { return stretch{t.offset, t.offset + len(t.text)} }
+
 const (
 	spaces   = " \t\n\r\u3000"
 	endsTerm = spaces + `!():^[]"{}~/`

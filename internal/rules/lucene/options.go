@@ -33,6 +33,17 @@ type Options struct {
 	QuotedRangesAsText bool
 	// PureNegation lets a group of only prohibited clauses match when none of them does.
 	PureNegation bool
+
+	// Interrupt, if set, is asked again and again while queries compile and run. Once it
+	// returns an error it must go on doing so, and the work ends with that error.
+	Interrupt func() error
+}
+
+func (o *Options) interruption() error {
+	if o.Interrupt == nil {
+		return nil
+	}
+	return o.Interrupt()
 }
 
 // Type is what a field is declared to hold.

@@ -3,7 +3,6 @@ package lucene
 import (
 	"fmt"
 	"strconv"
-	"unicode/utf8"
 )
 
 const (
@@ -12,33 +11,27 @@ const (
 	maxNameBytes  = 1024
 )
 
-// Problem is an error or a warning about one place in a query.
-type Problem struct {
-	Position int // in characters, from 1
-	Message  string
-}
-
-func (p *Problem) Error() string { return fmt.Sprintf("position %d: %s", p.Position, p.Message) }
-
 // A parser reads one query in Lucene's classic syntax, with AND as the default operator.
 type parser struct {
 	*Builder
-	source   string
-	tokens   []token
-	next     int
-	depth    int
-	warnings []Problem
+	source    string
+	tokens    []token
+	next      int
+	depth     int
+	warnings  []Problem
+	explained int // the offset up to which the last warning reaches, if it is about several clauses
+	numbers   []numberClause
 	// findsDepartures makes the warnings those of Departures.
 	findsDepartures bool
 }
 
 func (p *parser) parse() (query, error) {
 	if len(p.source) > maxQueryBytes {
-		return nil, &Problem{1, fmt.Sprintf("the query is longer than %d bytes; split it into several rules", maxQueryBytes)}
+		return nil, &Problem{Position: 1, Message: fmt.Sprintf("the query is longer than %d bytes; split it into several rules", maxQueryBytes)}
 	}
 	p.tokens = lex(p.source)
 	if p.peek().kind == tokEnd {
-		return nil, &Problem{1, "the query is empty; write *:* to match everything"}
+		return nil, &Problem{Position: 1, Message: "the query is empty; write *:* to match everything"}
 	}
 	root, err := p.parseGroup("")
 	if err != nil {
@@ -67,16 +60,16 @@ func (p *parser) take(kinds ...tokenKind) (token, bool) {
 	return token{offset: t.offset}, false
 }
 
-// textFrom returns the source from a token to the last one consumed.
-func (p *parser) textFrom(first token) string {
-	last := p.tokens[p.next-1]
-	return p.source[first.offset : last.offset+len(last.text)]
+// since returns the stretch from a token to the last one consumed.
+func (p *parser) since(first token) stretch {
+	return stretch{first.offset, p.tokens[p.next-1].stretch().end}
 }
 
 // parseGroup reads clauses up to a closing parenthesis or the end. It returns nil if all
 // of them were dropped for having no words.
 func (p *parser) parseGroup(field string) (query, error) {
 	var clauses []clause
+	var operands []operand
 	first := p.peek()
 	for atFirst := true; atFirst || p.peek().kind != tokEnd && p.peek().kind != tokClose; atFirst = false {
 		var conjunction token
@@ -89,7 +82,11 @@ func (p *parser) parseGroup(field string) (query, error) {
 		if err != nil {
 			return nil, err
 		}
-		clauses = addClause(clauses, conjunction.kind, modifier.kind, clause{query: q, source: p.textFrom(start)})
+		clauses = addClause(clauses, conjunction.kind, modifier.kind, clause{query: q, source: p.since(start).of(p.source)})
+		operands = append(operands, operand{
+			stretch: p.since(modifier), conjunction: conjunction.kind,
+			negated: modifier.kind == tokMinus || modifier.kind == tokNot, isStray: q == nil || p.tokens[p.next-1].kind == tokSign,
+		})
 	}
 	switch {
 	case len(clauses) == 0:
@@ -97,14 +94,16 @@ func (p *parser) parseGroup(field string) (query, error) {
 	case len(clauses) == 1 && clauses[0].occur != Prohibited:
 		return clauses[0].query, nil
 	}
-	g := newGroup(clauses)
+	g, misread := newGroup(clauses), !p.findsDepartures && p.checkOperators(operands, clauses)
 	if len(g.required)+len(g.optional) > 0 {
 		return g, nil
 	}
 	if p.options.PureNegation {
 		return newGroup(append(clauses, clause{occur: Required, query: everything{}})), nil
 	}
-	p.warn(first, "a group of only prohibited clauses matches nothing; add *:* to it")
+	if whole := p.since(first); !misread {
+		p.warn(whole, "a group of only prohibited clauses matches nothing; add *:* to it", "*:* "+whole.of(p.source))
+	}
 	return g, nil
 }
 
@@ -128,6 +127,7 @@ func addClause(clauses []clause, conjunction, modifier tokenKind, c clause) []cl
 }
 
 func (p *parser) parseClause(field string) (query, error) {
+	first := p.peek()
 	if name := p.peek(); (name.kind == tokTerm || name.kind == tokWildcard && name.text == "*") && p.tokens[p.next+1].kind == tokColon {
 		p.next += 2
 		var err error
@@ -140,7 +140,7 @@ func (p *parser) parseClause(field string) (query, error) {
 	}
 	open, isGroup := p.take(tokOpen)
 	if !isGroup {
-		return p.parseLeaf(field)
+		return p.parseLeaf(field, first)
 	}
 	if p.depth++; p.depth > maxGroupDepth {
 		return nil, p.problem(open, fmt.Sprintf("groups nest deeper than %d levels", maxGroupDepth))
@@ -157,7 +157,8 @@ func (p *parser) parseClause(field string) (query, error) {
 	return q, nil
 }
 
-func (p *parser) parseLeaf(field string) (query, error) {
+// parseLeaf reads a value. Its clause began at first, which is the field's name if it has one.
+func (p *parser) parseLeaf(field string, first token) (query, error) {
 	t, ok := p.take(tokTerm, tokSign, tokPrefix, tokWildcard, tokRegexp, tokQuoted, tokRangeOpen)
 	if !ok {
 		return nil, p.unexpected(p.peek())
@@ -177,14 +178,16 @@ func (p *parser) parseLeaf(field string) (query, error) {
 			p.take(tokBoost)
 		}
 	}
+	v.end = p.since(t).end
 	q, err := p.search(field, v)
 	if err != nil {
-		return nil, p.problem(t, err.Error())
+		return nil, newProblem(p.source, v.stretch(), err.Error())
 	}
 	if p.findsDepartures {
 		p.checkDeparture(field, v, q)
 	} else {
-		p.checkLeaf(field, v, q)
+		p.checkLeaf(field, p.since(first), v, q)
+		p.noteNumbers(field, v, q)
 	}
 	return q, nil
 }
@@ -215,10 +218,6 @@ func (p *parser) readBound(t token, inclusive bool) (bound, error) {
 	return b, nil
 }
 
-func (p *parser) problem(at token, message string) *Problem {
-	return &Problem{utf8.RuneCountInString(p.source[:at.offset]) + 1, message}
-}
-
 // unexpected explains a token that cannot stand where it does, guessing what was meant.
 func (p *parser) unexpected(t token) error {
 	var previous token
@@ -229,7 +228,7 @@ func (p *parser) unexpected(t token) error {
 	var hint string
 	switch {
 	case t.kind == tokInvalid:
-		return p.problem(t, t.text)
+		return newProblem(p.source, stretch{t.offset, len(p.source)}, t.text)
 	case t.kind == tokEnd:
 		return p.problem(t, fmt.Sprintf("the query ends after %q; add what to search for", previous.text))
 	case previous.kind == tokColon && isWord:

@@ -99,7 +99,10 @@ type leaf struct {
 	impossible string // why no document can match, if that is so
 }
 
-type leafQuery interface{ about() *leaf }
+type leafQuery interface {
+	query
+	about() *leaf
+}
 
 func (l *leaf) about() *leaf { return l }
 
@@ -140,7 +143,9 @@ func (p *phrase) matches(d *document) bool {
 		}
 		cursors = append(cursors, first)
 	}
-	d.cursors = cursors
+	if d.cursors = cursors; d.isInterrupted() {
+		return false
+	}
 	latest := 0
 	for aligned := false; !aligned; {
 		aligned = true
@@ -171,7 +176,7 @@ func (t *wordTest) effort() int { return 20 }
 
 func (t *wordTest) matches(d *document) bool {
 	memo := &d.testResults[t.id]
-	if memo.document != d.serial {
+	if memo.document != d.serial && !d.isInterrupted() {
 		words := &d.content(t.field).words
 		*memo = testResult{document: d.serial}
 		for i := 0; i < words.Len() && !memo.passed; i++ {

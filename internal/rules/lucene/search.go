@@ -22,7 +22,10 @@ type value struct {
 	token
 	tilde        string // "~2", or empty
 	lower, upper bound
+	end          int // of all that belongs to it in the source
 }
+
+func (v value) stretch() stretch { return stretch{v.offset, v.end} }
 
 type bound struct {
 	text                    string
@@ -45,6 +48,9 @@ func (b *Builder) search(name string, v value) (query, error) {
 	var queries []query
 	var wrongType error
 	for _, member := range b.options.expand(name) {
+		if err := b.options.interruption(); err != nil {
+			return nil, err
+		}
 		q, err := b.searchField(b.field(member), v)
 		switch {
 		case errors.Is(err, errWrongType):
@@ -228,6 +234,9 @@ func (b *Builder) automaton(f *field, source, suffix string, compile func() (*pa
 		return t, nil
 	}
 	a, err := compile()
+	if err == nil && b.OnPattern != nil {
+		err = b.OnPattern(a.Steps)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -46,11 +46,22 @@ type path struct {
 
 // Builder collects the queries of a Set.
 type Builder struct {
+	// OnPattern, if set, is told the steps that each wildcard or regular expression took
+	// to compile. Its error refuses the query.
+	OnPattern func(steps int) error
+
 	options              Options
 	queries              []query
+	written              []written // by query
 	fields               []*field
 	paths                map[string]*path
 	termCount, testCount int
+}
+
+// written is what the warnings about a query need once it has compiled.
+type written struct {
+	source  string
+	numbers []numberClause
 }
 
 // NewBuilder starts an empty set. The options should have passed Validate.
@@ -66,8 +77,13 @@ func (b *Builder) Add(source string) (warnings []Problem, err error) {
 	if err != nil {
 		return nil, err
 	}
-	b.queries = append(b.queries, q)
+	b.queries, b.written = append(b.queries, q), append(b.written, written{source, p.numbers})
 	return p.warnings, nil
+}
+
+// Skip uses up a number, for a query that is switched off.
+func (b *Builder) Skip() {
+	b.queries, b.written = append(b.queries, newGroup(nil)), append(b.written, written{})
 }
 
 func (b *Builder) field(name string) *field {
@@ -101,14 +117,16 @@ func (b *Builder) path(name string) *path {
 
 // Set is a compiled list of queries. It is safe for concurrent use.
 type Set struct {
+	options   Options
 	queries   []query
+	written   []written
 	index     *index
 	documents sync.Pool
 }
 
 // Build returns the set. The Builder must not be used afterwards.
 func (b *Builder) Build() *Set {
-	s := &Set{queries: b.queries, index: newIndex(b)}
+	s := &Set{options: b.options, queries: b.queries, written: b.written, index: newIndex(b)}
 	s.documents.New = func() any { return newDocument(b) }
 	return s
 }
@@ -129,7 +147,7 @@ func (s *Set) Match(dst []int, json []byte) ([]int, error) {
 			}
 		}
 	}
-	return dst, nil
+	return dst, s.options.interruption()
 }
 
 func (s *Set) release(d *document) {
