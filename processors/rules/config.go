@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +14,6 @@ import (
 
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/plugin"
-	"github.com/nekton/nekton/internal/rules/lucene"
-	"github.com/nekton/nekton/internal/rules/lucene/analysis"
 	"github.com/nekton/nekton/internal/rules/ruleset"
 	"github.com/nekton/nekton/internal/rules/template"
 )
@@ -27,16 +26,17 @@ const (
 )
 
 type config struct {
-	dialect ruleset.Dialect
-	inline  *ruleset.Set
-	origin  origin // nil for inline rules
-	reload  reloadPolicy
+	settings ruleset.Settings
+	dialect  ruleset.Dialect
+	inline   []byte
+	origin   origin // nil for inline rules
+	reload   reloadPolicy
 }
 
 func readConfig(c plugin.Config) config {
 	retry := c.In("retry")
 	conf := config{
-		dialect: readDialect(c),
+		settings: readSettings(c),
 		reload: reloadPolicy{
 			expireAfter: c.Duration("expire_after", time.Millisecond),
 			onExpiry:    plugin.Enum(c, "on_expiry", waitForRules, stopPipeline),
@@ -48,12 +48,13 @@ func readConfig(c plugin.Config) config {
 			},
 		},
 	}
+	conf.dialect = checkSettings(c, conf.settings)
 	switch given := slices.DeleteFunc([]string{"rules", "file", "url"}, func(name string) bool { return !c.Has(name) }); {
 	case len(given) != 1:
 		c.Failf("rules", "set exactly one of rules, file and url, not %d", len(given))
 	case c.Err() != nil:
 	case c.Has("rules"):
-		conf.inline = compileInline(c, conf.dialect)
+		conf.inline = readInline(c)
 	case c.Has("file"):
 		interval := c.Duration("poll_interval", time.Millisecond)
 		conf.origin = &fileOrigin{path: c.NonBlank("file"), interval: interval}
@@ -67,87 +68,94 @@ func readConfig(c plugin.Config) config {
 // lint checks the rules too, unless they are on a server or in a file that is not here.
 func lint(c plugin.Config) []string {
 	conf := readConfig(c)
-	set := conf.inline
-	if file, ok := conf.origin.(*fileOrigin); ok && c.Err() == nil {
-		data, err := ruleset.ReadFile(file.path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err == nil {
-			set, err = conf.dialect.Compile(data)
-		}
-		c.Check("file", err)
+	file, isFile := conf.origin.(*fileOrigin)
+	if c.Err() != nil || conf.origin != nil && !isFile {
+		return nil
 	}
-	if set == nil {
+	field, data := "rules", conf.inline
+	var set *ruleset.Set
+	var err error
+	if isFile {
+		field = "file"
+		data, err = ruleset.ReadFile(file.path)
+	}
+	if err == nil {
+		conf.dialect.Progress = printProgress
+		set, err = conf.dialect.Compile(data)
+	}
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			c.Check(field, err)
+		}
 		return nil
 	}
 	return firstWarnings(set)
 }
 
-func firstWarnings(set *ruleset.Set) []string {
+// printProgress is for the checks, which run before there is a log.
+func printProgress(sentence string) { fmt.Fprintln(os.Stderr, "rules_transform:", sentence) }
+
+func firstWarnings(set *ruleset.Set) (warnings []string) {
 	const most = 20
-	if len(set.Warnings) <= most {
-		return set.Warnings
+	for _, warning := range set.Warnings[:min(len(set.Warnings), most)] {
+		warnings = append(warnings, warning.Error())
 	}
-	return append(slices.Clone(set.Warnings[:most]), fmt.Sprintf(`and %d more warnings; "nekton rules" lists them all`, len(set.Warnings)-most))
+	if more := len(set.Warnings) - most; more > 0 {
+		warnings = append(warnings, fmt.Sprintf(`and %d more warnings; "nekton rules" lists them all`, more))
+	}
+	return warnings
 }
 
-func readDialect(c plugin.Config) ruleset.Dialect {
+func readSettings(c plugin.Config) ruleset.Settings {
 	syntax, query := c.In("syntax"), c.In("query")
-	templates, err := template.NewCompiler(template.Syntax{
-		Start:          syntax.String("start"),
-		End:            syntax.String("end"),
-		FieldSeparator: syntax.String("field_separator"),
-		MetaPrefix:     syntax.String("meta_prefix"),
-		ThisIdentifier: syntax.String("this_identifier"),
-		CommandPrefix:  syntax.String("command_prefix"),
-	})
-	c.Check("syntax", err)
-	options := lucene.Options{
-		FieldSeparator:     c.String("query_field_separator"),
-		DefaultFields:      query.Strings("default_fields"),
-		FieldGroups:        map[string][]string{},
-		FieldTypes:         parseValues(query, "types", lucene.ParseType),
-		Analyzers:          parseValues(query, "analyzers", analysis.Parse),
-		MixedNumbers:       query.Bool("mixed_numbers"),
-		Compat:             query.Bool("compat"),
-		NumbersExist:       query.Bool("numbers_exist"),
-		QuotedRangesAsText: query.Bool("quoted_ranges_as_text"),
-		PureNegation:       query.Bool("pure_negation"),
-	}
-	if options.FieldSeparator == "" {
-		c.Failf("query_field_separator", "must not be empty")
+	s := ruleset.Settings{
+		ExtendedRules:       c.Bool("extended_rules"),
+		DefaultTopic:        strings.TrimSpace(c.String("default_topic")),
+		RequireTests:        c.Bool("require_tests"),
+		PatternBudget:       c.Int("pattern_budget", 1),
+		QueryFieldSeparator: c.String("query_field_separator"),
+		Query: ruleset.QuerySettings{
+			DefaultFields:      query.Strings("default_fields"),
+			Types:              plugin.Field(query, "types", query.Parsed.FieldStringMap),
+			Analyzers:          plugin.Field(query, "analyzers", query.Parsed.FieldStringMap),
+			MixedNumbers:       query.Bool("mixed_numbers"),
+			Compat:             query.Bool("compat"),
+			NumbersExist:       query.Bool("numbers_exist"),
+			QuotedRangesAsText: query.Bool("quoted_ranges_as_text"),
+			PureNegation:       query.Bool("pure_negation"),
+		},
+		Syntax: template.Syntax{
+			Start:          syntax.String("start"),
+			End:            syntax.String("end"),
+			FieldSeparator: syntax.String("field_separator"),
+			MetaPrefix:     syntax.String("meta_prefix"),
+			ThisIdentifier: syntax.String("this_identifier"),
+			CommandPrefix:  syntax.String("command_prefix"),
+		},
 	}
 	for _, group := range query.Objects("field_groups") {
-		options.FieldGroups[group.NonBlank("name")] = group.Strings("fields")
+		s.Query.FieldGroups = append(s.Query.FieldGroups, ruleset.FieldGroup{Name: group.NonBlank("name"), Fields: group.Strings("fields")})
 	}
-	c.Check("query", options.Validate())
-	return ruleset.Dialect{Queries: options, Templates: templates}
+	return s
 }
 
-func parseValues[T any](c plugin.Config, name string, parse func(string) (T, error)) map[string]T {
-	values := map[string]T{}
-	for key, text := range plugin.Field(c, name, c.Parsed.FieldStringMap) {
-		value, err := parse(strings.TrimSpace(text))
-		c.Check(name+"."+key, err)
-		values[key] = value
+func checkSettings(c plugin.Config, settings ruleset.Settings) ruleset.Dialect {
+	dialect, err := settings.Dialect()
+	if bad, ok := errors.AsType[*ruleset.SettingError](err); ok {
+		c.Check(strings.Join(bad.Path, "."), bad.Err)
 	}
-	return values
+	return dialect
 }
 
-func compileInline(c plugin.Config, dialect ruleset.Dialect) *ruleset.Set {
+func readInline(c plugin.Config) []byte {
 	value := plugin.Field(c, "rules", c.Parsed.FieldAny)
-	text, isJSON := value.(string)
-	var err error
-	if !isJSON {
+	text, isText := value.(string)
+	if !isText {
+		var err error
 		text, err = yamlToJSON(value)
+		c.Check("rules", err)
 	}
-	if c.Check("rules", err); err != nil {
-		return nil
-	}
-	set, err := dialect.Compile([]byte(text))
-	c.Check("rules", err)
-	return set
+	return []byte(text)
 }
 
 // yamlToJSON writes a value that Benthos read from YAML. Unlike encoding/json, it keeps 7.0 a float.

@@ -26,6 +26,7 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 		findings.Failed(fmt.Errorf("loading rules from %s: %w", p.origin, err))
 		return
 	}
+	p.dialect.Progress = printProgress
 	set, err := p.dialect.Compile(file)
 	if err != nil {
 		findings.Failed(fmt.Errorf("the rules from %s: %w", p.origin, err))

@@ -35,16 +35,20 @@ func newProcessor(c plugin.Config, res *service.Resources) (plugin.Processor, er
 		skips:   res.Metrics().NewCounter("nekton_rule_skips", "rule"),
 		labels:  map[string]bool{},
 	}
-	if conf.origin == nil {
-		return p.prepare(conf.inline), nil
-	}
-	return startReloader(conf.origin, conf.reload, res, func(file []byte) (*version, error) {
+	conf.dialect.Progress = p.log.Info
+	compile := func(file []byte) (*version, error) {
 		set, err := conf.dialect.Compile(file)
 		if err != nil {
 			return nil, err
 		}
 		return p.prepare(set), nil
-	})
+	}
+	if conf.origin != nil {
+		return startReloader(conf.origin, conf.reload, res, compile)
+	}
+	inline, err := compile(conf.inline)
+	c.Check("rules", err)
+	return inline, c.Err()
 }
 
 // A preparer turns rule sets into versions, one at a time.
@@ -78,7 +82,9 @@ func (p *preparer) prepare(set *ruleset.Set) *version {
 	v.schemas = schema.NewCache(func(document *schema.Schema) []*schema.Schema {
 		results := make([]*schema.Schema, len(set.Rules))
 		for i, rule := range set.Rules {
-			results[i] = rule.Template.Schema(document)
+			if !rule.Disabled {
+				results[i] = rule.Template.Schema(document)
+			}
 		}
 		return results
 	})
@@ -98,7 +104,7 @@ func (v *version) Process(_ context.Context, rec *record.Record, out []*record.R
 	if rec.IsTombstone() {
 		return out, nil
 	}
-	results, err := v.set.Apply(rec.JSON())
+	results, err := v.set.Apply(rec)
 	if len(results) == 0 {
 		return out, err
 	}
@@ -115,6 +121,9 @@ func (v *version) Process(_ context.Context, rec *record.Record, out []*record.R
 		}
 		emitted := rec.Copy()
 		emitted.Value = result.JSON
+		if result.Topic != "" {
+			emitted.Topic = result.Topic
+		}
 		if known != nil {
 			emitted.ValueSchema = v.schemas.Get(known)[rule.Index]
 		}

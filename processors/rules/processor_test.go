@@ -15,6 +15,8 @@ import (
 	"github.com/nekton/nekton/internal/plugin/plugintest"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/rules/lucene/lucenetest"
+	"github.com/nekton/nekton/internal/rules/ruleset"
+	"github.com/nekton/nekton/internal/rules/template"
 	"github.com/nekton/nekton/internal/schema"
 )
 
@@ -80,6 +82,26 @@ func TestEveryQuerySettingIsRead(t *testing.T) {
     - {template: 6, query: 'n:*'}
     - {template: 7, query: 'o_s:["10" TO "20"]'}
     - {template: 8, query: '-n:8'}`, `{"o":{"s":"15"},"w":"E-mail","day":"2024-03-05","n":7}`))
+}
+
+// The playground writes Settings into the unit tests that it gives out, by their JSON names.
+func TestSettingsAreNamedAsTheFields(t *testing.T) {
+	want := ruleset.Settings{
+		ExtendedRules: true, DefaultTopic: "t", RequireTests: true, PatternBudget: 1, QueryFieldSeparator: "_",
+		Syntax: template.Syntax{Start: "<", End: ">", FieldSeparator: "/", MetaPrefix: "@", ThisIdentifier: "it", CommandPrefix: "!"},
+		Query: ruleset.QuerySettings{
+			DefaultFields: []string{"a"}, FieldGroups: []ruleset.FieldGroup{{Name: "g", Fields: []string{"a"}}},
+			Types: map[string]string{"a": "text"}, Analyzers: map[string]string{"a": "keyword"},
+			MixedNumbers: true, Compat: true, NumbersExist: true, QuotedRangesAsText: true, PureNegation: true,
+		},
+	}
+	text, err := json.Marshal(want)
+	require.NoError(t, err)
+	parsed, err := spec().ParseYAML(`{"rules": "[]", `+string(text[1:]), nil)
+	require.NoError(t, err)
+	got, _, err := Load(t.Context(), parsed)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
 }
 
 func TestSchemaFollowsTheTemplate(t *testing.T) {

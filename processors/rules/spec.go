@@ -7,6 +7,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/rules/ruleset"
 	"github.com/nekton/nekton/internal/rules/template"
 )
 
@@ -17,22 +18,23 @@ func spec() *service.ConfigSpec {
 	return service.NewConfigSpec().
 		Categories("Mapping").
 		Summary("Emits a message for each rule whose Lucene query matches a record, shaped by the rule's JSON template.").
-		Description(markdown(`Rules are a JSON array of objects with a ´query´, a ´template´ and optionally a ´name´, ´defaults´, ´on_mismatch´ and ´search_enclosing´. [Rules](../rules.md) teaches both languages. Set exactly one of ´rules´, ´file´ and ´url´.
+		Description(markdown(`Rules are a list, in JSON or YAML, of objects with a ´query´, a ´template´ and optionally a ´name´, ´defaults´, ´on_mismatch´ and ´search_enclosing´. With ´extended_rules´ they may also have ´enabled´ and ´topic´. To keep [tests](../rules.md#tests-beside-the-rules) with them, give an object with ´rules´ and ´tests´. [Rules](../rules.md) teaches both languages. Set exactly one of ´rules´, ´file´ and ´url´.
 
 Messages come out in rule order, with the record's key, timestamp and headers, and the metadata ´nekton_rule_index´ (from 0) and ´nekton_rule_name´. Copied fields keep their schema. A batch sees one version of the rules.
 
 Tombstones, JSON values other than objects, and records that no rule matches are dropped. A record fails, and emits nothing, if it is not JSON or if a matching rule's template does not fit it.
 
-Rules that are bad or cannot be had at start-up are fatal. Later, the last good rules serve until they expire; then ´on_expiry´ decides, and no record is dropped.`)).
+Rules that are bad, fail their tests or cannot be had at start-up are fatal. Later, the last good rules serve until they expire; then ´on_expiry´ decides, and no record is dropped.`)).
 		Fields(
 			service.NewAnyField("rules").
-				Description("The rules, as a YAML list or as a string of JSON. From YAML, the keys of a template's objects come out sorted.").
+				Description("The rules, as a YAML list or as a string that holds a rule file. From a list, the keys of a template's objects come out sorted.").
 				Optional(),
-			service.NewStringField("file").Description("A JSON file of rules, which is reloaded when it changes.").Optional(),
+			service.NewStringField("file").Description("A JSON or YAML file of rules, which is reloaded when it changes.").Optional(),
 			service.NewURLField("url").
 				Description(markdown("Where to GET the rules. The response's ´Cache-Control´ and ´ETag´ say when and how to ask again.")).
 				Example("https://rules.example.com/orders.json").Optional(),
 		).
+		Fields(ruleFields()...).
 		Fields(reloadFields()...).
 		Fields(
 			syntaxField(),
@@ -50,6 +52,23 @@ pipeline:
               order: '{{id}}'
               text: '{{customer.name}} ordered {{qty}}'
 `)
+}
+
+func ruleFields() []*service.ConfigField {
+	return []*service.ConfigField{
+		service.NewBoolField("extended_rules").
+			Description(markdown("Let a rule's ´enabled´ and ´topic´ count, and let templates read ´$key´, ´$topic´ and ´$headers´. A rule's topic becomes the message's ´kafka_topic´.")).
+			Default(false),
+		service.NewStringField("default_topic").
+			Description(markdown("The ´kafka_topic´ of messages whose rule has no ´topic´. If empty, they keep the one that they were read from.")).
+			Default(""),
+		service.NewBoolField("require_tests").
+			Description("Refuse rules, at start-up and on a reload, unless each enabled one emits for some test in their file.").
+			Default(false),
+		service.NewIntField("pattern_budget").
+			Description("How many millions of steps all wildcards and regular expressions together may take to compile. 40 million take about a second.").
+			Default(ruleset.DefaultPatternBudget).Advanced(),
+	}
 }
 
 func reloadFields() []*service.ConfigField {

@@ -184,3 +184,53 @@ func TestDemo(t *testing.T) {
 	assert.Contains(t, demo.Output(), `key 1003  {"ticket":"order-1003"`)
 	assert.Contains(t, demo.Output(), `"customer.name" is missing`)
 }
+
+func TestAReloadThatFailsItsTestsIsRefused(t *testing.T) {
+	t.Parallel()
+	const file = "rules: [{query: '*:*', template: %s}]\ntests: [document: {id: 1}]"
+	path := harness.WriteFile(t, "rules.yaml", fmt.Sprintf(file, "'{{id}}'"))
+	change := func(template string) {
+		require.NoError(t, os.Rename(harness.WriteFile(t, "next.yaml", fmt.Sprintf(file, template)), path))
+	}
+	kafka, process := startPipeline(t, "poll_interval: 10ms, require_tests: true, file: "+path)
+	process.WaitFor("Loaded 1 rules")
+
+	change("'{{idd}}'")
+	process.WaitFor("test 0: rule 0: the template does not fit the record")
+	kafka.ProduceValues("in", `{"id":7}`)
+	kafka.WaitForGroup("g", "in")
+	change("['{{id}}']")
+	process.WaitFor("Reloaded 1 rules")
+	harness.Until(t, "the new rules are in use", func() bool {
+		kafka.ProduceValues("in", `{"id":8}`)
+		return slices.Contains(kafkatest.Values(kafka.Records("out")), "[8]")
+	})
+	assert.Equal(t, "7", kafkatest.Values(kafka.Records("out"))[0])
+}
+
+func TestRulesRouteToTopics(t *testing.T) {
+	t.Parallel()
+	kafka := kafkatest.StartFake(t)
+	for _, topic := range []string{"in", "out.eu", "rest"} {
+		kafka.CreateTopic(topic, 1)
+	}
+	kafka.Produce("in", &kgo.Record{Key: []byte("k"), Value: []byte(`{"region":"eu"}`), Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("v")}}})
+	harness.PipelineYAML(t, fmt.Sprintf(`
+input:
+  kafka: {seed_brokers: [%[1]q], topics: [in], consumer_group: g}
+pipeline:
+  processors:
+    - rules_transform:
+        extended_rules: true
+        default_topic: rest
+        rules:
+          - {query: '*:*', topic: 'out.{{region}}', template: '{{$topic}} {{$key}} {{$headers.h}}'}
+          - {query: '*:*', template: 1, enabled: false}
+          - {query: '*:*', template: 2}
+output:
+  kafka: {seed_brokers: [%[1]q], topic: '${! @kafka_topic }'}
+`, kafka.Address))
+	kafka.WaitForGroup("g", "in")
+	assert.Equal(t, []string{`"in k v"`}, kafkatest.Values(kafka.Records("out.eu")))
+	assert.Equal(t, []string{"2"}, kafkatest.Values(kafka.Records("rest")))
+}

@@ -1,182 +1,143 @@
 package ruleset
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"strings"
+	"slices"
+	"strconv"
+	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/rules/lucene"
 	"github.com/nekton/nekton/internal/rules/template"
-	"github.com/nekton/nekton/internal/textfile"
 )
 
-const maxReportedErrors = 10
+const (
+	maxReportedErrors = 10
+	progressInterval  = time.Second
+)
 
-// Dialect is how the queries and templates of a rule file are read.
+var errNeverMatches = errors.New("can never match")
+
+// Dialect is how the queries and templates of a rule file are read. It comes from Settings.
 type Dialect struct {
-	Queries   lucene.Options
-	Templates *template.Compiler
+	// Progress, if set, is given a sentence each second that a file takes to compile.
+	Progress func(sentence string)
+	// Interrupt, if set, can end the work of compiling and applying. See lucene.Options.
+	Interrupt func() error
+	// MaxResultBytes, if set, lowers the limit on what a template renders.
+	MaxResultBytes int
+
+	settings  Settings
+	queries   lucene.Options
+	templates *template.Compiler
 }
 
-// Read reads a rule file, up to the limit on its size.
-func Read(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, jsondoc.MaxBytes+1))
-	if len(data) > jsondoc.MaxBytes {
-		return nil, fmt.Errorf("the rules are larger than the limit of %d MiB", jsondoc.MaxBytes>>20)
-	}
-	return data, err
+// Fields lists what queries can find in a document. See lucene.Fields.
+func (d Dialect) Fields(json []byte, most int) (fields []lucene.Field, more bool, err error) {
+	return lucene.Fields(d.queries, json, most)
 }
 
-// ReadFile is Read for a path.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+// Compile reads a rule file, and refuses it unless it passes its own tests.
+func (d Dialect) Compile(data []byte) (*Set, error) {
+	file, err := Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return Read(file)
-}
-
-// Compile reads a rule file. Its error names each bad rule, up to ten.
-func (d Dialect) Compile(file []byte) (*Set, error) {
-	text, err := textfile.Decode(file)
+	set, err := d.Build(file)
+	if err == nil {
+		err = set.Verify()
+	}
 	if err != nil {
 		return nil, err
-	}
-	sources, err := split(text)
-	if err != nil {
-		return nil, err
-	}
-	set, queries := &Set{Rules: make([]Rule, len(sources))}, lucene.NewBuilder(d.Queries)
-	var problems []error
-	for i, source := range sources {
-		rule := &set.Rules[i]
-		rule.Index = i
-		warnings, err := d.compileRule(rule, source, queries)
-		for _, warning := range warnings {
-			set.Warnings = append(set.Warnings, fmt.Sprintf("%s: %s", rule, warning))
-		}
-		if err != nil {
-			if problems = append(problems, fmt.Errorf("%s: %w", rule, err)); len(problems) == maxReportedErrors {
-				break
-			}
-		}
-	}
-	if len(problems) > 0 {
-		return nil, errors.Join(problems...)
-	}
-	set.queries = queries.Build()
-	for i := range set.Rules {
-		if !set.queries.CanMatch(i) {
-			set.Warnings = append(set.Warnings, fmt.Sprintf("%s can never match", &set.Rules[i]))
-		}
-	}
-	if len(set.Rules) == 0 {
-		set.Warnings = append(set.Warnings, "there are no rules, so every record is dropped")
 	}
 	return set, nil
 }
 
-func split(file []byte) (rules []jsontext.Value, err error) {
-	if err := jsondoc.Validate(file); err != nil {
-		return nil, locate(file, err)
+// Build compiles a file without running its tests. The error is Problems, with up to ten.
+func (d Dialect) Build(file *File) (*Set, error) {
+	d.queries.Interrupt = d.Interrupt
+	c := compilation{
+		Dialect: d, builder: lucene.NewBuilder(d.queries), reported: time.Now(),
+		set: &Set{Rules: make([]Rule, len(file.Rules)), requiresTests: d.settings.RequireTests},
 	}
-	if kind := jsontext.Value(file).Kind(); kind != '[' {
-		return nil, fmt.Errorf(`the rules must be a JSON array, such as [{"query": "a:1", "template": {}}], not %s`, jsondoc.Describe(kind))
-	}
-	err = jsondoc.Read(file, func(r *jsondoc.Reader) error {
-		return r.Array(func() error {
-			rule, err := r.Raw()
-			rules = append(rules, rule)
-			return err
-		})
-	})
-	return rules, err
-}
-
-// locate gives the line of a JSON error, which people who edit a file need more than its offset.
-func locate(file []byte, err error) error {
-	cause := jsontext.NewDecoder(bytes.NewReader(file), jsontext.AllowDuplicateNames(true)).SkipValue()
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](cause); ok {
-		line := 1 + bytes.Count(file[:syntax.ByteOffset], []byte("\n"))
-		return fmt.Errorf("the rules are not valid JSON: line %d: %w", line, syntax.Err)
-	}
-	return fmt.Errorf("the rules cannot be read: %w", err)
-}
-
-func (d Dialect) compileRule(rule *Rule, source jsontext.Value, queries *lucene.Builder) (warnings []string, err error) {
-	members, err := jsondoc.Members(nil, source)
-	if err != nil {
-		return nil, err
-	}
-	if name := jsondoc.Find(members, "name"); name.Kind() != 'n' {
-		rule.Name = string(jsondoc.Text(name))
-	}
-	var options template.Options
-	var keys [][]byte
-	for _, m := range members {
-		keys = append(keys, jsondoc.Text(m.Name))
-		switch key := string(jsondoc.Text(m.Name)); key {
-		case "name", "query", "template":
-		case "defaults", "on_mismatch", "search_enclosing":
-			if err := readOption(key, m.Value, rule, &options); err != nil {
-				return nil, fmt.Errorf("%s: %w", key, err)
+	c.builder.OnPattern = c.spend
+	var problems Problems
+	for i, source := range file.Rules {
+		c.done = i
+		c.reportProgress()
+		rule := &c.set.Rules[i]
+		rule.Index, rule.path = i, append(slices.Clip(file.rulesPath), strconv.Itoa(i))
+		if problem := c.compileRule(rule, source); problem != nil {
+			if problems = append(problems, problem); len(problems) == maxReportedErrors || c.isOverBudget() {
+				return nil, problems
 			}
-		default:
-			warnings = append(warnings, fmt.Sprintf("the key %q is ignored", key))
 		}
 	}
-
-	if key := jsondoc.Repeated(keys); key != nil {
-		warnings = append(warnings, fmt.Sprintf("the key %q occurs twice, and only the last counts", key))
+	for i, source := range file.Tests {
+		test, problem := readTest(i, source)
+		if c.set.Tests = append(c.set.Tests, test); problem != nil && len(problems) < maxReportedErrors {
+			problems = append(problems, problem)
+		}
 	}
-
-	query, body := jsondoc.Find(members, "query"), jsondoc.Find(members, "template")
-	if query.Kind() != '"' {
-		return nil, fmt.Errorf(`"query" must be a string, found %s`, jsondoc.Describe(query.Kind()))
+	if len(problems) > 0 {
+		return nil, problems
 	}
-	if body == nil {
-		return nil, errors.New(`"template" is missing`)
-	}
-	rule.Query = string(jsondoc.Text(query))
-	problems, err := queries.Add(rule.Query)
-	if err != nil {
-		return nil, fmt.Errorf("query: %w", err)
-	}
-	for _, problem := range problems {
-		warnings = append(warnings, "query: "+problem.Error())
-	}
-	if rule.Template, err = d.Templates.Compile(body, options); err != nil {
-		return nil, fmt.Errorf("template: %w", err)
-	}
-	return warnings, nil
+	c.set.queries = c.builder.Build()
+	c.checkWhole()
+	return c.set, nil
 }
 
-func readOption(key string, value jsontext.Value, rule *Rule, options *template.Options) error {
-	text := strings.ToLower(string(jsondoc.Text(value)))
-	switch {
-	case value.Kind() == 'n':
-	case key == "defaults":
-		defaults, err := jsondoc.Members(nil, value)
-		options.Defaults = map[string]jsontext.Value{}
-		for _, m := range defaults {
-			options.Defaults[string(jsondoc.Text(m.Name))] = m.Value
-		}
-		return err
-	case key == "on_mismatch":
-		if rule.skipMismatch = text == "skip"; !rule.skipMismatch && text != "fail" {
-			return errors.New(`must be "fail" or "skip"`)
-		}
-	default:
-		if options.SearchEnclosing = text == "true"; !options.SearchEnclosing && text != "false" {
-			return errors.New("must be true or false")
-		}
+// A compilation is the making of one Set.
+type compilation struct {
+	Dialect
+	set     *Set
+	builder *lucene.Builder
+
+	done     int   // rules
+	steps    int64 // that patterns have taken
+	reported time.Time
+}
+
+// spend counts steps and not time, so that lint and every machine agree on what loads.
+func (c *compilation) spend(steps int) error {
+	c.steps += int64(steps)
+	c.reportProgress()
+	if c.isOverBudget() {
+		return fmt.Errorf("the wildcards and regular expressions up to here take more than %d million steps to compile, "+
+			"this one %d; simplify those with long repeats, such as /.*a.{12}/, or raise pattern_budget", c.settings.PatternBudget, steps)
 	}
 	return nil
+}
+
+func (c *compilation) isOverBudget() bool { return c.steps/1e6 >= int64(c.settings.PatternBudget) }
+
+func (c *compilation) reportProgress() {
+	if c.Progress != nil && time.Since(c.reported) >= progressInterval {
+		c.reported = time.Now()
+		c.Progress(fmt.Sprintf("Compiled %d of %d rules, with %.0f%% of pattern_budget",
+			c.done, len(c.set.Rules), float64(c.steps)/1e4/float64(c.settings.PatternBudget)))
+	}
+}
+
+func (c *compilation) warn(p *Problem) { c.set.Warnings = append(c.set.Warnings, p) }
+
+// checkWhole gives the warnings that need all the rules.
+func (c *compilation) checkWhole() {
+	rules := c.set.Rules
+	someRoute := slices.ContainsFunc(rules, func(r Rule) bool { return r.hasTopic })
+	for i := range rules {
+		rule := &rules[i]
+		if !rule.Disabled && !c.set.queries.CanMatch(i) {
+			c.warn(rule.problem("query", errNeverMatches))
+		}
+		if !rule.Disabled && !rule.hasTopic && someRoute {
+			c.warn(rule.problem("", errors.New("it has no topic, unlike others, so its messages keep the one they were read from; give it one, or set default_topic")))
+		}
+	}
+	switch {
+	case len(rules) == 0:
+		c.warn(&Problem{Err: errors.New("there are no rules, so every record is dropped")})
+	case !slices.ContainsFunc(rules, func(r Rule) bool { return !r.Disabled }):
+		c.warn(&Problem{Err: errors.New("no rule is enabled, so every record is dropped")})
+	}
 }

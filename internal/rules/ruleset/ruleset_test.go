@@ -7,19 +7,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nekton/nekton/internal/rules/template"
+	"github.com/nekton/nekton/internal/record"
 )
 
-func compile(t *testing.T, file string) (*Set, error) {
-	templates, err := template.NewCompiler(template.DefaultSyntax)
+func compile(t *testing.T, file string, changes ...func(*Settings)) (*Set, error) {
+	settings := DefaultSettings()
+	for _, change := range changes {
+		change(&settings)
+	}
+	dialect, err := settings.Dialect()
 	require.NoError(t, err)
-	return Dialect{Templates: templates}.Compile([]byte(file))
+	return dialect.Compile([]byte(file))
 }
 
 func emitted(t *testing.T, file, doc string) (outputs []string) {
 	set, err := compile(t, file)
 	require.NoError(t, err)
-	results, err := set.Apply([]byte(doc))
+	results, err := set.Apply(&record.Record{Value: []byte(doc)})
 	require.NoError(t, err)
 	for _, result := range results {
 		if result.Skipped == nil {
@@ -27,6 +31,13 @@ func emitted(t *testing.T, file, doc string) (outputs []string) {
 		}
 	}
 	return outputs
+}
+
+func warnings(set *Set) (texts []string) {
+	for _, warning := range set.Warnings {
+		texts = append(texts, warning.Error())
+	}
+	return texts
 }
 
 func TestWhatKafkaTransformDocuments(t *testing.T) {
@@ -56,7 +67,7 @@ func TestRuleOptions(t *testing.T) {
 func TestOneFailingTemplateFailsTheDocument(t *testing.T) {
 	set, err := compile(t, `[{"query":"*:*","template":1},{"name":"second","query":"*:*","template":"{{absent}}"}]`)
 	require.NoError(t, err)
-	results, err := set.Apply([]byte(`{}`))
+	results, err := set.Apply(&record.Record{Value: []byte(`{}`)})
 	assert.EqualError(t, err, `rule 1 (second): the template does not fit the record: "absent" is missing`)
 	assert.Empty(t, results)
 }
@@ -92,7 +103,7 @@ func TestWarnings(t *testing.T) {
 	assert.Equal(t, []string{
 		`rule 0: the key "id" is ignored`,
 		`rule 0: the key "template" occurs twice, and only the last counts`,
-		"rule 1 (n): query: position 1: a group of only prohibited clauses matches nothing; add *:* to it",
+		"rule 1 (n): query: position 1: a group of only prohibited clauses matches nothing; add *:* to it; probably meant: *:* -a:1",
 		"rule 1 (n) can never match",
-	}, set.Warnings)
+	}, warnings(set))
 }

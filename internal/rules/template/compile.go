@@ -18,22 +18,32 @@ import (
 
 // Syntax is how placeholders are written.
 type Syntax struct {
-	Start, End     string
-	FieldSeparator string
-	MetaPrefix     string
-	ThisIdentifier string
-	CommandPrefix  string
+	Start          string `json:"start"`
+	End            string `json:"end"`
+	FieldSeparator string `json:"field_separator"`
+	MetaPrefix     string `json:"meta_prefix"`
+	ThisIdentifier string `json:"this_identifier"`
+	CommandPrefix  string `json:"command_prefix"`
 }
 
 // DefaultSyntax gives {{a.b}}, {{$this}} and {{#map a}}.
 var DefaultSyntax = Syntax{Start: "{{", End: "}}", FieldSeparator: ".", MetaPrefix: "$", ThisIdentifier: "this", CommandPrefix: "#"}
 
-// Options say what one template does about missing and mistyped values.
+// Options are the settings of one template.
 type Options struct {
 	// Defaults stand in for paths, spelled as in the template, that are missing or of the wrong type.
 	Defaults map[string]jsontext.Value
 	// SearchEnclosing looks for a field that an element lacks outside each enclosing map.
 	SearchEnclosing bool
+	// ReadsRecord gives $key, $topic and $headers their meaning.
+	ReadsRecord bool
+	// Topic is text with placeholders, for RenderTopic.
+	Topic string
+
+	// Interrupt, if set, is asked at each step of rendering, and its error ends that.
+	Interrupt func() error
+	// MaxBytes, if set, lowers the limit on a result.
+	MaxBytes int
 }
 
 // Compiler compiles templates of one syntax.
@@ -62,8 +72,14 @@ func NewCompiler(s Syntax) (*Compiler, error) {
 
 // Template is a compiled template. It is safe for concurrent use.
 type Template struct {
-	root            part
-	searchEnclosing bool
+	// Warnings are about placeholders that are unlikely to do what was meant.
+	Warnings []*Error
+
+	root    part
+	topic   *text // nil for none
+	options Options
+	// checkAbove is the size from which each step of rendering checks the limits.
+	checkAbove int
 }
 
 // Compile reads a template, which is any JSON value.
@@ -71,20 +87,32 @@ func (c *Compiler) Compile(source []byte, options Options) (*Template, error) {
 	if err := jsondoc.Validate(source); err != nil {
 		return nil, err
 	}
-	job := compilation{Compiler: c, defaults: options.Defaults, unused: maps.Clone(options.Defaults)}
+	job := compilation{Compiler: c, options: options, unused: maps.Clone(options.Defaults)}
 	root, err := job.compile(NewDocument(source))
 	if err != nil {
 		return nil, err
 	}
+	options.MaxBytes = cmp.Or(options.MaxBytes, jsondoc.MaxBytes)
+	t := &Template{Warnings: job.warnings, root: root, options: options, checkAbove: options.MaxBytes}
+	if options.Interrupt != nil {
+		t.checkAbove = -1
+	}
+	if options.Topic != "" {
+		if t.topic, err = job.topic(options.Topic); err != nil {
+			return nil, err
+		}
+	}
 	if len(job.unused) > 0 {
 		return nil, fmt.Errorf("there is a default for %q, but no placeholder with exactly that path", slices.Min(slices.Collect(maps.Keys(job.unused))))
 	}
-	return &Template{root, options.SearchEnclosing}, nil
+	return t, nil
 }
 
 type compilation struct {
 	*Compiler
-	defaults, unused map[string]jsontext.Value
+	options  Options
+	unused   map[string]jsontext.Value // defaults
+	warnings []*Error
 }
 
 func (c *compilation) compile(v *Document) (part, error) {
@@ -130,11 +158,11 @@ func (c *compilation) object(v *Document) (part, error) {
 		case command == nil:
 		case command[1] == "map" || command[1] == "flatmap":
 			if len(members) > 1 {
-				return nil, fmt.Errorf("%s must be the only key of its object, which it turns into an array", name)
+				return nil, errorAt(name, "%s must be the only key of its object, which it turns into an array", name)
 			}
 			return c.loop(name, command[2], values[0], command[1] == "flatmap"), nil
 		case prefix != "": // without one, this is just a name with a space in it
-			return nil, fmt.Errorf("%s is not a command; use %smap or %sflatmap", name, prefix, prefix)
+			return nil, errorAt(name, "%s is not a command; use %smap or %sflatmap", name, prefix, prefix)
 		}
 		key := c.text(name)
 		if path := key.onlyPath(); path != nil {
@@ -147,7 +175,7 @@ func (c *compilation) object(v *Document) (part, error) {
 }
 
 func (c *compilation) loop(key, over string, body part, flatten bool) *loop {
-	l := &loop{source: key, over: c.path(over), body: body, flatten: flatten}
+	l := &loop{over: c.path(over, key), body: body, flatten: flatten}
 	l.over.wants = arrayValue
 	if whole, ok := body.(copied); ok && l.flatten {
 		whole.path.wants = arrayValue
@@ -159,7 +187,7 @@ func (c *compilation) text(source string) *text {
 	t, done := &text{}, 0
 	for _, match := range c.placeholder.FindAllStringSubmatchIndex(source, -1) {
 		t.literals = append(t.literals, escape(source[done:match[0]]))
-		t.paths = append(t.paths, c.path(source[match[2]:match[3]]))
+		t.paths = append(t.paths, c.path(source[match[2]:match[3]], source[match[0]:match[1]]))
 		done = match[1]
 	}
 	t.literals = append(t.literals, escape(source[done:]))
@@ -168,9 +196,10 @@ func (c *compilation) text(source string) *text {
 
 func escape(literal string) []byte { return appendEscaped(nil, []byte(literal)) }
 
-func (c *compilation) path(source string) *path {
+// path compiles the inside of a placeholder. Written is all of it.
+func (c *compilation) path(source, written string) *path {
 	delete(c.unused, source)
-	p := &path{source: source, fallback: c.defaults[source]}
+	p := &path{source: source, written: written, fallback: c.options.Defaults[source]}
 	meta, separator := c.syntax.MetaPrefix, c.syntax.FieldSeparator
 	this := meta + c.syntax.ThisIdentifier
 	rest := source
@@ -183,6 +212,9 @@ func (c *compilation) path(source string) *path {
 	p.steps = strings.Split(rest, separator)
 	if p.anchored {
 		return p
+	}
+	if name, isMeta := strings.CutPrefix(p.steps[0], meta); isMeta && recordParts[name] != noPart {
+		c.readRecord(p, recordParts[name])
 	}
 	for _, step := range p.steps {
 		move, isMeta := moves[strings.TrimPrefix(step, meta)]

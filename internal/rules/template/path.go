@@ -1,8 +1,6 @@
 package template
 
 import (
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -10,9 +8,6 @@ import (
 
 	"github.com/nekton/nekton/internal/jsondoc"
 )
-
-// ErrMismatch is wrapped by errors about a missing field or a value of the wrong type.
-var ErrMismatch = errors.New("the template does not fit the record")
 
 // A move is a $parent, $root or $index step of a path.
 type move uint8
@@ -30,15 +25,19 @@ type expectation uint8
 const (
 	anyValue expectation = iota
 	scalarValue
+	nameValue // a scalar other than null
 	arrayValue
 )
 
 // A path is the inside of a placeholder.
 type path struct {
 	source   string
+	written  string // with its delimiters
 	steps    []string
-	moves    []move // what the leading steps mean, unless they are fields of the current value
-	anchored bool   // it begins with $this
+	moves    []move     // what the leading steps mean, unless they are fields of the current value
+	anchored bool       // it begins with $this
+	reads    recordPart // unless the current value has a field of that name
+	header   string     // the steps after $headers, since a header's name may hold the separator
 	wants    expectation
 	fallback jsontext.Value
 }
@@ -53,6 +52,10 @@ type scope struct {
 func (r *renderer) resolve(p *path, s *scope) (*Document, error) {
 	v, steps := r.origin(p, s)
 	var holder *Document
+	var lack string
+	if p.reads != noPart && s.this.child(p.steps[0]) == nil {
+		v, steps, lack = fromRecord(p, r.record)
+	}
 	for ; v != nil && len(steps) > 0; steps = steps[1:] {
 		holder, v = v, v.child(steps[0])
 	}
@@ -62,11 +65,15 @@ func (r *renderer) resolve(p *path, s *scope) (*Document, error) {
 	case p.fallback != nil && p.accepts(NewDocument(p.fallback)):
 		return NewDocument(p.fallback), nil
 	case v != nil && p.wants == arrayValue:
-		return nil, fmt.Errorf("%w: %q is %s, not an array", ErrMismatch, p.source, jsondoc.Describe(v.kind()))
+		return nil, mismatch(p, "is "+jsondoc.Describe(v.kind())+", not an array")
+	case v != nil && p.wants == nameValue:
+		return nil, mismatch(p, "is "+jsondoc.Describe(v.kind())+", which cannot be part of a topic")
 	case v != nil:
-		return nil, fmt.Errorf("%w: %q is %s, which cannot be a key", ErrMismatch, p.source, jsondoc.Describe(v.kind()))
+		return nil, mismatch(p, "is "+jsondoc.Describe(v.kind())+", which cannot be a key")
+	case holder == nil && lack != "":
+		return nil, mismatch(p, lack)
 	}
-	return nil, fmt.Errorf("%w: %q is missing%s", ErrMismatch, p.source, missingHint(p, s, holder))
+	return nil, mismatch(p, "is missing"+missingHint(p, s, holder))
 }
 
 // origin returns the value at which a path starts, or nil, and the steps to take from there.
@@ -74,7 +81,7 @@ func (r *renderer) origin(p *path, s *scope) (*Document, []string) {
 	if len(p.moves) > 0 && s.this.child(p.steps[0]) == nil {
 		return s.move(p.moves), p.steps[len(p.moves):]
 	}
-	if r.searchEnclosing && !p.anchored && len(p.steps) > 0 {
+	if r.options.SearchEnclosing && !p.anchored && len(p.steps) > 0 {
 		for outer := s; outer != nil; outer = outer.parent {
 			if outer.this.child(p.steps[0]) != nil {
 				return outer.this, p.steps
@@ -108,6 +115,8 @@ func (p *path) accepts(v *Document) bool {
 		return v.kind() == '['
 	case scalarValue:
 		return !v.isContainer()
+	case nameValue:
+		return !v.isContainer() && v.kind() != 'n'
 	}
 	return true
 }

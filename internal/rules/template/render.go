@@ -5,7 +5,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // maxSteps bounds nested maps, whose work multiplies even where they write nothing.
@@ -18,15 +21,12 @@ const largeResult = 8 << 20
 
 var largeRender sync.Mutex
 
-var (
-	errTooLarge     = fmt.Errorf("the result is larger than the limit of %d MiB", jsondoc.MaxBytes>>20)
-	errTooManySteps = fmt.Errorf("the template takes more than the limit of %d steps; nest fewer maps", maxSteps)
-)
+var errTooManySteps = fmt.Errorf("the template takes more than the limit of %d steps; nest fewer maps", maxSteps)
 
-// Render returns the template filled from doc, as compact JSON. The result may share
-// memory with doc. Errors never quote the document.
-func (t *Template) Render(doc *Document) ([]byte, error) {
-	r := renderer{searchEnclosing: t.searchEnclosing}
+// Render returns the template filled from a record and doc, its value, as compact JSON. The
+// result may share memory with them. Errors never quote them.
+func (t *Template) Render(doc *Document, rec *record.Record) ([]byte, error) {
+	r := t.newRenderer(rec)
 	if whole, ok := t.root.(copied); ok {
 		v, err := r.resolve(whole.path, &scope{this: doc})
 		if err != nil {
@@ -50,10 +50,16 @@ func (t *Template) Render(doc *Document) ([]byte, error) {
 }
 
 type renderer struct {
-	out, scratch    []byte
-	steps           int
-	searchEnclosing bool
-	large           bool // it holds largeRender
+	out, scratch []byte
+	steps        int
+	checkAbove   int
+	options      *Options
+	record       *record.Record
+	large        bool // it holds largeRender
+}
+
+func (t *Template) newRenderer(rec *record.Record) renderer {
+	return renderer{checkAbove: t.checkAbove, options: &t.options, record: rec}
 }
 
 // A part is a compiled piece of a template. It appends one JSON value.
@@ -76,10 +82,17 @@ func (r *renderer) render(p part, s *scope) error {
 }
 
 func (r *renderer) checkSize() error {
-	if len(r.out) > jsondoc.MaxBytes {
-		return errTooLarge
+	if len(r.out) > r.checkAbove {
+		return r.checkLimits()
 	}
 	return nil
+}
+
+func (r *renderer) checkLimits() error {
+	if len(r.out) > r.options.MaxBytes {
+		return fmt.Errorf("the result is larger than the limit of %s", humanize.IBytes(uint64(r.options.MaxBytes)))
+	}
+	return r.options.Interrupt()
 }
 
 type constant []byte
@@ -202,7 +215,6 @@ func (r *renderer) dropRepeatedKeys(start int) error {
 
 // A loop is #map or #flatmap.
 type loop struct {
-	source  string
 	over    *path
 	body    part
 	flatten bool
@@ -226,7 +238,7 @@ func (l *loop) render(r *renderer, s *scope) error {
 		switch {
 		case !l.flatten:
 		case r.out[start] != '[':
-			return fmt.Errorf("%w: the body of %s must give an array", ErrMismatch, l.source)
+			return &Error{Quote: l.over.written, message: "the body of " + l.over.written + " must give an array", cause: ErrMismatch}
 		case string(r.out[start:]) == "[]":
 			r.out = r.out[:before]
 		default:

@@ -59,6 +59,8 @@ func (t *Template) schemaAt(p *path, scopes []*schema.Schema) *schema.Schema {
 	switch {
 	case p.fallback != nil && p.fallback.Kind() != 'n':
 		return nil // the default may be of another type
+	case p.reads != noPart:
+		return nil
 	case len(p.moves) > 0 && scopes[level].Field(steps[0]) == nil:
 		for _, m := range p.moves {
 			switch {
@@ -73,7 +75,7 @@ func (t *Template) schemaAt(p *path, scopes []*schema.Schema) *schema.Schema {
 			}
 		}
 		steps = steps[len(p.moves):]
-	case t.searchEnclosing && !p.anchored && len(steps) > 0:
+	case t.options.SearchEnclosing && !p.anchored && len(steps) > 0:
 		for level > 0 && scopes[level].Is(schema.Record) && !scopes[level].Partial && scopes[level].Field(steps[0]) == nil {
 			level--
 		}

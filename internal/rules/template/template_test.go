@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
 )
 
 func render(syntax Syntax, options Options, source, doc string) (string, error) {
@@ -25,14 +26,17 @@ func render(syntax Syntax, options Options, source, doc string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	result, err := t.Render(NewDocument([]byte(doc)))
+	result, err := t.Render(NewDocument([]byte(doc)), new(record.Record))
 	return string(result), err
 }
+
+// vectorSyntax is a Syntax under the names that the vectors use.
+type vectorSyntax struct{ Start, End, FieldSeparator, MetaPrefix, ThisIdentifier, CommandPrefix string }
 
 type vector struct {
 	Name                  string
 	Template, Doc, Result json.RawMessage
-	Syntax                Syntax
+	Syntax                vectorSyntax
 	Error                 bool
 }
 
@@ -40,7 +44,7 @@ func readVectors(t testing.TB) (vectors []vector) {
 	data, err := os.ReadFile("testdata/templates.jsonl")
 	require.NoError(t, err)
 	for line := range bytes.Lines(data) {
-		v := vector{Syntax: DefaultSyntax}
+		v := vector{Syntax: vectorSyntax(DefaultSyntax)}
 		require.NoError(t, json.Unmarshal(line, &v))
 		vectors = append(vectors, v)
 	}
@@ -51,7 +55,7 @@ func readVectors(t testing.TB) (vectors []vector) {
 func TestVectors(t *testing.T) {
 	for _, v := range readVectors(t) {
 		t.Run(v.Name, func(t *testing.T) {
-			got, err := render(v.Syntax, Options{}, string(v.Template), string(v.Doc))
+			got, err := render(Syntax(v.Syntax), Options{}, string(v.Template), string(v.Doc))
 			if v.Error {
 				require.Error(t, err)
 				return
@@ -152,7 +156,7 @@ func TestNestedMapsAreBounded(t *testing.T) {
 		return strings.Repeat(`{"{{#flatmap $root.l}}":`, 30) + body + strings.Repeat("}", 30)
 	}
 	_, err := render(DefaultSyntax, Options{}, nest(`["{{$root.s}}"]`), doc)
-	assert.ErrorIs(t, err, errTooLarge)
+	assert.EqualError(t, err, "the result is larger than the limit of 64 MiB")
 	_, err = render(DefaultSyntax, Options{}, nest(`[]`), doc)
 	assert.ErrorIs(t, err, errTooManySteps)
 }

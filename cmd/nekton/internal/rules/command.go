@@ -2,18 +2,17 @@
 package rules
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/cliargs"
-	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/rules/ruleset"
 )
 
@@ -22,22 +21,63 @@ func Command() *cli.Command {
 	return &cli.Command{
 		Name:      "rules",
 		Usage:     "Check rules for rules_transform, and try them on JSON documents",
-		ArgsUsage: "[RULES.json] [DOCUMENTS...]",
-		Description: `Prints what each document would emit. Documents are JSON values, one after another, in files
-or on standard input. With none, it only checks the rules and warns about those that can never match.
-The exit status is 1 if a rule is bad or a document fails.
+		ArgsUsage: "[RULES or PIPELINE] [DOCUMENTS...]",
+		Description: `Prints what each document would emit. Rules are a JSON or YAML file, or those of a pipeline's
+rules_transform, with its settings. Documents are JSON values, one after another, in files or on
+standard input. With none, it only checks the rules, runs their tests and warns about likely mistakes.
+The exit status is 1 if a rule is bad, or a test or a document fails.
 
-  nekton rules rules.json
-  nekton rules --explain rules.json orders.jsonl
+  nekton rules rules.yaml
+  nekton rules --explain pipeline.yaml orders.jsonl
   echo '{"n":7}' | nekton rules --query 'n:[1 TO 9]' --template '{"value":"{{n}}"}'`,
 		HideHelpCommand: true,
-		Flags: append([]cli.Flag{
+		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "query", Usage: "try one query, with an explanation, in place of a rule file"},
 			&cli.StringFlag{Name: "template", Usage: "try one template in place of a rule file"},
 			&cli.BoolFlag{Name: "explain", Usage: "show, clause by clause, why each rule does or does not match"},
 			&cli.StringFlag{Name: "rule", Usage: "show only the rule with this name or index"},
-		}, dialectFlags()...),
+		}, recordFlags(), pipelineFlags(), dialectFlags()),
 		Action: run,
+	}
+}
+
+func recordFlags() []cli.Flag {
+	const category = "The record around each document:"
+	return []cli.Flag{
+		&cli.StringFlag{Category: category, Name: "key", Usage: "its key, which is otherwise null"},
+		&cli.StringFlag{Category: category, Name: "topic", Usage: "the topic that it was read from"},
+		&cli.GenericFlag{Category: category, Name: "header", Value: new(headerList), Usage: "a header, as `NAME=VALUE`; may be repeated"},
+	}
+}
+
+// headerList is a flag that repeats. The library's own would split a value at its commas.
+type headerList []record.Header
+
+func (l *headerList) String() string { return "" }
+
+func (l *headerList) Set(pair string) error {
+	name, value, ok := strings.Cut(pair, "=")
+	if !ok {
+		return errors.New("it takes NAME=VALUE")
+	}
+	*l = append(*l, record.Header{Key: strings.TrimSpace(name), Value: []byte(value)})
+	return nil
+}
+
+func readRecord(c *cli.Context) record.Record {
+	around := record.Record{Topic: c.String("topic"), Headers: *c.Generic("header").(*headerList)}
+	if c.IsSet("key") {
+		around.Key = []byte(c.String("key"))
+	}
+	return around
+}
+
+func pipelineFlags() []cli.Flag {
+	const category = "Rules in a pipeline:"
+	return []cli.Flag{
+		&cli.StringFlag{Category: category, Name: "processor", Usage: "the `LABEL` or path of the rules_transform, if there are several"},
+		&cli.StringSliceFlag{Category: category, Name: "set", Aliases: []string{"s"}, Usage: "override a field, as path=value"},
+		&cli.StringSliceFlag{Category: category, Name: "resources", Aliases: []string{"r"}, Usage: "read resources from these files too"},
 	}
 }
 
@@ -49,14 +89,21 @@ func run(c *cli.Context) error {
 	if c.Bool("help") {
 		return cli.ShowSubcommandHelp(c)
 	}
-	set, args, err := loadRules(c, args)
+	s, args, err := readSource(c, args)
+	switch {
+	case err != nil:
+		return err
+	case s.file == nil:
+		return errors.New("name a rule file or a pipeline, or give --query, --template or --serve; see nekton rules --help")
+	}
+	set, err := compile(s, c.App.ErrWriter)
 	if err != nil {
 		return err
 	}
-	for _, warning := range set.Warnings {
-		fmt.Fprintln(c.App.ErrWriter, "warning:", warning)
+	t := trial{
+		set: set, around: readRecord(c), out: c.App.Writer, warnings: c.App.ErrWriter, warned: map[clause]bool{},
+		explain: c.Bool("explain") || c.IsSet("query") && !c.IsSet("explain"),
 	}
-	t := trial{set: set, out: c.App.Writer, explain: c.Bool("explain") || c.IsSet("query") && !c.IsSet("explain")}
 	if c.IsSet("rule") {
 		if err := t.focus(c.String("rule")); err != nil {
 			return err
@@ -70,59 +117,31 @@ func run(c *cli.Context) error {
 			return err
 		}
 	}
-	switch {
-	case t.documents == 0:
-		fmt.Fprintf(t.out, "%s, no errors, %s\n", count(len(set.Rules), "rule"), count(len(set.Warnings), "warning"))
-	case t.failures > 0:
-		return fmt.Errorf("%d of %s would fail", t.failures, count(t.documents, "document"))
-	}
-	return nil
+	return t.summarize()
 }
 
-// loadRules compiles the flags' rule or the first file, and returns the files that remain.
-func loadRules(c *cli.Context, files []string) (*ruleset.Set, []string, error) {
-	dialect, err := readDialect(c)
+// compile also prints progress, warnings and what failing tests emit.
+func compile(s source, stderr io.Writer) (*ruleset.Set, error) {
+	dialect, err := s.settings.Dialect()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if c.IsSet("query") || c.IsSet("template") {
-		rule, err := singleRule(c)
-		if err != nil {
-			return nil, nil, err
+	dialect.Progress = func(sentence string) { fmt.Fprintln(stderr, sentence) }
+	set, err := dialect.Compile(s.file)
+	if problems, ok := errors.AsType[ruleset.Problems](err); ok {
+		for _, p := range problems {
+			if p.Detail != "" {
+				p.Err = fmt.Errorf("%w; %s", p.Err, p.Detail)
+			}
 		}
-		set, err := dialect.Compile(rule)
-		return set, files, err
 	}
-	if len(files) == 0 {
-		return nil, nil, errors.New("name a rule file, or give --query or --template; see nekton rules --help")
-	}
-	file, err := ruleset.ReadFile(files[0])
 	if err != nil {
-		return nil, nil, err
+		return nil, s.named(err)
 	}
-	set, err := dialect.Compile(file)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", files[0], err)
+	for _, warning := range set.Warnings {
+		fmt.Fprintln(stderr, "warning:", warning)
 	}
-	return set, files[1:], nil
-}
-
-var looksLikeJSON = regexp.MustCompile(`^\s*(\{\s*"|\[|")`)
-
-func singleRule(c *cli.Context) ([]byte, error) {
-	query := "*:*"
-	if c.IsSet("query") {
-		query = c.String("query")
-	}
-	this := c.String("start") + c.String("meta-prefix") + c.String("this-identifier") + c.String("end")
-	template := []byte(cmp.Or(c.String("template"), this))
-	if err := jsondoc.Validate(template); err != nil {
-		if looksLikeJSON.Match(template) && !bytes.HasPrefix(template, []byte(c.String("start"))) {
-			return nil, fmt.Errorf("--template: %w", err)
-		}
-		template = jsondoc.AppendString(nil, template) // bare text needs no second pair of quotes
-	}
-	return fmt.Appendf(nil, `[{"query":%s,"template":%s}]`, jsondoc.AppendString(nil, query), template), nil
+	return set, nil
 }
 
 func (t *trial) tryFile(path string) error {
@@ -144,11 +163,4 @@ func (t *trial) tryFile(path string) error {
 func isTerminal(file *os.File) bool {
 	info, err := file.Stat()
 	return err != nil || info.Mode()&os.ModeCharDevice != 0
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/nekton/nekton/cmd/nekton/internal/display"
 	"github.com/nekton/nekton/internal/jsondoc"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/rules/lucene"
 	"github.com/nekton/nekton/internal/rules/ruleset"
 	"github.com/nekton/nekton/internal/textfile"
@@ -18,12 +20,30 @@ import (
 
 // A trial prints what a rule set makes of documents.
 type trial struct {
-	set     *ruleset.Set
-	out     io.Writer
-	explain bool
-	only    *ruleset.Rule // the one rule to show, if any
+	set           *ruleset.Set
+	around        record.Record // all but the value
+	out, warnings io.Writer
+	explain       bool
+	only          *ruleset.Rule // the one rule to show, if any
 
 	documents, failures int
+	warned              map[clause]bool
+}
+
+// A clause is a rule's index and an offset in its query.
+type clause [2]int
+
+func (t *trial) summarize() error {
+	switch tests := len(t.set.Tests); {
+	case t.failures > 0:
+		return fmt.Errorf("%d of %s would fail", t.failures, display.Count(t.documents, "document"))
+	case t.documents > 0:
+	case tests > 0:
+		fmt.Fprintf(t.out, "%s, %s passed, no errors, %s\n", display.Count(len(t.set.Rules), "rule"), display.Count(tests, "test"), display.Count(len(t.set.Warnings), "warning"))
+	default:
+		fmt.Fprintf(t.out, "%s, no errors, %s\n", display.Count(len(t.set.Rules), "rule"), display.Count(len(t.set.Warnings), "warning"))
+	}
+	return nil
 }
 
 func (t *trial) focus(nameOrIndex string) error {
@@ -65,12 +85,14 @@ func (t *trial) try(document jsontext.Value) {
 		explanations, _ := t.set.Explain(document) // Apply reports the same error
 		for i, e := range explanations {
 			if rule := &t.set.Rules[i]; t.shows(rule) {
-				e.Source = rule.Query
 				t.printExplanation(e, rule.String()+" ", 1)
 			}
 		}
 	}
-	results, err := t.set.Apply(document)
+	t.warnOfMistypes(document)
+	rec := t.around
+	rec.Value = document
+	results, err := t.set.Apply(&rec)
 	results = slices.DeleteFunc(results, func(r ruleset.Result) bool { return !t.shows(r.Rule) })
 	switch {
 	case err != nil:
@@ -80,10 +102,26 @@ func (t *trial) try(document jsontext.Value) {
 		fmt.Fprintln(t.out, "  emits nothing")
 	}
 	for _, result := range results {
-		if result.Skipped != nil {
+		switch {
+		case result.Skipped != nil:
 			fmt.Fprintf(t.out, "  %s is skipped: %v\n", result.Rule, result.Skipped)
-		} else {
+		case result.Topic != "":
+			fmt.Fprintf(t.out, "  %s emits %s to %s\n", result.Rule, result.JSON, result.Topic)
+		default:
 			fmt.Fprintf(t.out, "  %s emits %s\n", result.Rule, result.JSON)
+		}
+	}
+}
+
+// warnOfMistypes names each clause once, at the first document that shows its fault.
+func (t *trial) warnOfMistypes(document jsontext.Value) {
+	byRule, _ := t.set.Mistypes(document) // Apply reports the same error
+	for i, warnings := range byRule {
+		for _, warning := range warnings {
+			if at := (clause{i, warning.Place.Within.Start}); t.shows(&t.set.Rules[i]) && !t.warned[at] {
+				t.warned[at] = true
+				fmt.Fprintf(t.warnings, "warning: document %d: %v\n", t.documents, warning)
+			}
 		}
 	}
 }
