@@ -27,11 +27,14 @@ rules_transform, with its settings. Documents are JSON values, one after another
 standard input. With none, it only checks the rules, runs their tests and warns about likely mistakes.
 The exit status is 1 if a rule is bad, or a test or a document fails.
 
+  nekton rules --serve localhost:4196
   nekton rules rules.yaml
   nekton rules --explain pipeline.yaml orders.jsonl
   echo '{"n":7}' | nekton rules --query 'n:[1 TO 9]' --template '{"value":"{{n}}"}'`,
 		HideHelpCommand: true,
 		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "serve", Usage: "serve the playground, a page on which to try rules, at `HOST:PORT`"},
+			&cli.BoolFlag{Name: "allow-unauthenticated", Usage: "let --serve listen where other machines can reach it, though it has no password"},
 			&cli.StringFlag{Name: "query", Usage: "try one query, with an explanation, in place of a rule file"},
 			&cli.StringFlag{Name: "template", Usage: "try one template in place of a rule file"},
 			&cli.BoolFlag{Name: "explain", Usage: "show, clause by clause, why each rule does or does not match"},
@@ -93,6 +96,8 @@ func run(c *cli.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case c.IsSet("serve"):
+		return serve(c, s, args, readRecord(c))
 	case s.file == nil:
 		return errors.New("name a rule file or a pipeline, or give --query, --template or --serve; see nekton rules --help")
 	}
