@@ -121,8 +121,8 @@ func (x *index) nominate(d *document) {
 		}
 		f.index.nominateByWords(c, d.candidates)
 		for kind, numbers := range c.numbers {
-			for _, n := range numbers {
-				f.index.ranges[kind].nominate(n, d.candidates)
+			for i := 0; i < len(numbers) && !d.isInterrupted(); i++ {
+				f.index.ranges[kind].nominate(numbers[i], d.candidates)
 			}
 		}
 		if c.beyond != 0 {
@@ -164,7 +164,9 @@ func (a *affixIndex) add(affix string, n int32) {
 	if a.queries == nil {
 		a.queries = map[string]postings{}
 	}
-	a.queries[affix] = append(a.queries[affix], n)
+	if filed := a.queries[affix]; len(filed) == 0 || filed[len(filed)-1] != n {
+		a.queries[affix] = append(filed, n)
+	}
 	if !slices.Contains(a.lengths, len(affix)) {
 		a.lengths = append(a.lengths, len(affix))
 	}

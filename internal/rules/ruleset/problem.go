@@ -2,6 +2,7 @@ package ruleset
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,7 +65,7 @@ func (r *Rule) problem(key string, err error) *Problem {
 		}
 	}
 	if p.Place.Path = r.path; key != "" {
-		p.Place.Path = append(r.path[:len(r.path):len(r.path)], key)
+		p.Place.Path = slices.Concat(r.path, []string{key})
 	}
 	return p
 }

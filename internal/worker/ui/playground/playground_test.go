@@ -16,6 +16,7 @@ import (
 	"github.com/nekton/nekton/internal/jsondoc"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/rules/ruleset"
+	"github.com/nekton/nekton/internal/worker/ui/page"
 )
 
 var handler = New(Options{})
@@ -107,12 +108,15 @@ func TestLimits(t *testing.T) {
 		"limit of 4 MiB":                   {inRules: strings.Repeat("- {query: '*:*', template: '{{$this}}'}\n", mostRules), inDocuments: strings.Repeat(list, 20)},
 		"limit of 512 levels":              {inRules: "- {query: '*:*', template: 1}", inDocuments: strings.Repeat(`{"a":`, 600) + "1" + strings.Repeat("}", 600)},
 		"clauses more, not listed":         {inRules: "- {template: 1, query: 'a:(" + strings.Repeat("x ", 3000) + ")'}", inDocuments: "{}"},
-		"request is larger":                {inRules: strings.Repeat("x", 5<<20)},
 	} {
-		body := post(t.Context(), "/results", work).Body.String()
+		w := httptest.NewRecorder() // not through the handler, whose limit on time a busy machine could reach first
+		page.New(files, functions).RenderPart(w, http.StatusOK, "report", try(t.Context(), work))
+		body := w.Body.String()
 		assert.True(t, strings.Contains(body, want), "%s is not in %.2000s", want, body)
 		assert.Less(t, len(body), 2<<20, want)
 	}
+
+	assert.Equal(t, http.StatusRequestEntityTooLarge, post(t.Context(), "/results", Work{inRules: strings.Repeat("x", 5<<20)}).Code)
 
 	late, cancel := context.WithCancel(t.Context())
 	cancel()
