@@ -90,6 +90,8 @@ func quoted(text string) string { return string(jsondoc.AppendString(nil, text))
 func TestWrittenYAMLReadsBackTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		json := fmt.Sprintf(`[{%s:[%s,1.50,null,{},[]]},%[2]s]`, quoted(awkwardText.Draw(t, "key")), quoted(awkwardText.Draw(t, "value")))
+		depth := rapid.IntRange(0, 2*deepestBlock).Draw(t, "depth")
+		json = strings.Repeat("[", depth) + json + strings.Repeat("]", depth)
 		text, err := ToYAML([]byte(json))
 		require.NoError(t, err)
 		require.NotContains(t, string(text), "${")

@@ -15,7 +15,7 @@ import (
 // particular, no text in it is taken for a ${VARIABLE}.
 func ToYAML(json []byte) ([]byte, error) {
 	root := new(yaml.Node)
-	if err := jsondoc.Read(json, func(r *jsondoc.Reader) error { return readNode(r, root) }); err != nil {
+	if err := jsondoc.Read(json, func(r *jsondoc.Reader) error { return readNode(r, root, 0) }); err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
@@ -27,11 +27,17 @@ func ToYAML(json []byte) ([]byte, error) {
 	return bytes.ReplaceAll(out.Bytes(), []byte("${"), []byte(`\x24{`)), nil
 }
 
-func readNode(r *jsondoc.Reader, node *yaml.Node) error {
+// deepestBlock is where YAML turns to brackets, so that indentation cannot multiply its size.
+const deepestBlock = 12
+
+func readNode(r *jsondoc.Reader, node *yaml.Node, depth int) error {
+	if depth >= deepestBlock {
+		node.Style = yaml.FlowStyle
+	}
 	readChild := func() error {
 		child := new(yaml.Node)
 		node.Content = append(node.Content, child)
-		return readNode(r, child)
+		return readNode(r, child, depth+1)
 	}
 	switch r.PeekKind() {
 	case '[':

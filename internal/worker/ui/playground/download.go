@@ -36,6 +36,9 @@ func (t *trial) headers() map[string]string {
 
 func writeYAML[T any](comment string, file T) ([]byte, error) {
 	text, err := json.Marshal(file, json.Deterministic(true), jsontext.AllowDuplicateNames(true))
+	if len(text) > mostDownloadBytes {
+		return nil, fmt.Errorf("the tests would take more than %d MiB, so keep fewer documents", mostDownloadBytes>>20)
+	}
 	if err == nil {
 		text, err = rulefile.ToYAML(text)
 	}

@@ -91,16 +91,13 @@ func (p *playground) withTrial(answer func(http.ResponseWriter, *trial)) http.Ha
 			guard.Refuse(w, http.StatusServiceUnavailable, "The playground is busy with other people's rules.")
 			return
 		}
-		answer(w, p.tryInTurn(r.Context(), workOf(r.PostForm)))
+		defer func() { <-p.turns }()
+		// Without a deadline, a client that reads slowly would keep its turn. A wrapped writer may have none.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(longestWait))
+		ctx, cancel := context.WithTimeout(r.Context(), timeLimit)
+		defer cancel()
+		answer(w, try(ctx, workOf(r.PostForm)))
 	}
-}
-
-// tryInTurn gives its turn back before the answer is written, which a slow client could hold up.
-func (p *playground) tryInTurn(ctx context.Context, work Work) *trial {
-	defer func() { <-p.turns }()
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	return try(ctx, work)
 }
 
 func download(write func(*trial) ([]byte, error)) func(http.ResponseWriter, *trial) {

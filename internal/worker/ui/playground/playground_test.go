@@ -118,6 +118,10 @@ func TestLimits(t *testing.T) {
 
 	assert.Equal(t, http.StatusRequestEntityTooLarge, post(t.Context(), "/results", Work{inRules: strings.Repeat("x", 5<<20)}).Code)
 
+	large := Work{inRules: strings.Repeat("- {query: '*:*', template: '{{$this}}'}\n", 10), inDocuments: `{"a":"` + strings.Repeat("x", 200<<10) + `"}`}
+	_, err := try(t.Context(), large).testedRules()
+	assert.ErrorContains(t, err, "more than 1 MiB")
+
 	late, cancel := context.WithCancel(t.Context())
 	cancel()
 	trial := try(late, example())

@@ -18,12 +18,13 @@ import (
 
 // The limits on size. "nekton rules" has the far larger ones of a pipeline.
 const (
-	mostTextBytes    = 256 << 10 // of the rules, and of the documents
-	mostSettingBytes = 16 << 10  // of each other field
-	mostRules        = 500
-	mostDocuments    = 50
-	mostResultBytes  = 256 << 10
-	mostEmittedBytes = 4 << 20 // for all documents
+	mostTextBytes     = 256 << 10 // of the rules, and of the documents
+	mostSettingBytes  = 16 << 10  // of each other field
+	mostRules         = 500
+	mostDocuments     = 50
+	mostResultBytes   = 256 << 10
+	mostEmittedBytes  = 4 << 20 // for all documents
+	mostDownloadBytes = 1 << 20 // as JSON; the YAML library needs hundreds of times that in memory
 )
 
 // The fields of the form.
