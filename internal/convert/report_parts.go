@@ -1,6 +1,9 @@
 package convert
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Finding is what a Report says of a key or a variable.
 type Finding struct{ Subject, Text string }
@@ -24,4 +27,9 @@ func (r *Report) Cautions() (lines []string) {
 		lines = append(lines, clean(line))
 	}
 	return lines
+}
+
+// NoEffect has the connector's keys that are ignored, joined by their reason.
+func (r *Report) NoEffect() []Finding {
+	return exported(byReason(slices.DeleteFunc(slices.Clone(r.noEffect), func(f finding) bool { return strings.HasSuffix(f.subject, WorkerSuffix) })))
 }

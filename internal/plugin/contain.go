@@ -8,6 +8,7 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/pipeline/private"
 	"github.com/nekton/nekton/internal/plugin/status"
 )
 
@@ -23,6 +24,8 @@ func ContainFailures(env *service.Environment) error {
 	return errors.Join(
 		env.RegisterBatchProcessor(Contained, service.NewConfigSpec().Field(service.NewProcessorField("")),
 			func(parsed *service.ParsedConfig, res *service.Resources) (service.BatchProcessor, error) {
+				// Or the processor's path, in errors, metrics and dead letters, would have this one's name in it.
+				private.Field(parsed, "mgr").Set(private.Field(res, "mgr"))
 				inner, err := parsed.FieldProcessor()
 				if err != nil {
 					return nil, err

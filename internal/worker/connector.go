@@ -188,3 +188,8 @@ func (w *Worker) checkOverrides(config map[string]string) (faults Invalid) {
 	}
 	return faults
 }
+
+// Preview converts a config as "nekton convert" would, with variables for its secrets.
+func (w *Worker) Preview(config map[string]string) (string, *convert.Report) {
+	return convert.Convert(convert.Request{Config: configfile.FromMap(config), Worker: w.Properties})
+}

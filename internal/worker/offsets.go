@@ -12,6 +12,7 @@ import (
 	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/worker/store"
+	"github.com/nekton/nekton/internal/worker/supervisor"
 )
 
 // leavingTime is how long a request waits for the workers to leave a group, since a stop is answered before they have.
@@ -22,8 +23,8 @@ var ErrNotStopped = errors.New("the pipeline is not stopped")
 
 const errNoGroup = Conflict("the pipeline does not have exactly one kafka input; for one of several, use nekton offsets")
 
-// Setup returns a pipeline as this worker has loaded it.
-func (w *Worker) Setup(name string) (*pipeline.Setup, error) {
+// Definition returns a pipeline as this worker has loaded it.
+func (w *Worker) Definition(name string) (*supervisor.Definition, error) {
 	s := w.source(name)
 	if s == nil && w.store.Entry(name).IsConnector() { // it has only just been read
 		w.refresh()
@@ -38,16 +39,16 @@ func (w *Worker) Setup(name string) (*pipeline.Setup, error) {
 	case s.definition == nil:
 		return nil, Conflict("the pipeline cannot be loaded: " + s.problem.Error())
 	}
-	return s.definition.Setup, nil
+	return s.definition, nil
 }
 
 // Source opens a pipeline's kafka input, or the one with this group. The caller must close it.
 func (w *Worker) Source(name, group string) (*kafkasource.Source, error) {
-	setup, err := w.Setup(name)
+	definition, err := w.Definition(name)
 	if err != nil {
 		return nil, err
 	}
-	inputs := slices.DeleteFunc(setup.Inputs(), func(input pipeline.Input) bool {
+	inputs := slices.DeleteFunc(definition.Setup.Inputs(), func(input pipeline.Input) bool {
 		return input.Name != "kafka" || group != "" && input.Text("consumer_group") != group
 	})
 	if len(inputs) != 1 {

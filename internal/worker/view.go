@@ -43,7 +43,7 @@ type Pipeline struct {
 
 // Task is a pipeline on one worker.
 type Task struct {
-	Worker            string `json:"id"`
+	Worker string `json:"id"`
 	supervisor.Report
 
 	key string

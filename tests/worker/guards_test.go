@@ -52,8 +52,7 @@ func TestABadRequestGetsItsCause(t *testing.T) {
 		assert.NotContains(t, answer, "hunter2")
 	}
 	worker.Expect(http.StatusBadRequest, put, validate, "{}")
-	status, _ := worker.Ask(post, "/connectors", strings.Repeat(" ", 4<<20+1), "Expect", "100-continue")
-	assert.Equal(t, http.StatusRequestEntityTooLarge, status)
+	worker.Expect(http.StatusRequestEntityTooLarge, post, "/connectors", strings.Repeat(" ", 4<<20+1))
 	worker.Expect(http.StatusCreated, post, "/connectors/", "\ufeff"+creation(" a/b?c ", config, ""))
 	worker.AwaitStatus("a/b?c", "RUNNING: RUNNING")
 }

@@ -87,7 +87,7 @@ func TestAConvertedFleetSendsEachTableWithItsOwnKey(t *testing.T) {
 	keys, filled := map[string]string{"../up, config": workertest.Key, "b": "AppKey pool-b", "lit-1": workertest.Key, "lit_1": "AppKey pool-b"}, ""
 	require.Len(t, blanks, len(keys))
 	for _, blank := range blanks {
-		filled += fmt.Sprintf("%s='%s'\n", blank[2], keys[blank[1]])
+		filled += fmt.Sprintf("%s=%q\n", blank[2], keys[blank[1]])
 	}
 	write(t, out, "secrets.env", filled)
 	assert.Contains(t, nekton(t, 1, args...), "exists already, so nothing was written")

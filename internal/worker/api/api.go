@@ -28,7 +28,7 @@ type server struct {
 // A handler returns the status and the body of its answer. The body is written as JSON, unless it is nil.
 type handler func(r *http.Request) (status int, body any, err error)
 
-// New returns every route of a worker. console may be nil.
+// New returns every route of a worker.
 func New(w *worker.Worker, version string, console http.Handler) http.Handler {
 	s, mux := &server{w, version}, http.NewServeMux()
 	for pattern, handle := range map[string]handler{
@@ -68,9 +68,7 @@ func New(w *worker.Worker, version string, console http.Handler) http.Handler {
 	mux.Handle("GET /metrics", metrics.Handler(w.Metrics(), true))
 	mux.HandleFunc("GET /ping", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "pong") })
 	mux.Handle("GET /ready", s.whenReady(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "OK") })))
-	if console != nil {
-		mux.Handle("/ui/", http.StripPrefix("/ui", console))
-	}
+	mux.Handle("/ui/", http.StripPrefix("/ui", console))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { route(mux, w, r) })
 }
 

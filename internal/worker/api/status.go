@@ -45,7 +45,7 @@ type State struct {
 
 // TaskState is the State on one worker.
 type TaskState struct {
-	ID    int `json:"id"`
+	ID int `json:"id"`
 	State
 }
 

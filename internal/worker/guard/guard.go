@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -45,6 +46,9 @@ func (g Guard) Wrap(next http.Handler) http.Handler {
 			w.Header().Set("WWW-Authenticate", `Basic realm="nekton", charset="UTF-8"`)
 			Refuse(w, http.StatusUnauthorized, "User cannot access the resource.")
 		case r.ContentLength > LargestBody:
+			if r.Header.Get("Expect") == "" { // a client that is still sending would see a broken connection, and not why
+				_, _ = io.CopyN(io.Discard, r.Body, 16*LargestBody)
+			}
 			RefuseLargeBody(w)
 		default:
 			r.Body = http.MaxBytesReader(w, r.Body, LargestBody)

@@ -2,46 +2,65 @@ package supervisor
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/nekton/nekton/internal/plugin/metrics"
+)
+
+// The metrics of ours that count records once, where Benthos's count attempts and whole batches.
+const (
+	readMetric    = "nekton_records_read"
+	writtenMetric = "nekton_records_written"
+	lagMetric     = "nekton_kafka_lag"
 )
 
 // counts reads the run's own metrics.
 func (r *Run) counts() (steps []Step, lag *int64, read int64) {
 	for _, c := range r.definition.steps() {
-		steps = append(steps, Step{Path: c.Path, Name: c.Name})
+		steps = append(steps, Step{Path: c.Path, Kind: c.Type, Name: c.Name})
 	}
 	if r.definition.gated {
 		lag = new(int64)
 	}
-	for _, sample := range r.series.Samples("nekton_kafka_lag", "input_received", "processor_received", "processor_sent", "processor_error", "output_sent", "output_error") {
-		if sample.Name == "nekton_kafka_lag" && lag != nil {
-			*lag += sample.Value
-		}
-		if sample.Name == "input_received" {
-			read += sample.Value
-		}
-		for i := range steps {
-			steps[i].add(sample.Name, sample.Path, sample.Value)
+	samples := r.series.Samples(lagMetric, readMetric, writtenMetric, "input_received", "processor_received", "processor_sent", "processor_error", "output_sent", "output_error")
+	ours := map[string]bool{} // by path
+	for _, s := range samples {
+		ours[s.Path] = ours[s.Path] || s.Name == readMetric || s.Name == writtenMetric
+	}
+	for _, s := range samples {
+		switch {
+		case s.Name == lagMetric && lag != nil:
+			*lag += s.Value
+		case ours[s.Path] && (s.Name == "input_received" || s.Name == "output_sent"):
+		case s.Name == readMetric, s.Name == "input_received":
+			read += s.Value
+			add(steps, "input", "received", s)
+		case s.Name == writtenMetric:
+			add(steps, "output", "sent", s)
+		default:
+			kind, count, _ := strings.Cut(s.Name, "_")
+			add(steps, kind, count, s)
 		}
 	}
 	return steps, lag, read
 }
 
-// add takes an input's or an output's count from the components inside it too, since a
-// broker or a switch has none of its own.
-func (s *Step) add(metric, path string, value int64) {
-	kind, count, _ := strings.Cut(metric, "_")
-	if path != s.Path && (kind == "processor" || !strings.HasPrefix(path, s.Path+".")) {
-		return
-	}
-	switch count {
-	case "received":
-		s.Received += value
-	case "sent":
-		s.Sent += value
-	case "error":
-		s.Failed += value
+// add gives an input or an output the counts of those inside it too, since a broker or a
+// switch has none of its own.
+func add(steps []Step, kind, count string, sample metrics.Sample) {
+	i := slices.IndexFunc(steps, func(s Step) bool {
+		return s.Kind == kind && (sample.Path == s.Path || kind != "processor" && strings.HasPrefix(sample.Path, s.Path+"."))
+	})
+	switch {
+	case i < 0:
+	case count == "received":
+		steps[i].Received += sample.Value
+	case count == "sent":
+		steps[i].Sent += sample.Value
+	default:
+		steps[i].Failed += sample.Value
 	}
 }
 

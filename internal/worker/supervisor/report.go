@@ -43,6 +43,7 @@ type Report struct {
 // Step is a component, with its counts since the pipeline last started.
 type Step struct {
 	Path     string `json:"path"`
+	Kind     string `json:"kind"` // input, processor or output
 	Name     string `json:"name"`
 	Received int64  `json:"received,omitzero"`
 	Sent     int64  `json:"sent,omitzero"`
@@ -107,7 +108,9 @@ func (p *supervised) report(withCounts bool) Report {
 	if slices.Sort(r.Topics); withCounts && p.run != nil {
 		var read int64
 		r.Steps, r.Lag, read = p.run.counts()
-		r.Rate = p.rate.update(p.run, read)
+		if rate := p.rate.update(p.run, read); r.State == status.Running || r.State == status.Waiting {
+			r.Rate = rate
+		}
 	}
 	return r
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"reflect"
 	"regexp"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -61,15 +60,15 @@ func Start(d *Definition, host *plugin.Host, log *slog.Logger, changed func()) *
 	return r
 }
 
-// unbuilt leaves out of Benthos's paths what the user has not written.
+// unbuilt leaves out the labels that the user has not written.
 func unbuilt(err error) error {
-	if text := err.Error(); strings.Contains(text, plugin.Contained) {
-		err = errors.New(containerInPath.ReplaceAllString(text, ""))
+	if containerInError.MatchString(err.Error()) {
+		err = errors.New(containerInError.ReplaceAllString(err.Error(), ""))
 	}
 	return fmt.Errorf("%w: %w", errUnbuilt, err)
 }
 
-var containerInPath = regexp.MustCompile(`\.` + plugin.Contained + `\b|'` + containerLabel + `\d+' `)
+var containerInError = regexp.MustCompile(`'` + containerLabel + `\d+' `)
 
 func (r *Run) run(whole *status.Reporter) (err error) {
 	defer fault.Recover(&err)

@@ -12,6 +12,7 @@ import (
 	"github.com/nekton/nekton/internal/worker"
 	"github.com/nekton/nekton/internal/worker/api"
 	"github.com/nekton/nekton/internal/worker/guard"
+	"github.com/nekton/nekton/internal/worker/ui/console"
 )
 
 // Server is a worker's listeners, and what guards them.
@@ -33,7 +34,7 @@ func (s *Server) Add(listener net.Listener, secure *tls.Config) {
 // Serve runs the worker and its routes until ctx ends. The routes go on answering while the pipelines stop.
 func (s *Server) Serve(ctx context.Context, w *worker.Worker, version string, liveRecords bool) error {
 	server := &http.Server{
-		Handler:           s.Guard.Wrap(api.New(w, version, nil)),
+		Handler:           s.Guard.Wrap(api.New(w, version, console.New(w, liveRecords))),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(w.Log.Handler(), slog.LevelWarn),
 	}
