@@ -98,10 +98,6 @@ sasl.jaas.config=x.OAuthBearerLoginModule required oauth.client.id="c" oauth.cli
 			`{enabled: true, root_cas: "-----BEGIN CERTIFICATE-----\nAQIDBAUG\n-----END CERTIFICATE-----", client_certs: [{cert: '${KAFKA_CERT}', key: '${KAFKA_KEY}', password: '${KAFKA_KEY_PASSWORD}'}]}`),
 		"PEM files": tls("ssl.truststore.type=pem\nssl.truststore.location=/ca.pem\nssl.keystore.type=PEM\nssl.keystore.location=/me.pem",
 			"{enabled: true, root_cas_file: /ca.pem, client_certs: [{cert_file: /me.pem, key_file: /me.pem}]}"),
-		"stores": tls("ssl.truststore.location=/it's/t.jks\nssl.truststore.password=hunter2\nssl.keystore.type=PKCS12\nssl.keystore.location=/k.p12\nssl.keystore.password=hunter2\nssl.key.password=hunter2",
-			`{enabled: true, root_cas_file: "/it's/t-ca.pem", client_certs: [{cert_file: /k-client.pem, key_file: /k-client.pem}]}`,
-			`keytool -list -rfc -keystore '/it'\''s/t.jks' > '/it'\''s/t-ca.pem'`, "-nodes -out /k-client.pem"),
-		"a store by reference": tls("ssl.truststore.location=${env:STORE}", "{enabled: true, root_cas_file: '${KAFKA_CA_FILE}'}", `> "$KAFKA_CA_FILE"`),
 	})
 }
 
@@ -129,7 +125,7 @@ func TestConverters(t *testing.T) {
 		"two references": registry("basic.auth.user.info=${env:U}:${file:/a:b}", "{url: 'https://registry.invalid', username: '${U}', password: '${REGISTRY_PASSWORD}'}"),
 		"in the URL":     registry("schema.registry.url=https://bob:hunter2@r.invalid", "{url: '${REGISTRY_URL}'}"),
 		"token and CA": registry("bearer.auth.token=hunter2\nschema.registry.ssl.truststore.location=/t.jks\nuse.latest.version=true\nauto.register.schemas=false",
-			"{url: 'https://registry.invalid', bearer_token: '${REGISTRY_TOKEN}', tls: {root_cas_file: /t-ca.pem}}"),
+			"{url: 'https://registry.invalid', bearer_token: '${REGISTRY_TOKEN}', trust_store: {path: /t.jks}}"),
 	})
 }
 

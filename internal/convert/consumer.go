@@ -142,12 +142,13 @@ func (c *conversion) connection(client scope, owner string) []node {
 	usesTLS, usesSASL := protocol(client, owner)
 	fields := []node{client.get("client.id").as("client_id")}
 	if usesTLS.mayBeOn() {
-		tls, hostCheck := c.tls(client.under("ssl."), owner)
+		tls, stores, hostCheck := c.tls(client.under("ssl."), owner)
 		skip := enabled("tls_skip_host_check", skipsHostCheck(hostCheck))
 		if hostCheck.hasReference() {
 			skip = toggle{variable: hostCheck.derived(owner+"_SKIP_HOST_CHECK", "true if %s gives nothing, and otherwise false", hostCheck.key)}.as(skip.Key)
 		}
 		fields = append(fields, section("tls", append([]node{usesTLS.as("enabled")}, tls...)...), skip)
+		fields = append(fields, stores...)
 	} else {
 		client.ignore("security.protocol has no TLS", "ssl.*")
 	}
@@ -196,7 +197,7 @@ func protocol(client scope, owner string) (usesTLS toggle, usesSASL bool) {
 
 // inputOrder puts the brokers first and the security last.
 func inputOrder(fields []node) []node {
-	rank := map[string]int{"seed_brokers": -1, "tls": 1, "tls_skip_host_check": 1, "sasl": 1}
+	rank := map[string]int{"seed_brokers": -1, "tls": 1, "tls_skip_host_check": 1, "trust_store": 1, "key_store": 1, "sasl": 1}
 	slices.SortStableFunc(fields, func(a, b node) int { return rank[a.Key] - rank[b.Key] })
 	return fields
 }

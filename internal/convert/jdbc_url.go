@@ -2,7 +2,6 @@ package convert
 
 import (
 	"cmp"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,6 +47,7 @@ func (j jdbcSink) connection() (driver string, fields []node) {
 	address, dialect := j.get("connection.url").required(), j.get("dialect.name")
 	user, password := j.either("connection.user", "connection.username"), j.get("connection.password")
 	var dsn node
+	var stores []node
 	if address.isReference() {
 		switch dialect.oneOf("PostgreSqlDatabaseDialect", "MySqlDatabaseDialect") {
 		case "PostgreSqlDatabaseDialect":
@@ -62,14 +62,14 @@ func (j jdbcSink) connection() (driver string, fields []node) {
 		dialect.ignore("the URL names the database")
 		driver = jdbcDrivers[u.scheme]
 		user, password = u.credential("user", user), u.credential("password", password)
-		dsn = u.dsn(driver)
+		dsn, stores = u.dsn(driver)
 	}
-	return driver, []node{
+	return driver, append([]node{
 		field("driver", onlyIf(driver != "", yamlout.String(driver))),
 		field("dsn", dsn),
 		user.as("username"),
 		field("password", password.secret("SQL_PASSWORD", "the password in")),
-	}
+	}, stores...)
 }
 
 func parseJDBCURL(s setting) (u jdbcURL, ok bool) {
@@ -109,19 +109,16 @@ func (u jdbcURL) credential(name string, given setting) setting {
 		return given
 	}
 	given.ignore("the URL has its own")
-	value, err := url.QueryUnescape(encoded)
-	if err != nil {
-		value = encoded
-	}
-	return u.with(value)
+	return u.with(unescapeParameter(encoded))
 }
 
-func (u jdbcURL) dsn(driver string) node {
+func (u jdbcURL) dsn(driver string) (_ node, stores []node) {
 	var dsn string
 	if driver == "postgres" {
 		dsn = u.postgresDSN()
 	} else {
-		dsn = u.mysqlDSN()
+		mode := u.mysqlTLS()
+		dsn, stores = u.mysqlDSN(mode), u.mysqlStores(mode)
 	}
 	var unknown []string
 	for name := range u.parameters {
@@ -132,7 +129,7 @@ func (u jdbcURL) dsn(driver string) node {
 	if slices.Sort(unknown); len(unknown) > 0 {
 		u.refuse("nekton has no counterpart of the parameters %.40q; remove them, and set what they did in the output's dsn, tls or time_zone", unknown)
 	}
-	return u.with(dsn).text()
+	return u.with(dsn).text(), stores
 }
 
 func (u jdbcURL) postgresDSN() string {
@@ -149,19 +146,21 @@ func (u jdbcURL) postgresDSN() string {
 	return strings.TrimSuffix("postgres://"+u.hosts+"/"+u.database+"?"+strings.Join(query, "&"), "?")
 }
 
-func (u jdbcURL) mysqlDSN() string {
-	is := func(name, value string) bool { return strings.EqualFold(u.parameters[name], value) }
+func (u jdbcURL) has(name, value string) bool { return strings.EqualFold(u.parameters[name], value) }
+
+// mysqlTLS returns the value of a DSN's tls parameter.
+func (u jdbcURL) mysqlTLS() string {
 	mode := strings.ToLower(u.take("sslmode"))
 	tls := mysqlTLSModes[mode]
 	switch {
 	case mode != "" && tls == "":
 		u.refuse("sslMode is not one that nekton knows")
 	case mode != "":
-	case is("usessl", "false"):
+	case u.has("usessl", "false"):
 		tls = "false"
-	case is("verifyservercertificate", "true"), is("usessl", "true") && u.scheme == "mariadb":
+	case u.has("verifyservercertificate", "true"), u.has("usessl", "true") && u.scheme == "mariadb":
 		tls = "true"
-	case is("requiressl", "true"), is("usessl", "true"):
+	case u.has("requiressl", "true"), u.has("usessl", "true"):
 		tls = "skip-verify"
 	default:
 		tls = "preferred"
@@ -169,8 +168,12 @@ func (u jdbcURL) mysqlDSN() string {
 	for _, name := range []string{"usessl", "requiressl", "verifyservercertificate"} {
 		u.take(name)
 	}
+	return tls
+}
+
+func (u jdbcURL) mysqlDSN(tls string) string {
 	for _, name := range []string{"servertimezone", "connectiontimezone"} {
-		if is(name, "UTC") {
+		if u.has(name, "UTC") {
 			u.take(name)
 		}
 	}

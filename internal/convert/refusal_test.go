@@ -31,8 +31,12 @@ func TestRefusals(t *testing.T) {
 		{ably + override + "interceptor.classes=com.example.Decrypt", override + "interceptor.classes", "com.example.Decrypt"},
 		{ably + override + "auto.offset.reset=by_duration:P1D", override + "auto.offset.reset", "not one of"},
 		{ably + "producer.override.bootstrap.servers=other:1", "producer.override.bootstrap.servers", "the cluster that it reads"},
-		{sasl + "sasl.mechanism=GSSAPI", override + "sasl.mechanism", "no GSSAPI"},
-		{sasl + "sasl.jaas.config=x.Krb5LoginModule required;", override + "sasl.mechanism", "Kerberos"},
+		{sasl + "sasl.mechanism=AWS_MSK_IAM", override + "sasl.mechanism", "no AWS_MSK_IAM"},
+		{sasl + "sasl.jaas.config=x.Krb5LoginModule required;", override + "sasl.jaas.config", "useKeyTab or useTicketCache"},
+		{sasl + "sasl.mechanism=GSSAPI\n" + override + "sasl.jaas.config=" + plainJAAS, override + "sasl.mechanism", "does not go with"},
+		{sasl + "sasl.jaas.config=x.Krb5LoginModule required useTicketCache=true serviceName=a;\n" + override + "sasl.kerberos.service.name=b", override + "sasl.kerberos.service.name", "differs"},
+		{sasl + `sasl.jaas.config=x.Krb5LoginModule required useTicketCache=true principal="a@@b";`, override + "sasl.jaas.config", "not a principal"},
+		{sasl + "security.protocol=SSL\n" + override + "ssl.keystore.type=JCEKS", override + "ssl.keystore.type", "keytool"},
 		{sasl + "sasl.mechanism=PLAIN\n" + override + `sasl.jaas.config=x.PlainLoginModule required username="a" password="a" hunter2="b";`, override + "sasl.jaas.config", "has options"},
 		{sasl + "sasl.mechanism=PLAIN\n" + override + `sasl.jaas.config=x.PlainLoginModule required password="hunter2`, override + "sasl.jaas.config", "one login module"},
 		{ably + "hunter2+/==", "line 9", "lack a"},
@@ -129,6 +133,7 @@ func TestOnlyComponentsCannotComeFromAVariable(t *testing.T) {
 	bases := []string{
 		emsWith("obfuscation.fields=a\nobfuscation.method=sha512\nobfuscation.sha512.salt=x\nproxy.host=h\nproxy.port=1\ndata.fallback.varchar.length=9") + avro + security,
 		ably + "value.converter.schemas.enable=true\nclient.proxy=true\nclient.proxy.host=h\nclient.proxy.port=1\n" + oneTransform("TimestampConverter$Value", "target.type=unix"),
+		ably + prefixed(override, "security.protocol=SASL_SSL\nssl.keystore.location=/k.jks\nsasl.jaas.config=x.Krb5LoginModule required useTicketCache=true;"),
 		streams,
 	}
 	const shape = "write its value in"

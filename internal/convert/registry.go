@@ -15,14 +15,14 @@ func (c *conversion) registryDecoder(part string, options scope) []node {
 		address = address.with(strings.TrimSuffix(address.value, "/") + "/contexts/." + strings.TrimPrefix(name.value, "."))
 	}
 	url := address.address("REGISTRY_URL")
-	tls, hostCheck := c.tls(options.under("schema.registry.ssl."), "REGISTRY")
+	tls, stores, hostCheck := c.tls(options.under("schema.registry.ssl."), "REGISTRY")
 	if skipsHostCheck(hostCheck) || hostCheck.hasReference() {
 		c.report.check("nekton checks the schema registry's host name against its certificate, whatever the converter did.")
 	}
 	// The registry's client takes its keys with or without this prefix.
 	client := options.or(options.under("schema.registry."))
 	registry := slices.Concat([]node{field("url", url)}, registryLogin(client),
-		[]node{field("timeout", client.get("http.read.timeout.ms").timeout()), section("tls", tls...)})
+		[]node{field("timeout", client.get("http.read.timeout.ms").timeout()), section("tls", tls...)}, stores)
 	ignoresDefaults := options.get("ignore.default.for.nullables")
 	defaults := nullsTakeDefaults(ignoresDefaults.with(cmp.Or(ignoresDefaults.value, "false")).toggleOf("REPLACE_NULL_WITH_DEFAULT", "true", "false"))
 

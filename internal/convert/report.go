@@ -14,7 +14,6 @@ type Report struct {
 	refusals   []finding
 	variables  []finding
 	noEffect   []finding
-	commands   []string
 	assumed    []string
 	checks     []string
 }
@@ -55,7 +54,6 @@ func (r *Report) String() string {
 	}
 	return clean(fmt.Sprintf("Converted %s: %d keys translated, %d with no effect.", r.source, r.translated, len(r.noEffect))) + "\n" +
 		paragraph("Set these environment variables:", lines(r.variables)) +
-		paragraph("Export the key stores as PEM:", r.commands) +
 		paragraph("Assumed:", r.assumed) +
 		paragraph("Check:", r.checks) +
 		paragraph("No effect here:", lines(byReason(r.noEffect)))

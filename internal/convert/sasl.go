@@ -13,23 +13,34 @@ import (
 func (c *conversion) sasl(config scope, owner string) node {
 	mechanism, jaas := config.get("mechanism"), config.get("jaas.config")
 	withPassword := []string{"SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"}
-	supported := append(slices.Clip(withPassword), "OAUTHBEARER")
+	supported := append(slices.Clip(withPassword), "OAUTHBEARER", "GSSAPI")
+	mechanism = mechanism.orAssume("GSSAPI") // Kafka's default
 	if !mechanism.hasReference() && !mechanism.is(supported...) {
-		if mechanism.present() {
-			mechanism.refuse("nekton has no %.40s; it has %s", mechanism.value, strings.Join(supported, ", "))
-		} else {
-			mechanism.refuse("is absent, which means GSSAPI (Kerberos); nekton has %s", strings.Join(supported, ", "))
-		}
+		mechanism.refuse("nekton has no %.40s; it has %s", mechanism.value, strings.Join(supported, ", "))
 		config.ignore("the mechanism is refused", "*")
 		return node{}
 	}
 
 	l := readLogin(jaas, owner)
+	// If the mechanism is a reference, the login module shows which it is.
+	uses := func(name, module string) bool {
+		return mechanism.is(name) || mechanism.hasReference() && l.module == module
+	}
+	if l.module != "" && uses("GSSAPI", kerberosModule) != (l.module == kerberosModule) {
+		mechanism.refuse("is %s, which does not go with the login module in %s", mechanism.value, jaas.key)
+		config.ignore("the mechanism is refused", "*")
+		return node{}
+	}
 	var fields []node
-	if mechanism.is("OAUTHBEARER") || mechanism.hasReference() && strings.Contains(jaas.value, "OAuthBearerLoginModule") {
+	switch {
+	case uses("GSSAPI", kerberosModule):
+		fields = []node{field("mechanism", mechanism.choice("GSSAPI")), l.kerberos(config.under("kerberos."))}
+	case uses("OAUTHBEARER", "OAuthBearerLoginModule"):
 		fields = append([]node{field("mechanism", mechanism.choice("OAUTHBEARER"))}, l.oauth(config.under("oauthbearer."))...)
-	} else {
+	default:
 		fields = append([]node{field("mechanism", mechanism.choice(withPassword...))}, l.userAndPassword()...)
+	}
+	if !uses("OAUTHBEARER", "OAuthBearerLoginModule") {
 		config.ignore("the mechanism is not OAUTHBEARER", "oauthbearer.*")
 	}
 	l.finish()
@@ -37,7 +48,9 @@ func (c *conversion) sasl(config scope, owner string) node {
 	config.requireDefault("login.callback.handler.class", custom, "OAuthBearerLoginCallbackHandler", "JaasClientOauthLoginCallbackHandler")
 	config.refuse(custom, "login.class", "client.callback.handler.class")
 	config.ignore("nekton renews its own tokens", "login.refresh.*", "login.retry.*", "login.connect.timeout.ms", "login.read.timeout.ms")
-	config.ignore("the mechanism is not GSSAPI", "kerberos.*")
+	if !uses("GSSAPI", kerberosModule) {
+		config.ignore("the mechanism is not GSSAPI", "kerberos.*")
+	}
 	return section("sasl", fields...)
 }
 
@@ -45,6 +58,7 @@ func (c *conversion) sasl(config scope, owner string) node {
 type login struct {
 	jaas    setting
 	owner   string
+	module  string            // without its package; empty if the text is not at hand
 	options map[string]string // nil if the text is not at hand
 }
 
@@ -54,12 +68,12 @@ func readLogin(jaas setting, owner string) login {
 		return l
 	}
 	parsed, err := configfile.ReadJAAS(jaas.value)
+	l.module, l.options = simpleName(parsed.Module), parsed.Options
 	if err != nil {
 		jaas.refuse("%v", err)
-	} else if !jaas.with(simpleName(parsed.Module)).is("PlainLoginModule", "ScramLoginModule", "OAuthBearerLoginModule") {
+	} else if !jaas.with(l.module).is("PlainLoginModule", "ScramLoginModule", "OAuthBearerLoginModule", kerberosModule) {
 		jaas.refuse("nekton has no counterpart of this login module")
 	}
-	l.options = parsed.Options
 	return l
 }
 
@@ -74,21 +88,23 @@ func (l login) take(names ...string) setting {
 	return l.jaas.with("")
 }
 
+// unseen returns a variable for an option of a JAAS text that is not at hand.
+func (l login) unseen(option, suffix string) yamlout.Part {
+	where := "the JAAS text that " + l.jaas.key + " refers to"
+	if !l.jaas.present() {
+		where = "the JVM's JAAS file, since there is no " + l.jaas.key
+	}
+	return l.jaas.c.variables.holding(option+where, l.owner+suffix, "the "+option+" in "+where)
+}
+
 // credentials returns the fields for a user's or a client's name and secret.
 // What the text does not show becomes a variable.
 func (l login) credentials(user, password setting, userWord, passwordWord string) []node {
-	unseen := func(word, name string) yamlout.Part {
-		where := "the JAAS text that " + l.jaas.key + " refers to"
-		if !l.jaas.present() {
-			where = "the JVM's JAAS file, since there is no " + l.jaas.key
-		}
-		return l.jaas.c.variables.holding(word+where, l.owner+name, "the "+word+" in "+where)
-	}
 	userNode, passwordNode := user.own(yamlout.Text(user.partsNamed(l.owner+"_USERNAME")...)), password.secret(l.owner+"_PASSWORD", "the "+passwordWord+" in")
 	switch {
 	case user.present() && password.present():
 	case l.options == nil:
-		userNode, passwordNode = yamlout.Text(unseen(userWord, "_USERNAME")), yamlout.Secret(unseen(passwordWord, "_PASSWORD"))
+		userNode, passwordNode = yamlout.Text(l.unseen(userWord, "_USERNAME")), yamlout.Secret(l.unseen(passwordWord, "_PASSWORD"))
 	default:
 		l.jaas.refuse("needs a %s and a %s", userWord, passwordWord)
 	}

@@ -3,94 +3,77 @@ package convert
 import (
 	"encoding/base64"
 	"encoding/pem"
-	"fmt"
-	"path"
 	"regexp"
 	"strings"
 
 	"github.com/nekton/nekton/internal/convert/yamlout"
 )
 
-// tls translates a Java client's ssl.* keys, except the one for checking host names.
-func (c *conversion) tls(config scope, owner string) (fields []node, hostCheck setting) {
+// tls translates a Java client's ssl.* keys, except the one for checking host names. The
+// fields go within "tls", and the stores beside it.
+func (c *conversion) tls(config scope, owner string) (fields, stores []node, hostCheck setting) {
 	trust, keys := config.under("truststore."), config.under("keystore.")
 	authorities := trust.get("certificates").certificates(owner + "_CA")
-	authoritiesFile := c.storeAsPEM(trust, owner+"_CA_FILE", "-ca.pem", exportTrustStore)
-	fields = []node{field("root_cas", authorities), field("root_cas_file", onlyIf(!authorities.Present(), authoritiesFile))}
-
-	file, key, chain := c.storeAsPEM(keys, owner+"_KEY_FILE", "-client.pem", exportKeyStore), keys.get("key"), keys.get("certificate.chain")
-	identity := []node{field("cert_file", file), field("key_file", file)}
-	if key.present() || chain.present() {
-		identity = []node{field("cert", chain.required().certificates(owner+"_CERT")), field("key", key.required().pemVariable(owner+"_KEY"))}
+	file, isPEM := c.storeFile(trust, authorities.Present())
+	fields = []node{field("root_cas", authorities)}
+	if isPEM {
+		fields = append(fields, field("root_cas_file", file.address(owner+"_CA_FILE")))
+	} else {
+		stores = append(stores, trustStore(file, trust.get("password"), owner))
 	}
-	isPEM := key.present() || file.Present() && keys.get("type").is("PEM")
-	password := config.get("key.password").ignoreIf(!isPEM, "the export asks for it, and writes the key without one")
-	identity = append(identity, field("password", password.secret(owner+"_KEY_PASSWORD", wholeValue)))
-	fields = append(fields, field("client_certs", yamlout.List(yamlout.Map(identity...))))
+
+	key, chain, keyPassword := keys.get("key"), keys.get("certificate.chain"), config.get("key.password")
+	inline := key.present() || chain.present()
+	var identity []node
+	switch file, isPEM = c.storeFile(keys, inline); {
+	case inline:
+		identity = []node{field("cert", chain.required().certificates(owner+"_CERT")), field("key", key.required().pemVariable(owner+"_KEY"))}
+	case isPEM && file.present():
+		path := file.address(owner + "_KEY_FILE")
+		identity = []node{field("cert_file", path), field("key_file", path)}
+	default:
+		stores = append(stores, keyStore(file, keys.get("password"), keyPassword, owner))
+	}
+	if identity != nil {
+		identity = append(identity, field("password", keyPassword.secret(owner+"_KEY_PASSWORD", wholeValue)))
+		fields = append(fields, field("client_certs", yamlout.List(yamlout.Map(identity...))))
+	}
 
 	config.refuse("nekton cannot run a Java class for TLS", "engine.factory.class")
 	config.ignore("nekton uses TLS 1.2 or later with Go's ciphers", "protocol", "enabled.protocols", "cipher.suites", "provider",
 		"keymanager.algorithm", "trustmanager.algorithm", "secure.random.implementation", "client.auth")
-	return fields, config.get("endpoint.identification.algorithm")
+	return fields, stores, config.get("endpoint.identification.algorithm")
 }
 
 func skipsHostCheck(algorithm setting) bool { return algorithm.given() && algorithm.is("", `""`) }
 
-// storeAsPEM returns the path of a PEM file with a store's content, and reports
-// the commands that write it.
-func (c *conversion) storeAsPEM(store scope, variable, suffix string, export func(store, kind, pem string) []string) node {
-	location, format := store.get("location"), store.get("type")
+// storeFile returns a store's location, which is absent if its content is given inline.
+func (c *conversion) storeFile(store scope, inline bool) (location setting, isPEM bool) {
+	location, format := store.get("location").ignoreIf(inline, "the PEM text is used"), store.get("type")
 	if format.hasReference() {
-		c.report.check("%s comes from a variable. If it gives PEM, export nothing, and use %s as it is.", format.key, location.key)
+		c.report.check("%s comes from a variable, and must give JKS or PKCS12. For PEM, write that in.", format.key)
 		format = format.with("")
 	}
-	kind := format.oneOf("JKS", "PKCS12", "PEM", "JCEKS")
-	store.get("password").ignore("the export asks for it, and PEM files have none")
-	if !location.present() || kind == "PEM" {
-		return location.address(variable)
+	if format.is("JCEKS") {
+		format.refuse("nekton reads JKS, PKCS12 and PEM; convert the store with keytool -importkeystore -deststoretype PKCS12")
 	}
-	if kind != "JCEKS" {
-		kind = "" // keytool detects JKS or PKCS#12, as Java does when the type is wrong
+	if isPEM = format.oneOf("JKS", "PKCS12", "PEM") == "PEM" || inline; isPEM {
+		store.get("password").ignore("PEM has no password for the store")
 	}
-	from, to := shellQuote(location.value), strings.TrimSuffix(location.value, path.Ext(location.value))+suffix
-	file := location.own(yamlout.String(to))
-	if to = shellQuote(to); location.hasReference() {
-		unknown := c.variables.holding(suffix+location.key, variable, "the path of the PEM file to which you export the STORE that "+location.key+" names")
-		from, to, file = "STORE", `"$`+unknown.Variable+`"`, location.own(yamlout.Text(unknown))
-	}
-	for _, command := range export(from, kind, to) {
-		addOnce(&c.report.commands, command)
-	}
-	return file
+	return location, isPEM
 }
 
-func exportTrustStore(store, kind, pem string) []string {
-	return []string{fmt.Sprintf("keytool -list -rfc -keystore %s%s > %s", store, option("-storetype", kind), pem)}
+func trustStore(path, password setting, owner string) node {
+	password = password.ignoreIf(!path.present(), "there is no trust store")
+	return section("trust_store", field("path", path.address(owner+"_TRUSTSTORE")), field("password", password.secret(owner+"_TRUSTSTORE_PASSWORD", wholeValue)))
 }
 
-// exportKeyStore goes through a fresh PKCS#12 file, since OpenSSL 3 cannot read
-// the ciphers of an old one.
-func exportKeyStore(store, kind, pem string) []string {
-	return []string{
-		fmt.Sprintf("keytool -importkeystore -srckeystore %s%s -destkeystore %s.p12 -deststoretype PKCS12", store, option("-srcstoretype", kind), pem),
-		fmt.Sprintf("(umask 077 && openssl pkcs12 -in %s.p12 -nodes -out %[1]s && rm %[1]s.p12)", pem),
-	}
-}
-
-func option(name, value string) string {
-	if value == "" {
-		return ""
-	}
-	return " " + name + " " + value
-}
-
-var shellSafe = regexp.MustCompile(`^[\w/.][\w/.-]*$`)
-
-func shellQuote(word string) string {
-	if shellSafe.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+func keyStore(path, password, keyPassword setting, owner string) node {
+	const unused = "there is no key store"
+	password, keyPassword = password.ignoreIf(!path.present(), unused), keyPassword.ignoreIf(!path.present(), unused)
+	return section("key_store", field("path", path.address(owner+"_KEYSTORE")),
+		field("password", password.secret(owner+"_KEYSTORE_PASSWORD", wholeValue)),
+		field("key_password", keyPassword.secret(owner+"_KEY_PASSWORD", wholeValue)))
 }
 
 var certificateBlock = regexp.MustCompile(`-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----`)
@@ -121,4 +104,12 @@ func (s setting) pemVariable(name string) node {
 		return s.own(node{})
 	}
 	return s.own(yamlout.Escaped(s.c.variables.holding("PEM"+s.key, name, s.meaning("the PEM text of")+", with its line breaks")))
+}
+
+// filePath turns a file: URL into a path.
+func (s setting) filePath() setting {
+	if path, isURL := strings.CutPrefix(s.value, "file:"); isURL {
+		return s.with(strings.TrimPrefix(path, "//"))
+	}
+	return s
 }

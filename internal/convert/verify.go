@@ -103,7 +103,7 @@ func (c *conversion) withSamples(n node, faulty map[string]bool) node {
 			slices.ContainsFunc(child.Children, func(item node) bool { return item.Key == "" && item.IsVariable() })
 		sample := onlyIf(samples[child.Key] != "", yamlout.String(samples[child.Key]))
 		switch {
-		case child.Key == "tls":
+		case child.Key == "tls", child.Key == "trust_store", child.Key == "key_store":
 			continue
 		case !unknown:
 			sample = c.withSamples(child, faulty)

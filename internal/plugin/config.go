@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,13 +35,21 @@ func NewLintConfig(parsed *service.ParsedConfig) Config {
 // Err returns the first problem found.
 func (c Config) Err() error { return *c.err }
 
+// Linting reports whether files and variables may be missing, as they are away from
+// where the pipeline runs.
+func (c Config) Linting() bool { return c.linting }
+
 // Check records err, if it is not nil, as a problem with a field.
 func (c Config) Check(name string, err error) {
-	if c.linting && errors.Is(err, fs.ErrNotExist) {
-		return
+	if err != nil {
+		c.record(fmt.Errorf("%s: %w", name, err))
 	}
-	if err != nil && *c.err == nil {
-		*c.err = fmt.Errorf("%s%s: %w", c.prefix, name, err)
+}
+
+// record keeps an error that starts with a field's name.
+func (c Config) record(err error) {
+	if excused := c.linting && errors.Is(err, fs.ErrNotExist); !excused && *c.err == nil {
+		*c.err = fmt.Errorf("%s%w", c.prefix, err)
 	}
 }
 
@@ -132,19 +139,6 @@ func (c Config) Names(name string) []string {
 		}
 	}
 	return names
-}
-
-// TLS reads a field made by service.NewTLSToggledField. It is nil when off.
-func (c Config) TLS(name string) *tls.Config {
-	config, enabled, err := c.Parsed.FieldTLSToggled(name)
-	c.Check(name, err)
-	switch {
-	case !enabled:
-		return nil
-	case config == nil: // Benthos's answer when nothing but "enabled" is set
-		return &tls.Config{MinVersion: tls.VersionTLS12}
-	}
-	return config
 }
 
 // Enum reads one of options, in any letter case.

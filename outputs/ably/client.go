@@ -20,7 +20,7 @@ import (
 // longestRetryAfter bounds the wait that a server can ask for.
 const longestRetryAfter = time.Minute
 
-var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.client_certs", Address: "url"}
+var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file or trust_store", ClientCerts: "tls.client_certs or key_store", Address: "url"}
 
 // errUnattributed refuses a spec whose request failed because of one that Ably
 // did not name.

@@ -2,7 +2,6 @@ package ably
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 
 	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/client/http/tunnel"
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 )
@@ -39,6 +39,8 @@ func endpointFields() []*service.ConfigField {
 			Description("How long to wait for one host's answer, connecting included.").Default("15s").Advanced(),
 		service.NewTLSToggledField("tls").
 			Description("Root and client certificates. Without these settings, HTTPS uses the system's roots."),
+		plugin.TrustStoreField("tls"),
+		plugin.KeyStoreField("tls"),
 		proxyField(),
 	}
 }
@@ -61,7 +63,7 @@ type endpoint struct {
 	fallbacks                      []string
 	maxFallbackAttempts            int
 	connectTimeout, requestTimeout time.Duration
-	tls                            *tls.Config
+	tls                            *tlsconfig.Source
 	route                          route
 }
 
@@ -71,7 +73,7 @@ func readEndpoint(c plugin.Config) endpoint {
 		maxFallbackAttempts: c.Int("max_fallback_attempts", 0),
 		connectTimeout:      c.Duration("connect_timeout", time.Millisecond),
 		requestTimeout:      c.Duration("request_timeout", time.Millisecond),
-		tls:                 c.TLS("tls"),
+		tls:                 c.HTTPS("tls"),
 	}
 	scheme, port := "https", ""
 	if e.url = readURL(c, "url"); e.url != nil {

@@ -2,7 +2,6 @@ package ably
 
 import (
 	"cmp"
-	"crypto/tls"
 	"net"
 	"net/url"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/nekton/nekton/internal/client/http/tunnel"
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -35,7 +35,7 @@ func proxyField() *service.ConfigField {
 type route func(address string) (*tunnel.Proxy, error)
 
 // readRoute reads the proxy's fields. plain says that the key travels unencrypted.
-func readRoute(c plugin.Config, plain bool, trust *tls.Config) route {
+func readRoute(c plugin.Config, plain bool, trust *tlsconfig.Source) route {
 	u, digest := readURL(c, "url"), plugin.Enum(c, "auth", "basic", "digest") == "digest"
 	noProxy := c.Names("no_proxy")
 	for _, pattern := range noProxy {
@@ -64,7 +64,7 @@ func readRoute(c plugin.Config, plain bool, trust *tls.Config) route {
 }
 
 // environmentRoute never proxies loopback, which is all that plain HTTP may reach.
-func environmentRoute(trust *tls.Config) route {
+func environmentRoute(trust *tlsconfig.Source) route {
 	choose := httpproxy.FromEnvironment().ProxyFunc()
 	return func(address string) (*tunnel.Proxy, error) {
 		u, err := choose(&url.URL{Scheme: "https", Host: strings.ToLower(address)})
@@ -75,7 +75,7 @@ func environmentRoute(trust *tls.Config) route {
 	}
 }
 
-func proxyAt(u *url.URL, trust *tls.Config) *tunnel.Proxy {
+func proxyAt(u *url.URL, trust *tlsconfig.Source) *tunnel.Proxy {
 	protocol, port := tunnel.HTTP, "80"
 	switch u.Scheme {
 	case "https":

@@ -137,7 +137,7 @@ func readOAuth(c plugin.Config, proxyHost string) *httpclient.Grant {
 	readURL(c, "token_url", "https://TEAM.REALM.celonis.cloud/oauth2/token", proxyHost)
 	return &httpclient.Grant{
 		TokenURL: c.NonBlank("token_url"), ClientID: c.NonBlank("client_id"), ClientSecret: c.NonBlank("client_secret"), Scopes: c.Names("scopes"),
-		URLField: "oauth.token_url", CredentialFields: "oauth.client_id, oauth.client_secret and oauth.scopes", RootsField: "tls.root_cas_file",
+		URLField: "oauth.token_url", CredentialFields: "oauth.client_id, oauth.client_secret and oauth.scopes", RootsField: "tls.root_cas_file or trust_store",
 	}
 }
 

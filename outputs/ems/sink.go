@@ -26,7 +26,7 @@ type sink struct {
 
 func newSink(c plugin.Config, res *service.Resources) (plugin.Sink, error) {
 	conf := readConfig(c)
-	conf.api.TLS = plugin.Field(c, "tls", c.Parsed.FieldTLS) // reads files, so lint leaves it out
+	conf.api.TLS = c.HTTPS("tls") // reads files, so lint leaves it out
 	if err := c.Err(); err != nil {
 		return nil, err
 	}

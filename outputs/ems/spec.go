@@ -134,6 +134,8 @@ func failureFields() []*service.ConfigField {
 func networkFields() []*service.ConfigField {
 	return []*service.ConfigField{
 		service.NewTLSField("tls").Description("A private CA or a client certificate."),
+		plugin.TrustStoreField("tls"),
+		plugin.KeyStoreField("tls"),
 		service.NewObjectField("proxy",
 			service.NewStringEnumField("type", string(tunnel.HTTP), string(tunnel.SOCKS5)).Description("The proxy's protocol.").Default(string(tunnel.HTTP)),
 			service.NewStringField("host").Description("The proxy's name or address. If empty, there is no proxy.").Default(""),

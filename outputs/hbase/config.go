@@ -1,8 +1,6 @@
 package hbase
 
 import (
-	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,14 +21,7 @@ type config struct {
 
 func readConfig(c plugin.Config) *config {
 	conf := &config{
-		cluster: hbase.Config{
-			ZooKeeper:   readAddresses(c, "zookeeper_quorum", "2181"),
-			ZnodeParent: c.NonBlank("zookeeper_znode_parent"),
-			Masters:     readAddresses(c, "masters", "16000"),
-			User:        c.NonBlank("user"),
-			TLS:         c.TLS("tls"),
-			Timeout:     c.Duration("timeout", time.Millisecond),
-		},
+		cluster:       readCluster(c),
 		family:        c.NonBlank("column_family"),
 		clockTable:    splitTableName(c.NonBlank("clock_table"), false),
 		maxCellBytes:  c.Int("max_cell_bytes", 1),
@@ -41,32 +32,10 @@ func readConfig(c plugin.Config) *config {
 	}
 	c.Check("column_family", hbase.ValidateFamily(conf.family))
 	c.Check("clock_table", conf.clockTable.Validate())
-	if (len(conf.cluster.ZooKeeper) == 0) == (len(conf.cluster.Masters) == 0) {
-		c.Failf("zookeeper_quorum", "set either this or masters")
-	}
-	if !strings.HasPrefix(conf.cluster.ZnodeParent, "/") {
-		c.Failf("zookeeper_znode_parent", "must start with /")
-	}
 	if conf.compat && conf.deleteNulls {
 		c.Failf("delete_null_cells", "cannot go with compat, under which null is an empty cell")
 	}
 	return conf
-}
-
-func readAddresses(c plugin.Config, field, defaultPort string) []string {
-	addresses := c.Names(field)
-	for i, address := range addresses {
-		host, port, err := net.SplitHostPort(address)
-		if err != nil {
-			host, port = strings.Trim(address, "[]"), defaultPort
-		}
-		number, err := strconv.ParseUint(port, 10, 16)
-		if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/ ") || strings.Contains(host, ":") && net.ParseIP(host) == nil {
-			c.Failf(field, "%q is not a host or a host:port", address)
-		}
-		addresses[i] = net.JoinHostPort(host, port)
-	}
-	return addresses
 }
 
 // splitTableName reads "table" or "namespace.table".

@@ -68,10 +68,22 @@ func (p *probe) Try(ctx context.Context, findings plugin.Findings) {
 		return
 	}
 	findings.Passed("the cluster answers")
+	p.reportIdentity(findings)
 	for _, table := range p.tables {
 		p.tryTable(ctx, table, findings)
 	}
 	findings.Unchecked("the permission to write, and throttles on writes, which only a write would show")
+}
+
+func (p *probe) reportIdentity(findings plugin.Findings) {
+	switch certificate := p.cluster.TLS.Presented(); {
+	case p.cluster.Kerberos != nil:
+		findings.Passed("authenticated as %s, with Kerberos and the protection %s", p.client.User(), p.client.Protection())
+	case certificate != "":
+		findings.Passed("authenticated as %s, with a client certificate, and acting as the user %s", certificate, p.client.User())
+	default:
+		findings.Passed("acting as the user %s, with simple authentication", p.client.User())
+	}
 }
 
 func (p *probe) tryTable(ctx context.Context, table hbase.Table, findings plugin.Findings) {

@@ -25,6 +25,7 @@ type cluster interface {
 	EnsureTable(ctx context.Context, table hbase.Table, family string) error
 	Increment(ctx context.Context, table hbase.Table, row, family, qualifier string) (hbase.Counter, error)
 	Apply(ctx context.Context, table hbase.Table, family string, mutations []hbase.Mutation) (unconfirmed []hbase.Mutation, err error)
+	User() string
 	Close()
 }
 
@@ -149,7 +150,7 @@ func (s *sink) persist(ctx context.Context, table hbase.Table, family string, ma
 		if err == nil {
 			return nil
 		}
-		return classified(fmt.Errorf("table %s, family %s, user %s: %w", table, family, s.cluster.User, err))
+		return classified(fmt.Errorf("table %s, family %s, user %s: %w", table, family, s.client.User(), err))
 	})
 }
 

@@ -16,13 +16,16 @@ func spec() *service.ConfigSpec {
 		Categories("Services").
 		Summary("Applies DDL and DML records to HBase tables, over HBase's native protocol.").
 		Description("A DDL record creates its table and namespace. A DML record inserts, updates or deletes the row that its `primary_keys` name. `cdc_normalize` makes both from Qlik, Debezium and GoldenGate events. [HBase](../hbase.md) describes the records, row keys, cells and timestamps.\n\n"+
-			"Tombstones are acknowledged and not written. A record is bad if an earlier step failed on it, it is neither DDL nor DML, it lacks a key column, or a value does not fit its type. A cluster that is away is waited for, however long. A missing column family, denied access or a demand for Kerberos stops the pipeline.").
+			"Tombstones are acknowledged and not written. A record is bad if an earlier step failed on it, it is neither DDL nor DML, it lacks a key column, or a value does not fit its type. A cluster that is away is waited for, however long. A missing column family, denied access or refused credentials stop the pipeline.").
 		Fields(
+			service.NewStringField("site_file").
+				Description("The cluster's `hbase-site.xml`, for the quorum, the servers' principals and the protection. The other fields override it.").
+				Example("/etc/hbase/conf/hbase-site.xml").Default(""),
 			service.NewStringListField("zookeeper_quorum").
-				Description("The cluster's ZooKeeper servers, each as `host` or `host:port`. The port defaults to 2181. Set this or `masters`.").
+				Description("The cluster's ZooKeeper servers, each as `host` or `host:port`. The port defaults to 2181. Set this, `masters` or `site_file`.").
 				Example([]string{"zk1", "zk2", "zk3"}).Default([]string{}),
 			service.NewStringField("zookeeper_znode_parent").
-				Description("The cluster's `zookeeper.znode.parent`.").Default("/hbase").Advanced(),
+				Description("The cluster's `zookeeper.znode.parent`.").Default(defaultZnodeParent).Advanced(),
 			service.NewStringListField("masters").
 				Description("The cluster's masters, to find it without ZooKeeper from HBase 2.3 on. The port defaults to 16000. From 2.5 on, region servers do as well.").
 				Example([]string{"master1", "master2:16000"}).Default([]string{}),
@@ -35,9 +38,15 @@ func spec() *service.ConfigSpec {
 			service.NewBoolField("delete_null_cells").
 				Description("Delete the cell of a column that becomes null. If false, null is an empty cell, like the empty string.").Default(false),
 			service.NewStringField("user").
-				Description("The user to name in simple authentication.").Default("nekton"),
+				Description("The user to name in simple authentication. Kerberos has no use for it.").Default("nekton"),
+			kerberosField(),
 			service.NewTLSToggledField("tls").
 				Description("TLS to masters and region servers, from HBase 2.6 on. By default they demand a client certificate. It does not apply to ZooKeeper."),
+			plugin.TrustStoreField("tls"),
+			plugin.KeyStoreField("tls"),
+			service.NewTLSToggledField("zookeeper_tls").Description("TLS to ZooKeeper. Name its secure port in the quorum."),
+			plugin.TrustStoreField("zookeeper_tls"),
+			plugin.KeyStoreField("zookeeper_tls"),
 			service.NewStringField("clock_table").
 				Description("The table, as `name` or `namespace.name`, from which timestamps are drawn. It is created if need be. All writers of a table must use the same one.").Default("nekton_clock").Advanced(),
 			service.NewIntField("max_cell_bytes").

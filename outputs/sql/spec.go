@@ -44,6 +44,8 @@ func spec() *service.ConfigSpec {
 				Description("Add a column for a field that the table lacks. If false, a record with such a field is bad.").Default(false),
 			service.NewTLSToggledField("tls").
 				Description("TLS to the server. If enabled, it replaces what the DSN says about TLS."),
+			plugin.TrustStoreField("tls"),
+			plugin.KeyStoreField("tls"),
 			service.NewBoolField("merge_kafka_key").
 				Description("Take a row's key columns from the Kafka key, as a delete's are, and not from the value. Without `primary_keys`, all the key's fields are key columns.").Default(false).Advanced(),
 			service.NewStringField("unavailable_value").

@@ -171,7 +171,7 @@ func produceError(client *kafka.Client, topic string, err error) error {
 	case kerr.UnknownTopicOrPartition, kerr.UnknownTopicID:
 		return fault.Transient(fmt.Errorf("topic %q does not exist", topic))
 	default:
-		return kafka.Classify(fmt.Errorf("writing to topic %q: %w", topic, err))
+		return client.Explain(fmt.Errorf("writing to topic %q: %w", topic, err))
 	}
 }
 

@@ -41,6 +41,7 @@ func (p probe) Try(ctx context.Context, findings plugin.Findings) {
 		findings.Failed(err)
 		return
 	}
+	d.follower.client.ReportIdentity(findings)
 	if err := d.follower.lastIgnored(); err != nil {
 		findings.Warn("metadata topic %q has a message that is ignored, at %v", d.topic, err)
 	}

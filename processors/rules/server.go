@@ -23,7 +23,7 @@ const maxRedirects = 10
 
 var errSilent = errors.New("the server stayed silent for longer than idle_timeout")
 
-var tlsFields = fault.TLSFields{Roots: "tls.enabled and tls.root_cas_file", ClientCerts: "tls.enabled and tls.client_certs", Address: "url"}
+var tlsFields = fault.TLSFields{Roots: "tls.enabled and tls.root_cas_file, or trust_store", ClientCerts: "tls.enabled and tls.client_certs, or key_store", Address: "url"}
 
 // A server is an origin at a URL, with an HTTP cache of one entry.
 type server struct {
@@ -57,7 +57,7 @@ func newServer(c plugin.Config) *server {
 	s.client = httpclient.New(httpclient.Options{
 		ConnectTimeout: c.Duration("connect_timeout", time.Millisecond),
 		RequestTimeout: c.Duration("timeout", time.Millisecond),
-		TLS:            c.TLS("tls"),
+		TLS:            c.HTTPS("tls"),
 		IdleTimeout:    30 * time.Second,
 		CheckRedirect:  s.checkRedirect,
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/rules/template"
 )
 
@@ -67,6 +68,8 @@ func reloadFields() []*service.ConfigField {
 		service.NewStringMapField("headers").Description("Headers to send with each request. They are not sent on to another host after a redirect.").
 			Secret().Default(map[string]string{}),
 		service.NewTLSToggledField("tls"),
+		plugin.TrustStoreField("tls"),
+		plugin.KeyStoreField("tls"),
 		duration("timeout", "5m", "The longest that one request may take.").Advanced(),
 		duration("connect_timeout", "1m", "The longest that connecting may take.").Advanced(),
 		duration("idle_timeout", "2m", "The longest that the server may stay silent during a request.").Advanced(),

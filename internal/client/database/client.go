@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -10,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/record"
 )
@@ -20,14 +20,14 @@ var (
 	ErrChanged  = errors.New("the table is not as it was described")
 )
 
-var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.client_certs", Address: "dsn and tls.enabled"}
+var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file or trust_store", ClientCerts: "tls.client_certs or key_store", Address: "dsn and tls.enabled"}
 
 // Config says how to reach a database.
 type Config struct {
 	Driver         Driver
 	DSN            string
-	User, Password string      // if not empty, they replace the DSN's
-	TLS            *tls.Config // nil leaves TLS to the DSN
+	User, Password string            // if not empty, they replace the DSN's
+	TLS            *tlsconfig.Source // nil leaves TLS to the DSN
 	MaxConnections int
 	Timeout        time.Duration // for one call, connecting included
 }
@@ -205,12 +205,3 @@ func (c *Client) Close() {
 }
 
 var errReadOnly = fault.Transient(errors.New("the server is read-only, as a replica is; waiting for one that takes writes"))
-
-// secured returns the TLS settings for one host.
-func secured(config *tls.Config, host string) *tls.Config {
-	config = config.Clone()
-	if config.ServerName == "" {
-		config.ServerName = host
-	}
-	return config
-}

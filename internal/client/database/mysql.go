@@ -37,15 +37,15 @@ func mysqlConnector(config Config) (func(context.Context, dialFunc) (conn, error
 		return nil, errors.New("expected user:password@tcp(host:3306)/database") // the driver's text may quote the password
 	}
 	parsed.User, parsed.Passwd = cmp.Or(config.User, parsed.User), cmp.Or(config.Password, parsed.Passwd)
-	if config.TLS != nil {
-		host, _, _ := net.SplitHostPort(parsed.Addr)
-		parsed.TLS, parsed.AllowFallbackToPlaintext = secured(config.TLS, host), false
-	}
 	parsed.Logger, parsed.Timeout = &mysql.NopLogger{}, cmp.Or(parsed.Timeout, 10*time.Second)
 	parsed.ClientFoundRows, parsed.ParseTime, parsed.MaxAllowedPacket = true, false, 0 // 0 asks the server
 	return func(ctx context.Context, dial dialFunc) (conn, error) {
 		own := parsed.Clone()
 		own.DialFunc = dial
+		if config.TLS != nil {
+			host, _, _ := net.SplitHostPort(own.Addr)
+			own.TLS, own.AllowFallbackToPlaintext = config.TLS.For(host), false
+		}
 		connector, err := mysql.NewConnector(own)
 		if err != nil {
 			return nil, err

@@ -31,12 +31,6 @@ func postgresConnector(config Config) (func(context.Context, dialFunc) (conn, er
 		return nil, errors.New("expected postgres://user:password@host:5432/database, with special characters in the password percent-encoded, or libpq's keyword=value pairs")
 	}
 	parsed.User, parsed.Password = cmp.Or(config.User, parsed.User), cmp.Or(config.Password, parsed.Password)
-	if config.TLS != nil {
-		parsed.TLSConfig = secured(config.TLS, parsed.Host)
-		for _, fallback := range parsed.Fallbacks {
-			fallback.TLSConfig = secured(config.TLS, fallback.Host)
-		}
-	}
 	if parsed.ValidateConnect == nil {
 		parsed.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
@@ -53,6 +47,12 @@ func postgresConnector(config Config) (func(context.Context, dialFunc) (conn, er
 	return func(ctx context.Context, dial dialFunc) (conn, error) {
 		own := parsed.Copy()
 		own.DialFunc = dial
+		if config.TLS != nil {
+			own.TLSConfig = config.TLS.For(own.Host)
+			for _, fallback := range own.Fallbacks {
+				fallback.TLSConfig = config.TLS.For(fallback.Host)
+			}
+		}
 		c, err := pgconn.ConnectConfig(ctx, own)
 		if err != nil {
 			return nil, postgresConnectError(err)

@@ -4,7 +4,6 @@ package ems
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,7 @@ import (
 
 	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/client/http/tunnel"
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -30,7 +30,7 @@ const (
 	bearer         = "Bearer "
 )
 
-var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.client_certs", Address: "endpoint"}
+var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file or trust_store", ClientCerts: "tls.client_certs or key_store", Address: "endpoint"}
 
 // Config says where files go and how they get there.
 type Config struct {
@@ -43,7 +43,7 @@ type Config struct {
 	FallbackVarcharLength int
 
 	Timeout time.Duration // for one upload, from dialling to the end of the answer
-	TLS     *tls.Config
+	TLS     *tlsconfig.Source
 	Proxy   *tunnel.Proxy // the only way out, if it is set
 
 	MaxIdle       int

@@ -6,7 +6,6 @@ package hbase
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"sync"
@@ -14,6 +13,8 @@ import (
 	"time"
 
 	"github.com/nekton/nekton/internal/client/hbase/wire"
+	"github.com/nekton/nekton/internal/client/kerberos"
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 )
 
 // Config says how to reach a cluster. Addresses are host:port.
@@ -24,8 +25,11 @@ type Config struct {
 	// Masters are asked instead if there is no quorum.
 	Masters []string
 
-	User string
-	TLS  *tls.Config // nil for none; never used for ZooKeeper
+	// User is named in simple authentication, which is used unless Kerberos is set.
+	User     string
+	Kerberos *Kerberos
+	// Each is nil for none. TLS is for masters and region servers.
+	TLS, ZooKeeperTLS *tlsconfig.Source
 	// Timeout bounds each call.
 	Timeout time.Duration
 	// Created, if not nil, is told of each table and namespace that the client creates.
@@ -40,6 +44,7 @@ type Client struct {
 	// requestBytes is the size at which a Multi is cut. It only ever shrinks.
 	requestBytes atomic.Int64
 	actionLimits actionLimits
+	protection   atomic.Pointer[kerberos.Protection]
 
 	mu     sync.Mutex
 	conns  map[endpoint]*conn
@@ -100,6 +105,6 @@ func (c *Client) connection(to endpoint) (*conn, error) {
 			delete(c.conns, other)
 		}
 	}
-	c.conns[to] = dial(&c.config, to)
+	c.conns[to] = dial(c, to)
 	return c.conns[to], nil
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net"
 	"sync"
@@ -35,34 +34,33 @@ type conn struct {
 }
 
 // dial returns at once. Calls wait for the handshake.
-func dial(config *Config, to endpoint) *conn {
-	c := &conn{timeout: config.Timeout, socket: make(chan net.Conn, 1), waiting: map[uint64]chan<- wire.Frame{}}
+func dial(client *Client, to endpoint) *conn {
+	c := &conn{timeout: client.config.Timeout, socket: make(chan net.Conn, 1), waiting: map[uint64]chan<- wire.Frame{}}
 	c.life, c.close = context.WithCancelCause(context.Background())
-	go func() { c.close(c.run(config, to)) }()
+	go func() { c.close(c.run(client, to)) }()
 	return c
 }
 
 func (c *conn) alive() bool { return c.life.Err() == nil }
 
-func (c *conn) run(config *Config, to endpoint) error {
-	socket, err := open(c.life, config, to)
+func (c *conn) run(client *Client, to endpoint) error {
+	socket, err := client.open(c.life, to)
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(c.life, func() { _ = socket.Close() })
 	c.socket <- socket
 
 	for in, answered := bufio.NewReader(socket), false; ; answered = true {
 		response, err := wire.ReadFrame(in, maxResponseBytes)
 		switch {
-		case errors.Is(err, io.EOF) && !answered && config.TLS == nil:
-			return errors.New("the server closed the connection without an answer; if it always does, it may need TLS")
+		case err != nil && !answered:
+			return client.explainSilence(err)
 		case err != nil:
 			return fmt.Errorf("the connection was lost: %w", err)
 		}
 		id := response.Header.Uint(wire.ResponseCallID)
 		if uint32(id) == wire.RefusalID {
-			return refusal(response.Header.Get(wire.ResponseException))
+			return client.refusal(response.Header.Get(wire.ResponseException))
 		}
 		if answer := c.withdraw(id); answer != nil {
 			answer <- response

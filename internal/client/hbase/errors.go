@@ -139,7 +139,7 @@ func (e permanentError) Unwrap() error { return e.error }
 func permanent(err error) error { return permanentError{err} }
 
 func reactionTo(err error) reaction {
-	if _, ok := errors.AsType[permanentError](err); ok || fault.LastingTLS(err) {
+	if _, ok := errors.AsType[permanentError](err); ok || fault.KindOf(err) == fault.KindFatal || fault.LastingTLS(err) {
 		return giveUp
 	}
 	if e, ok := errors.AsType[*exception](err); ok {

@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/nekton/nekton/internal/client/http/tunnel"
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 )
 
 // Options are what differs between services. A zero timeout or limit means none.
 type Options struct {
-	TLS *tls.Config // nil trusts the system's roots
+	TLS *tlsconfig.Source // nil trusts the system's roots
 	// Route returns the proxy to tunnel through to a host and port, or nil to go
 	// directly. Without a Route, HTTP_PROXY, HTTPS_PROXY and NO_PROXY apply.
 	Route func(address string) (*tunnel.Proxy, error)
@@ -40,9 +41,19 @@ type Options struct {
 
 // New returns a client with its own pool. It opens no connection.
 func New(o Options) *http.Client {
-	pool := &http.Transport{
+	client := &http.Client{Timeout: o.RequestTimeout, CheckRedirect: o.CheckRedirect}
+	if o.TLS.Watches() {
+		client.Transport = &renewingPool{options: o}
+	} else {
+		client.Transport = o.newPool(o.TLS.Config())
+	}
+	return client
+}
+
+func (o Options) newPool(config *tls.Config) pool {
+	plain := &http.Transport{
 		DialContext:         o.dial,
-		TLSClientConfig:     o.TLS.Clone(), // HTTP/2 adds itself to the config
+		TLSClientConfig:     config.Clone(), // HTTP/2 adds itself to the config
 		TLSHandshakeTimeout: o.ConnectTimeout,
 		ForceAttemptHTTP2:   o.HTTP2,
 		IdleConnTimeout:     o.IdleTimeout,
@@ -50,14 +61,13 @@ func New(o Options) *http.Client {
 		DisableKeepAlives:   o.DisableKeepAlives,
 	}
 	if o.Route == nil {
-		pool.Proxy = http.ProxyFromEnvironment
+		plain.Proxy = http.ProxyFromEnvironment
 	}
-	client := &http.Client{Transport: pool, Timeout: o.RequestTimeout, CheckRedirect: o.CheckRedirect}
 	// Only where needed: behind a wrapper, net/http does not always name its timeout in the error.
 	if o.LargeRequests || o.MaxResponseBytes > 0 {
-		client.Transport = transport{pool, o.MaxResponseBytes}
+		return transport{plain, o.MaxResponseBytes}
 	}
-	return client
+	return plain
 }
 
 // transport adds the limit on responses, and finds the alert behind a failed write.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -24,7 +25,7 @@ func startTLS(t *testing.T, config *tls.Config) *httptest.Server {
 }
 
 func post(o Options, url string, size int) (string, error) {
-	o.TLS = &tls.Config{InsecureSkipVerify: true}
+	o.TLS = tlsconfig.Fixed(&tls.Config{InsecureSkipVerify: true})
 	client := New(o)
 	defer client.CloseIdleConnections()
 	response, err := client.Post(url, "", bytes.NewReader(make([]byte, size)))

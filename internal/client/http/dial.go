@@ -57,9 +57,7 @@ func (o Options) Reach(ctx context.Context, server *url.URL) error {
 	if server.Scheme != "https" {
 		return nil
 	}
-	config := cmp.Or(o.TLS.Clone(), new(tls.Config))
-	config.ServerName = cmp.Or(config.ServerName, server.Hostname())
-	return tls.Client(conn, config).HandshakeContext(ctx)
+	return tls.Client(conn, o.TLS.For(server.Hostname())).HandshakeContext(ctx)
 }
 
 // answerFirstConn holds back a write error until the answer has been read. A

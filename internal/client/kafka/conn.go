@@ -39,6 +39,8 @@ func SecurityFields() []*service.ConfigField {
 	return []*service.ConfigField{
 		service.NewStringField("client_id").Description("The name that brokers log and apply quotas to.").Default("nekton").Advanced(),
 		service.NewTLSToggledField("tls"),
+		plugin.TrustStoreField("tls"),
+		plugin.KeyStoreField("tls"),
 		service.NewBoolField("tls_skip_host_check").
 			Description("Accept a broker's certificate for any host name, as Java does with an empty `ssl.endpoint.identification.algorithm`. It must still come from a trusted authority.").
 			Default(false).Advanced(),
@@ -48,9 +50,10 @@ func SecurityFields() []*service.ConfigField {
 
 // Cluster makes clients for one cluster.
 type Cluster struct {
-	seeds   []string
-	dial    dialFunc
-	options []kgo.Opt
+	seeds    []string
+	dial     dialFunc
+	options  []kgo.Opt
+	security security
 }
 
 // Read reads BrokersField and SecurityFields.
@@ -76,16 +79,15 @@ func Read(c plugin.Config) Cluster {
 	}
 	c.Check("seed_brokers", kgo.ValidateOpts(options...))
 	dial := (&net.Dialer{Timeout: dialTimeout}).DialContext
-	if config := c.TLS("tls"); config != nil {
-		if c.Bool("tls_skip_host_check") {
-			skipHostCheck(config)
-		}
-		dial = tlsDialer(config)
+	s := security{tls: c.TLS("tls"), sasl: readSASL(c.In("sasl")), username: strings.TrimSpace(c.In("sasl").String("username"))}
+	if s.tls != nil {
+		s.tls.SkipHostCheck = c.Bool("tls_skip_host_check")
+		dial = tlsDialer(s.tls)
 	}
-	if mechanism := readSASL(c.In("sasl")); mechanism != nil {
-		options = append(options, kgo.SASL(mechanism))
+	if s.sasl != nil {
+		options = append(options, kgo.SASL(s.sasl))
 	}
-	return Cluster{seeds: seeds, dial: dial, options: options}
+	return Cluster{seeds: seeds, dial: dial, options: options, security: s}
 }
 
 // Client is a franz-go client that remembers why it last failed to connect,
@@ -99,7 +101,7 @@ type Client struct {
 
 // NewClient returns a client that has not connected yet.
 func (c Cluster) NewClient(extra ...kgo.Opt) (*Client, error) {
-	watch, lease := new(connectWatch), new(atomic.Pointer[record.Lease])
+	watch, lease := &connectWatch{security: c.security}, new(atomic.Pointer[record.Lease])
 	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := c.dial(ctx, network, address)
 		if err != nil {
@@ -130,7 +132,7 @@ func (c *Client) Reach(ctx context.Context) error {
 // Explain types a request's error and adds the cause that lies behind it.
 func (c *Client) Explain(err error) error {
 	if _, fromBroker := errors.AsType[*kerr.Error](err); fromBroker {
-		return Classify(err)
+		return Classify(c.watch.explainRefusal(err))
 	}
 	if last := c.watch.last.Load(); last != nil {
 		err = *last
@@ -147,7 +149,7 @@ func Classify(err error) error {
 	kafkaErr, _ := errors.AsType[*kerr.Error](err)
 	switch kafkaErr {
 	case kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState:
-		return fault.Fatal(fmt.Errorf("authentication failed; check the sasl mechanism, username and password: %w", err))
+		return fault.Fatal(fmt.Errorf("authentication failed; check the sasl mechanism and its credentials: %w", err))
 	case kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed,
 		kerr.InvalidTopicException, kerr.InvalidGroupID, kerr.InvalidSessionTimeout, kerr.FencedInstanceID,
 		kerr.UnsupportedCompressionType, kerr.UnsupportedForMessageFormat:
@@ -156,9 +158,25 @@ func Classify(err error) error {
 	return fault.Connection(err, tlsFields)
 }
 
-type connectWatch struct{ last atomic.Pointer[error] }
+type connectWatch struct {
+	security
+	last atomic.Pointer[error]
+	// refusal is what the last ticket that a broker turned down means.
+	refusal atomic.Pointer[error]
+}
 
-func (w *connectWatch) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+func (w *connectWatch) explainRefusal(err error) error {
+	if refusal := w.refusal.Load(); refusal != nil && errors.Is(err, kerr.SaslAuthenticationFailed) {
+		return *refusal
+	}
+	return err
+}
+
+func (w *connectWatch) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if g, ok := w.sasl.(gssapi); ok && errors.Is(err, kerr.SaslAuthenticationFailed) { // franz-go does not tell the mechanism
+		err = g.refused(broker.Host)
+		w.refusal.Store(&err)
+	}
 	if err == nil {
 		w.last.Store(nil)
 	} else if !errors.Is(err, context.Canceled) {

@@ -23,6 +23,7 @@ func (c *Client) TryBrokers(ctx context.Context, findings plugin.Findings) bool 
 		findings.Failed(err)
 		return false
 	}
+	c.ReportIdentity(findings)
 	metadata, err := c.describe(ctx)
 	if err != nil {
 		findings.Failed(err)

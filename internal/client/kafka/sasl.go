@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	httpclient "github.com/nekton/nekton/internal/client/http"
+	"github.com/nekton/nekton/internal/client/kerberos"
 	"github.com/nekton/nekton/internal/plugin"
 )
 
@@ -19,9 +20,10 @@ const (
 	saslScram256 = "SCRAM-SHA-256"
 	saslScram512 = "SCRAM-SHA-512"
 	saslOAuth    = "OAUTHBEARER"
+	saslGSSAPI   = "GSSAPI"
 )
 
-var mechanisms = []string{saslNone, saslPlain, saslScram256, saslScram512, saslOAuth}
+var mechanisms = []string{saslNone, saslPlain, saslScram256, saslScram512, saslOAuth, saslGSSAPI}
 
 func saslField() *service.ConfigField {
 	return service.NewObjectField("sasl",
@@ -32,11 +34,19 @@ func saslField() *service.ConfigField {
 		service.NewStringField("token_url").Description("For OAUTHBEARER: where to get and renew tokens with the client credentials grant.").Default(""),
 		service.NewStringListField("scopes").Description("The scopes to ask `token_url` for.").Default([]string{}),
 		service.NewStringMapField("extensions").Description("For OAUTHBEARER: SASL extensions.").Default(map[string]any{}),
+		kerberos.Field("For GSSAPI. See [Secured clusters](../secured-clusters.md).",
+			service.NewStringField("service_name").Description("The first part of the brokers' principals, or a whole one in which `_HOST` stands for the broker.").Default("kafka")),
 	).Description("SASL authentication. PLAIN and OAUTHBEARER send their secret as it is, so use them with `tls`.").Advanced()
 }
 
 func readSASL(c plugin.Config) sasl.Mechanism {
-	switch plugin.Enum(c, "mechanism", mechanisms...) {
+	mechanism, login := plugin.Enum(c, "mechanism", mechanisms...), kerberos.Read(c.In("kerberos"))
+	if mechanism != saslGSSAPI && login != (kerberos.Settings{}) {
+		c.Failf("mechanism", "must be GSSAPI for the kerberos settings to be used")
+	}
+	switch mechanism {
+	case saslGSSAPI:
+		return readGSSAPI(c, login)
 	case saslPlain:
 		return plain.Auth{User: c.NonBlank("username"), Pass: password(c)}.AsMechanism()
 	case saslScram256:
@@ -50,6 +60,15 @@ func readSASL(c plugin.Config) sasl.Mechanism {
 		c.Failf("mechanism", "credentials are set, so choose one of %v", mechanisms[1:])
 	}
 	return nil
+}
+
+func readGSSAPI(c plugin.Config, login kerberos.Settings) sasl.Mechanism {
+	if c.String("username")+c.String("password") != "" {
+		c.Failf("mechanism", "GSSAPI takes no username or password; set kerberos.principal and kerberos.keytab")
+	}
+	c = c.In("kerberos")
+	c.NonBlank("service_name")
+	return gssapi{login: kerberos.Shared(login), service: kerberos.ReadService(c, "service_name")}
 }
 
 func password(c plugin.Config) string {

@@ -2,16 +2,14 @@ package kafka
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/binary"
 	"errors"
-	"io"
 	"net"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -21,14 +19,13 @@ const (
 	slowHandshake = time.Second
 )
 
-var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file", ClientCerts: "tls.client_certs", Address: "tls.enabled and the broker's port"}
+var tlsFields = fault.TLSFields{Roots: "tls.root_cas_file or trust_store", ClientCerts: "tls.client_certs or key_store", Address: "tls.enabled and the broker's port"}
 
 // tlsDialer tells a plaintext listener from a broker that is restarting. The
 // former reads a TLS greeting as the size of a huge request, and hangs up or
 // waits for the rest, so the handshake's error alone looks like an outage.
-func tlsDialer(config *tls.Config) dialFunc {
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialTimeout}, Config: config}
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
+func tlsDialer(source *tlsconfig.Source) dialFunc {
+	return func(ctx context.Context, _, address string) (net.Conn, error) {
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		tryPlaintext := func() {
@@ -38,8 +35,8 @@ func tlsDialer(config *tls.Config) dialFunc {
 		}
 		defer time.AfterFunc(slowHandshake, tryPlaintext).Stop()
 
-		conn, err := dialer.DialContext(ctx, network, address)
-		if hungUp(err) {
+		conn, err := source.Dial(ctx, address, dialTimeout)
+		if tlsconfig.HungUp(err) {
 			tryPlaintext()
 		}
 		if err != nil && errors.Is(context.Cause(ctx), fault.ErrPlaintext) {
@@ -47,11 +44,6 @@ func tlsDialer(config *tls.Config) dialFunc {
 		}
 		return conn, err
 	}
-}
-
-func hungUp(err error) bool {
-	op, ok := errors.AsType[*net.OpError](err)
-	return errors.Is(err, io.EOF) || ok && op.Op == "read"
 }
 
 // answersPlaintext asks for the broker's API versions. That request needs no
@@ -72,23 +64,4 @@ func answersPlaintext(ctx context.Context, address string) bool {
 	}
 	var answer struct{ Size, CorrelationID int32 }
 	return binary.Read(conn, binary.BigEndian, &answer) == nil && answer.CorrelationID == correlationID
-}
-
-// skipHostCheck keeps all of Go's verification but the host name, for which it
-// has no switch of its own.
-func skipHostCheck(config *tls.Config) {
-	if config.InsecureSkipVerify {
-		return
-	}
-	config.InsecureSkipVerify = true
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
-		for _, certificate := range state.PeerCertificates[1:] {
-			options.Intermediates.AddCert(certificate)
-		}
-		if _, err := state.PeerCertificates[0].Verify(options); err != nil {
-			return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: err}
-		}
-		return nil
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -17,11 +18,9 @@ func TestSkippingTheHostCheckStillNeedsATrustedAuthority(t *testing.T) {
 	trusted := x509.NewCertPool()
 	trusted.AddCert(server.Certificate())
 	dial := func(roots *x509.CertPool, skip bool) error {
-		config := &tls.Config{RootCAs: roots, ServerName: "another.invalid"}
-		if skip {
-			skipHostCheck(config)
-		}
-		conn, err := tls.Dial("tcp", server.Listener.Addr().String(), config)
+		source := tlsconfig.Fixed(&tls.Config{RootCAs: roots, ServerName: "another.invalid"})
+		source.SkipHostCheck = skip
+		conn, err := tlsDialer(source)(t.Context(), "tcp", server.Listener.Addr().String())
 		if err != nil {
 			return Classify(err)
 		}

@@ -4,7 +4,6 @@ package schemaregistry
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	httpclient "github.com/nekton/nekton/internal/client/http"
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -25,7 +25,7 @@ const (
 	maxResponseBytes = 16 << 20
 )
 
-var tlsFields = fault.TLSFields{Roots: "registry.tls.root_cas_file", ClientCerts: "registry.tls.client_certs", Address: "registry.url"}
+var tlsFields = fault.TLSFields{Roots: "registry.tls.root_cas_file or registry.trust_store", ClientCerts: "registry.tls.client_certs or registry.key_store", Address: "registry.url"}
 
 // Settings says how to reach a registry.
 type Settings struct {
@@ -35,7 +35,7 @@ type Settings struct {
 	OAuth              *httpclient.Grant
 	// LogicalCluster and IdentityPool go with a token for Confluent Cloud.
 	LogicalCluster, IdentityPool string
-	TLS                          *tls.Config
+	TLS                          *tlsconfig.Source
 	Timeout                      time.Duration
 }
 

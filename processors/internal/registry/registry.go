@@ -34,6 +34,8 @@ func Field(description string) *service.ConfigField {
 		service.NewStringField("identity_pool_id").Description("With a token for Confluent Cloud: sent as `Confluent-Identity-Pool-Id`.").Example("pool-abcd").Default("").Advanced(),
 		service.NewDurationField("timeout").Description("How long to wait for an answer before trying again.").Default("10s").Advanced(),
 		service.NewTLSField("tls").Description("Certificates for an `https` address. The system's roots are trusted by default."),
+		plugin.TrustStoreField("tls"),
+		plugin.KeyStoreField("tls"),
 	).Description(description)
 }
 
@@ -55,7 +57,7 @@ func Read(c plugin.Config) *schemaregistry.Client {
 		OAuth:          readOAuth(in.In("oauth")),
 		LogicalCluster: strings.TrimSpace(in.String("logical_cluster")),
 		IdentityPool:   strings.TrimSpace(in.String("identity_pool_id")),
-		TLS:            plugin.Field(in, "tls", in.Parsed.FieldTLS),
+		TLS:            in.HTTPS("tls"),
 		Timeout:        in.Duration("timeout", time.Millisecond),
 	})
 	c.Check("registry", err)
@@ -66,7 +68,7 @@ func readOAuth(c plugin.Config) *httpclient.Grant {
 	grant := &httpclient.Grant{
 		TokenURL: strings.TrimSpace(c.String("token_url")), ClientID: strings.TrimSpace(c.String("client_id")),
 		ClientSecret: strings.TrimRight(c.String("client_secret"), "\r\n"), Scopes: plugin.Field(c, "scopes", c.Parsed.FieldStringList),
-		URLField: "registry.oauth.token_url", CredentialFields: "registry.oauth.client_id, client_secret and scopes", RootsField: "registry.tls.root_cas_file",
+		URLField: "registry.oauth.token_url", CredentialFields: "registry.oauth.client_id, client_secret and scopes", RootsField: "registry.tls.root_cas_file or registry.trust_store",
 	}
 	if grant.TokenURL+grant.ClientID+grant.ClientSecret == "" {
 		return nil

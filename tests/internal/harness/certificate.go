@@ -44,3 +44,9 @@ func NewIdentity(t testing.TB) Identity {
 	id.Pool.AddCert(id.Certificate.Leaf)
 	return id
 }
+
+// CertificateFile writes the certificate without its key, as PEM.
+func (id Identity) CertificateFile(t testing.TB) string {
+	t.Helper()
+	return WriteFile(t, "certificate.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: id.Certificate.Leaf.Raw})))
+}

@@ -3,6 +3,7 @@ package kafkatest
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,12 @@ type Real struct {
 // StartReal starts a broker. Settings are lines of server.properties.
 func StartReal(t testing.TB, settings ...string) *Real {
 	t.Helper()
+	return StartRealWith(t, nil, settings...)
+}
+
+// StartRealWith is StartReal with options for the JVM.
+func StartRealWith(t testing.TB, options []string, settings ...string) *Real {
+	t.Helper()
 	address, controller := harness.FreeAddress(t), harness.FreeAddress(t)
 	r := &Real{Cluster: Connect(t, address)}
 	listeners := "PLAINTEXT://" + address
@@ -42,13 +49,15 @@ func StartReal(t testing.TB, settings ...string) *Real {
 		r.SecureAddress = harness.FreeAddress(t)
 		listeners += ",SASL_SSL://" + r.SecureAddress
 	}
-	newBroker(t, "1g", fmt.Sprintf(`node.id=1
+	broker := newBroker(t, "1g", fmt.Sprintf(`node.id=1
 controller.quorum.voters=1@%[2]s
 listeners=%[1]s,CONTROLLER://%[2]s
 advertised.listeners=%[1]s
 offsets.topic.replication.factor=1
 %[3]s
-`, listeners, controller, strings.Join(settings, "\n"))).Start()
+`, listeners, controller, strings.Join(settings, "\n")))
+	broker.options = options
+	broker.Start()
 	return r
 }
 
@@ -56,6 +65,7 @@ offsets.topic.replication.factor=1
 type Broker struct {
 	t                           testing.TB
 	classpath, properties, heap string
+	options                     []string
 	process                     *harness.Process
 }
 
@@ -87,9 +97,9 @@ func (b *Broker) Start() {
 }
 
 func (b *Broker) launch() {
-	b.process = harness.Start(b.t, java.Command(b.classpath,
+	b.process = harness.Start(b.t, java.Command(b.classpath, append(slices.Clip(b.options),
 		"-Xmx"+b.heap, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-		"-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info", "kafka.Kafka", b.properties))
+		"-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info", "kafka.Kafka", b.properties)...))
 }
 
 func (b *Broker) await() { b.process.WaitFor("Kafka Server started") }

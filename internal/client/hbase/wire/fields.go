@@ -177,6 +177,8 @@ const (
 	// SimplePreamble opens a connection: the magic, the version, and the byte
 	// for simple authentication.
 	SimplePreamble = "HBas\x00\x50"
+	// KerberosPreamble announces a SASL exchange instead.
+	KerberosPreamble = "HBas\x00\x51"
 	// Codec is the format of Cell.
 	Codec = "org.apache.hadoop.hbase.codec.KeyValueCodec"
 	// Magic precedes a message that is stored in a cell or a znode.

@@ -64,7 +64,7 @@ func digestChallenge(err error) *digest.Challenge {
 func (p *Proxy) connect(ctx context.Context, address, authorization string) (net.Conn, error) {
 	dial := new(net.Dialer).DialContext
 	if p.Protocol == HTTPS {
-		dial = (&tls.Dialer{Config: p.TLS}).DialContext
+		dial = (&tls.Dialer{Config: p.TLS.Config()}).DialContext
 	}
 	conn, err := dial(ctx, "tcp", p.Address)
 	if err != nil {

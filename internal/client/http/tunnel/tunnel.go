@@ -6,7 +6,6 @@ package tunnel
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -15,6 +14,7 @@ import (
 
 	"golang.org/x/net/proxy"
 
+	"github.com/nekton/nekton/internal/client/tlsconfig"
 	"github.com/nekton/nekton/internal/fault"
 )
 
@@ -36,8 +36,8 @@ type Proxy struct {
 	Protocol           Protocol
 	Address            string // host:port
 	Username, Password string
-	Digest             bool        // sign in to an HTTP proxy with Digest rather than Basic
-	TLS                *tls.Config // for HTTPS; nil trusts the system's roots
+	Digest             bool              // sign in to an HTTP proxy with Digest rather than Basic
+	TLS                *tlsconfig.Source // for HTTPS; nil trusts the system's roots
 }
 
 // Dial connects to address through p, or directly if p is nil. Its context

@@ -11,6 +11,8 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/nekton/nekton/internal/client/tlsconfig"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -58,7 +60,7 @@ func TestAnHTTPSProxyMustBeTrusted(t *testing.T) {
 	_, err := proxy.Dial(t.Context(), target)
 	assert.ErrorAs(t, err, new(*tls.CertificateVerificationError))
 
-	proxy.TLS = server.Client().Transport.(*http.Transport).TLSClientConfig
+	proxy.TLS = tlsconfig.Fixed(server.Client().Transport.(*http.Transport).TLSClientConfig)
 	conn, err := proxy.Dial(t.Context(), target)
 	require.NoError(t, err)
 	conn.Close()
