@@ -29,6 +29,8 @@ const (
 	defaultBatch = 500
 )
 
+var benchmarkJVM = []string{"-Xms3g", "-Xmx3g", "-XX:+UseParallelGC"}
+
 // contender writes rows of nine columns, and says how long that took.
 type contender struct {
 	name  string
@@ -44,18 +46,42 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 // to one cluster in turns, and checks that the tables come out alike. The output
 // starts from JSON; Java starts from objects. The figures are medians.
 func BenchmarkAgainstJava(b *testing.B) {
-	c := startCluster(b, []string{"-Xms3g", "-Xmx3g", "-XX:+UseParallelGC"})
-	javaWriter := startJavaWriter(b, c)
+	c := startCluster(b, benchmarkJVM)
+	javaWriter := startJavaWriter(b, "Writer", c.zooKeeper)
 	output := c.output("")
 	mutator := &contender{name: "mutator", rows: benchmarkRows, write: javaWriter("mutator")}
 	put := &contender{name: "put", rows: singlePutRows, write: javaWriter("put")}
 	// Like the mutator, the output overlaps its requests when it has several partitions.
 	ours := &contender{name: "nekton", rows: benchmarkRows, write: outputWriter(b, output, 4)}
 	alone := &contender{name: "nekton-1-partition", rows: benchmarkRows, write: outputWriter(b, output, 1)}
+	race(b, c, mutator, ours, alone, put)
+	for _, entry := range []*contender{ours, alone} {
+		b.ReportMetric(median(entry.rates)/median(put.rates), entry.name+"-times-put")
+		b.ReportMetric(median(entry.rates)/median(mutator.rates), entry.name+"-times-mutator")
+	}
+}
 
+// BenchmarkPrivacy is BenchmarkAgainstJava with Kerberos, with and without encryption.
+func BenchmarkPrivacy(b *testing.B) {
+	c := startSecuredCluster(b, benchmarkJVM)
+	keytab := c.kdc.Add("mover")
+	var contenders []*contender
+	for _, protection := range []string{"authentication", "privacy"} {
+		javaWriter := startJavaWriter(b, slices.Concat([]string{"-Djava.security.krb5.conf=" + c.kdc.Config, "Writer", c.zooKeeper}, kerberosSettings,
+			[]string{"hbase.client.keytab.file=" + keytab, "hbase.client.keytab.principal=mover", "hbase.rpc.protection=" + protection})...)
+		output := c.output(c.kerberos("keytab: " + keytab + ", protection: " + protection))
+		contenders = append(contenders,
+			&contender{name: "mutator-" + protection, rows: benchmarkRows, write: javaWriter("mutator")},
+			&contender{name: "nekton-" + protection, rows: benchmarkRows, write: outputWriter(b, output, 4)})
+	}
+	race(b, c.cluster, contenders...)
+}
+
+// race has the contenders write in turns, and reports their medians.
+func race(b *testing.B, c cluster, contenders ...*contender) {
 	for round := range warmUpRounds + measuredRounds {
 		digests := map[int][]string{}
-		for _, entry := range []*contender{mutator, ours, alone, put} {
+		for _, entry := range contenders {
 			table := fmt.Sprint(entry.name, "-", round)
 			c.do("create", table, "cdc", "1", "3", "5", "8")
 			wall, cpu := entry.write(table, entry.rows)
@@ -73,18 +99,14 @@ func BenchmarkAgainstJava(b *testing.B) {
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	for _, entry := range []*contender{mutator, ours, alone, put} {
+	for _, entry := range contenders {
 		b.ReportMetric(median(entry.rates), entry.name+"-rows/s")
 		b.ReportMetric(median(entry.costs), entry.name+"-cpu-ns/row")
 	}
-	for _, entry := range []*contender{ours, alone} {
-		b.ReportMetric(median(entry.rates)/median(put.rates), entry.name+"-times-put")
-		b.ReportMetric(median(entry.rates)/median(mutator.rates), entry.name+"-times-mutator")
-	}
 }
 
-func startJavaWriter(b *testing.B, c cluster) func(mode string) func(string, int) (wall, cpu time.Duration) {
-	cmd := jvm(b, "-Xms1g", "-Xmx1g", "-XX:+UseSerialGC", "Writer", c.zooKeeper)
+func startJavaWriter(b *testing.B, args ...string) func(mode string) func(string, int) (wall, cpu time.Duration) {
+	cmd := jvm(b, append([]string{"-Xms1g", "-Xmx1g", "-XX:+UseSerialGC"}, args...)...)
 	cmd.Stderr = os.Stderr
 	commands, err := cmd.StdinPipe()
 	require.NoError(b, err)

@@ -37,6 +37,7 @@ type cluster struct {
 func jvm(t testing.TB, args ...string) *exec.Cmd {
 	classpath := java.Compile(t, java.Classpath(t, hbaseServer), "testdata/Cluster.java", "testdata/Client.java", "testdata/Writer.java")
 	options := []string{"-Dlog4j.configuration=file:testdata/log4j.properties", "-Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true"}
+	options = append(options, "--add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED")
 	for _, opened := range []string{"java.io", "java.nio", "sun.nio.ch", "java.lang", "java.lang.reflect", "jdk.internal.ref", "jdk.internal.misc", "java.util", "java.util.concurrent"} {
 		options = append(options, "--add-opens=java.base/"+opened+"=ALL-UNNAMED")
 	}
@@ -105,12 +106,16 @@ func (c cluster) requireRows(table string, want rows) {
 
 // output starts the output, given any more of its fields in flow style.
 func (c cluster) output(fields string) *plugintest.Component {
-	return plugintest.Output(c.t, fmt.Sprintf("hbase: {zookeeper_quorum: [%q], %s}", c.zooKeeper, fields))
+	return outputWith(c.t, fmt.Sprintf("zookeeper_quorum: [%q], %s", c.zooKeeper, fields))
 }
 
 // outputAt is output for a cluster that is found through its master.
 func outputAt(t testing.TB, master, fields string) *plugintest.Component {
-	return plugintest.Output(t, fmt.Sprintf("hbase: {masters: [%q], %s}", master, fields))
+	return outputWith(t, fmt.Sprintf("masters: [%q], %s", master, fields))
+}
+
+func outputWith(t testing.TB, fields string) *plugintest.Component {
+	return plugintest.Output(t, "hbase: {"+fields+"}")
 }
 
 // requireStops checks that an output stops as it connects or writes, and that it

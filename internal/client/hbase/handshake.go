@@ -67,7 +67,7 @@ func (c *Client) connectWithKerberos(ctx context.Context, to endpoint) (_ net.Co
 		}
 		_ = socket.Close()
 		if failure == nil || Permanent(failure) && !Permanent(err) {
-			failure = fmt.Errorf("Kerberos: %w", c.explainSilence(err)) //nolint:staticcheck // it is a name
+			failure = c.explainSilence(err)
 		}
 	}
 	return nil, failure

@@ -25,7 +25,10 @@ import org.apache.hadoop.hbase.ipc.RpcServer;
 import org.apache.hadoop.hbase.util.EnvironmentEdgeManager;
 import org.apache.hadoop.hbase.wal.WALEdit;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hbase.thirdparty.io.netty.channel.group.ChannelGroup;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
+import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
 /**
@@ -38,6 +41,7 @@ public final class Cluster {
   private static final Set<String> WRITES = Set.of("Multi", "Mutate");
 
   private final Configuration conf = HBaseConfiguration.create();
+  private final ZooKeeperServer zooKeeperServer;
   private final LocalHBaseCluster servers;
   private final Client client;
   private volatile long skewMillis;
@@ -61,7 +65,8 @@ public final class Cluster {
     NIOServerCnxnFactory zooKeeper = new NIOServerCnxnFactory();
     zooKeeper.configure(ANY_LOOPBACK_PORT, 0);
     File zooKeeperData = new File(folder, "zookeeper");
-    zooKeeper.startup(new ZooKeeperServer(zooKeeperData, zooKeeperData, 6000));
+    zooKeeperServer = new ZooKeeperServer(zooKeeperData, zooKeeperData, 6000);
+    zooKeeper.startup(zooKeeperServer);
 
     conf.set("hbase.tmp.dir", folder);
     conf.set("hadoop.tmp.dir", folder);
@@ -86,6 +91,7 @@ public final class Cluster {
       String[] pair = setting.split("=", 2);
       conf.set(pair[0], pair[1]);
     }
+    UserGroupInformation.setConfiguration(conf);
 
     // Only writes see the skew, so that the servers' own timers stay sane.
     EnvironmentEdgeManager.injectEdge(() -> System.currentTimeMillis() + (skewMillis != 0 && isWriting() ? skewMillis : 0));
@@ -138,8 +144,35 @@ public final class Cluster {
         return "";
       case "kerberosServer":
         return startKerberosServer();
+      case "zookeeperWithTLS":
+        return startZooKeeperWithTLS();
+      case "hangUp":
+        hangUp();
+        return "";
       default:
         return client.run(command, args);
+    }
+  }
+
+  /** Opens a second port, with the stores in the system properties zookeeper.ssl.*. */
+  private String startZooKeeperWithTLS() throws Exception {
+    System.setProperty(ServerCnxnFactory.ZOOKEEPER_SERVER_CNXN_FACTORY, "org.apache.zookeeper.server.NettyServerCnxnFactory");
+    ServerCnxnFactory secure = ServerCnxnFactory.createFactory();
+    secure.configure(ANY_LOOPBACK_PORT, 0, -1, true);
+    secure.startup(zooKeeperServer, false);
+    return "127.0.0.1:" + secure.getLocalPort();
+  }
+
+  /** Closes the region servers' connections, so that their clients must authenticate again. */
+  private void hangUp() throws ReflectiveOperationException {
+    var channels = NettyRpcServer.class.getDeclaredField("allChannels");
+    channels.setAccessible(true);
+    for (var thread : servers.getLiveRegionServers()) {
+      for (var channel : (ChannelGroup) channels.get(thread.getRegionServer().getRpcServer())) {
+        if (channel.parent() != null) { // which leaves the listener
+          channel.close().awaitUninterruptibly();
+        }
+      }
     }
   }
 

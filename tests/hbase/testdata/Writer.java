@@ -15,9 +15,11 @@ import org.apache.hadoop.hbase.client.ConnectionFactory;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.apache.hadoop.security.UserGroupInformation;
 
 /**
- * The benchmark's Java side, on the client's default settings. Its argument is the quorum.
+ * The benchmark's Java side, on the client's default settings. Its arguments are the quorum,
+ * and then any other settings as name=value.
  * For each line "put|mutator TABLE ROWS" it writes, and prints the wall and CPU nanoseconds.
  * Its records are objects before the clock starts, so it parses nothing.
  */
@@ -43,6 +45,8 @@ public final class Writer {
   public static void main(String[] args) throws IOException {
     Configuration conf = HBaseConfiguration.create();
     conf.set("hbase.zookeeper.quorum", args[0]);
+    List.of(args).subList(1, args.length).forEach(setting -> conf.set(setting.split("=", 2)[0], setting.split("=", 2)[1]));
+    UserGroupInformation.setConfiguration(conf);
     OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     try (Connection connection = ConnectionFactory.createConnection(conf)) {
