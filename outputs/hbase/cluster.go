@@ -61,9 +61,10 @@ func seedsIn(c plugin.Config, file site.File) (quorum, masters []string) {
 	list := func(key, portKey, port string) []string {
 		return checkAddresses(c, "site_file: "+key, file.List(key), cmp.Or(file.Get(portKey), port))
 	}
-	quorum = list("hbase.client.zookeeper.quorum", "hbase.client.zookeeper.property.clientPort", zooKeeperPort)
+	const portKey = "hbase.zookeeper.property.clientPort"
+	quorum = list("hbase.client.zookeeper.quorum", "hbase.client.zookeeper.property.clientPort", cmp.Or(file.Get(portKey), zooKeeperPort))
 	if len(quorum) == 0 {
-		quorum = list("hbase.zookeeper.quorum", "hbase.zookeeper.property.clientPort", zooKeeperPort)
+		quorum = list("hbase.zookeeper.quorum", portKey, zooKeeperPort)
 	}
 	masters = list("hbase.client.bootstrap.servers", "hbase.regionserver.port", regionServerPort)
 	if len(masters) == 0 {

@@ -153,6 +153,8 @@ func testMistakes(s site) {
 		assert.Contains(s.t, p.Output(), cause)
 	}
 
+	assert.Contains(s.t, s.nekton(s.copying("keytab: "+stale), 1, "offsets"), "the keytab has the wrong key")
+
 	right := s.copying("keytab: " + current)
 	assert.Contains(s.t, s.nekton(strings.ReplaceAll(right, java.StorePassword, "wrong-secret"), 1, "check"), "the password is wrong")
 	assert.Contains(s.t, s.nekton(strings.ReplaceAll(right, keyPassword, "wrong-secret"), 1, "check"), "the password for its key is wrong")

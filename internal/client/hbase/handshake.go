@@ -1,6 +1,7 @@
 package hbase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,10 +96,10 @@ func (c *Client) refusal(exception wire.Message) error {
 	return permanent(fmt.Errorf("the server does not let %s connect; check the cluster's hbase-policy.xml", c.User()))
 }
 
-// User returns whom the client acts as. With Kerberos, that is "" until it has logged in.
+// User returns whom the client acts as.
 func (c *Client) User() string {
 	if c.config.Kerberos != nil {
-		return c.config.Kerberos.Login.Principal()
+		return cmp.Or(c.config.Kerberos.Login.Principal(), "(not logged in)")
 	}
 	return c.config.User
 }

@@ -28,7 +28,7 @@ func (t *ticket) due() time.Time { return t.start.Add(t.end.Sub(t.start) / 2) }
 
 // present returns an AP-REQ, by which the holder of the ticket's key shows it to its server.
 func (t *ticket) present(authenticator types.Authenticator, options ...int) ([]byte, error) {
-	if t.sealed.SName.NameString == nil {
+	if len(t.sealed.SName.NameString) == 0 { // on which the library would panic
 		return nil, errNotKerberos
 	}
 	request, err := messages.NewAPReq(t.sealed, t.key, authenticator)
