@@ -22,7 +22,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
 # Which of the benchmarks in tests/bench to run, and their flags, such as "-budget 5m".
-BENCH ?= Compare|Bloblang|Steady|Idle|Scaling|Soak
+BENCH ?= Compare|Bloblang|Steady|Idle|Fleet|Scaling|Soak
 BENCH_FLAGS ?=
 
 .PHONY: build dist demo test integration lint lint-web bench docs clean

@@ -5,34 +5,44 @@ import (
 	"strings"
 )
 
+// pointer stands in a value for a reference that only says where a secret is.
+const pointer = "\x00"
+
 var (
 	secretKey = regexp.MustCompile(`(?i)pass(?:word|wd|phrase)|secret|(?:pwd|token|salt|credentials?|user\.info|authorization|` +
 		`(?:authorization|client|api|access|private|keystore|account|license)[._-]?key)$`)
-	// A JAAS text, a JDBC URL or a URL, whose secret is only a part of it.
-	secretOption = regexp.MustCompile(`(?i)(?:pass\w*|pwd|secret|token)\s*=\s*["']?[^"'\s;&]|` +
-		`//[^/?#:@]+@|//[^?#]*:[^?#@]+@|[?&][^=&]*(?:token|key|secret|sig|auth|cred|code)[^=&]*=[^&]`)
-	// What may stand beside a reference without being secret, as in "AppKey ${…}" and "user:${…}".
-	besideReference = regexp.MustCompile(`(?i)^["\s]*(?:appkey|bearer|basic|[^:]*:)?["\s]*$`)
-	anyReference    = regexp.MustCompile(`\$\{[\w.-]+(?::[^}]*)?\}`)
+	// publicKey ends like a secret one, and is a switch.
+	publicKey = regexp.MustCompile(`\.random\.salt$`)
+	// In a JAAS text or a URL, the secret is only a part of the value.
+	secretPart = regexp.MustCompile(`(?i)(?:pass\w*|pwd|secret|token)\s*=\s*("[^"]*"?|'[^']*'?|[^\s;&]*)|//(?:[^/:@]*:([^/].*)|([^/:@]+))@|` +
+		`[?&][^=&]*(?:token|key|secret|sig|auth|cred|code)[^=&]*=([^&]*)`)
+	onlyPointers = regexp.MustCompile(`(?i)^["'\s]*(?:(?:appkey|bearer|basic)\s*\x00)?[\x00"'\s]*$`)
+	// As a provider's, or the name of a file in the secrets folder.
+	anyReference = regexp.MustCompile(`\$\{(?:([\w.-]+):[^}]*|[A-Z][A-Z0-9_]*)\}`)
 )
 
 // IsSecretKey reports whether a key's whole value is a secret.
-func IsSecretKey(key string) bool { return secretKey.MatchString(key) }
+func IsSecretKey(key string) bool { return secretKey.MatchString(key) && !publicKey.MatchString(key) }
 
 // HoldsSecret reports whether a setting has a secret written into it, rather than
 // only references to secrets.
 func HoldsSecret(key, value string) bool {
-	literal := anyReference.ReplaceAllStringFunc(value, func(whole string) string {
-		if provider, _, hasPath := strings.Cut(whole[2:], ":"); hasPath && !onlyPoints(provider, whole) {
-			return whole
+	value = anyReference.ReplaceAllStringFunc(value, func(whole string) string {
+		if provider := anyReference.FindStringSubmatch(whole)[1]; provider == "" || onlyPoints(provider, whole) {
+			return pointer
 		}
-		return ""
+		return whole
 	})
-	switch value := strings.TrimSpace(value); {
-	case value == "", strings.EqualFold(value, "true"), strings.EqualFold(value, "false"):
-		return false
-	case !IsSecretKey(key):
-		return secretOption.MatchString(literal)
+	if _, password, hasUser := strings.Cut(value, ":"); hasUser && password != "" && strings.HasSuffix(key, "user.info") {
+		value = password
 	}
-	return literal == value || !besideReference.MatchString(literal)
+	if IsSecretKey(key) {
+		return !onlyPointers.MatchString(value)
+	}
+	for _, match := range secretPart.FindAllStringSubmatch(value, -1) {
+		if !onlyPointers.MatchString(strings.Join(match[1:], "")) {
+			return true
+		}
+	}
+	return false
 }

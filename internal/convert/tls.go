@@ -100,8 +100,8 @@ func (s setting) certificates(variable string) node {
 }
 
 func (s setting) pemVariable(name string) node {
-	if !s.present() {
-		return s.own(node{})
+	if !s.present() || s.c.request.Resolved {
+		return s.text()
 	}
 	return s.own(yamlout.Escaped(s.c.variables.holding("PEM"+s.key, name, s.meaning("the PEM text of")+", with its line breaks")))
 }

@@ -1,12 +1,15 @@
 package worker
 
 import (
+	"crypto/tls"
 	"encoding/base64"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/workertest"
@@ -86,4 +89,25 @@ func TestAWorkerThatWouldBeOpenRefusesToStart(t *testing.T) {
 	} {
 		assert.Contains(t, nekton(t, 1, append([]string{"worker"}, args...)...), "--allow-unauthenticated")
 	}
+}
+
+func TestHTTPSWithARenewedCertificateAndClientCertificates(t *testing.T) {
+	w := newWorld(t)
+	first, renewed, user := harness.NewIdentity(t), harness.NewIdentity(t), harness.NewIdentity(t)
+	address := harness.FreeAddress(t)
+	harness.Start(t, harness.Command(t, nil, "worker", "--tls-cert", first.File, w.properties("listeners=https://"+address,
+		"listeners.https.ssl.client.auth=required", "listeners.https.ssl.truststore.type=PEM", "listeners.https.ssl.truststore.location="+user.CertificateFile(t),
+	))).WaitFor("The worker has started")
+	answers := func(server harness.Identity, certificates ...tls.Certificate) bool {
+		client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: server.Pool, Certificates: certificates}}}
+		response, err := client.Get("https://" + address + "/connectors")
+		if err != nil {
+			return false
+		}
+		defer response.Body.Close()
+		return response.StatusCode == http.StatusOK
+	}
+	assert.Equal(t, []bool{true, false, false}, []bool{answers(first, user.Certificate), answers(first), answers(first, renewed.Certificate)})
+	require.NoError(t, os.Rename(renewed.File, first.File))
+	assert.True(t, answers(renewed, user.Certificate))
 }

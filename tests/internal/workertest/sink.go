@@ -119,12 +119,17 @@ func Properties(t testing.TB, brokers, group string, lines ...string) string {
 	return harness.WriteFile(t, "connect-distributed.properties", "bootstrap.servers="+brokers+"\ngroup.id="+group+"\n"+strings.Join(lines, "\n"))
 }
 
+// ConnectClasspath compiles the Java connector, unless that has been done.
+func ConnectClasspath(t testing.TB) string {
+	t.Helper()
+	return java.Compile(t, kafkatest.WorkerClasspath(t), harness.Path("tests/internal/workertest/testdata/EmsSinkConnector.java"))
+}
+
 // LaunchConnect starts Kafka Connect in distributed mode, with a connector of EMSClass that writes to a Sink.
 func LaunchConnect(t testing.TB, brokers, group string, jvm []string, lines ...string) *Worker {
 	t.Helper()
-	classpath := java.Compile(t, kafkatest.WorkerClasspath(t), harness.Path("tests/internal/workertest/testdata/EmsSinkConnector.java"))
 	p := kafkatest.StartDistributed(t, kafkatest.Worker{
-		Classpath: classpath, Sinks: []string{EMSClass}, JVM: jvm,
+		Classpath: ConnectClasspath(t), Sinks: []string{EMSClass}, JVM: jvm,
 		Properties: "bootstrap.servers=" + brokers + "\nkey.converter=org.apache.kafka.connect.storage.StringConverter\n" +
 			"value.converter=org.apache.kafka.connect.json.JsonConverter\n" + strings.Join(lines, "\n"),
 	}, group)

@@ -41,7 +41,7 @@ func listen(c *cli.Context, w *worker.Worker) (*Server, error) {
 	for _, address := range addresses {
 		var secure *tls.Config
 		if address.Scheme == "https" {
-			if secure, err = serverTLS(c, properties); err != nil {
+			if secure, err = serverTLS(c, properties, w.Log); err != nil {
 				return nil, err
 			}
 		}

@@ -62,7 +62,9 @@ func (c *console) records(w http.ResponseWriter, r *http.Request) {
 	_ = controller.SetWriteDeadline(time.Now().Add(longestTap + time.Minute)) // for a page that has stopped reading
 	send := func(e event) error { return errors.Join(json.MarshalEncode(encoder, e), controller.Flush()) }
 	tap, shown := dryrun.Tap{Setup: definition.Setup, Input: definition.Setup.Inputs()[0]}, 0
-	tap.Started = func(topics []string) { _ = send(event{Status: "Waiting for new records of: " + strings.Join(topics, ", ")}) }
+	tap.Started = func(topics []string) {
+		_ = send(event{Status: "Waiting for new records of: " + strings.Join(topics, ", ")})
+	}
 	tap.Show = func(t dryrun.Tapped) error {
 		if shown++; shown > mostRecords {
 			return errEnough
