@@ -17,6 +17,7 @@ import (
 
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/kafkatest"
+	"github.com/nekton/nekton/tests/internal/workertest"
 )
 
 func decoder(t *testing.T, name string) *yaml.Decoder {
@@ -70,6 +71,14 @@ type probe struct {
 	HTTPGet struct{ Path, Port string } `yaml:"httpGet"`
 }
 
+type deployment struct {
+	Spec struct {
+		Template struct {
+			Spec struct{ Containers []container }
+		}
+	}
+}
+
 type container struct {
 	Args  []string
 	Env   []struct{ Name string }
@@ -77,6 +86,9 @@ type container struct {
 		Name   string
 		Number int `yaml:"containerPort"`
 	}
+	Mounts []struct {
+		Path string `yaml:"mountPath"`
+	} `yaml:"volumeMounts"`
 	Startup   probe `yaml:"startupProbe"`
 	Liveness  probe `yaml:"livenessProbe"`
 	Readiness probe `yaml:"readinessProbe"`
@@ -85,17 +97,11 @@ type container struct {
 func TestTheKubernetesPodRunsAndAnswersItsProbes(t *testing.T) {
 	t.Parallel()
 	var configMap struct{ Data map[string]string }
-	var deployment struct {
-		Spec struct {
-			Template struct {
-				Spec struct{ Containers []container }
-			}
-		}
-	}
+	var pods deployment
 	documents := decoder(t, "deploy/kubernetes.yaml")
 	require.NoError(t, documents.Decode(&configMap))
-	require.NoError(t, documents.Decode(&deployment))
-	c := deployment.Spec.Template.Spec.Containers[0]
+	require.NoError(t, documents.Decode(&pods))
+	c := pods.Spec.Template.Spec.Containers[0]
 	mounted := &c.Args[len(c.Args)-1]
 	require.Contains(t, configMap.Data, path.Base(*mounted))
 	*mounted = harness.WriteFile(t, "pipeline.yaml", configMap.Data[path.Base(*mounted)])
@@ -111,4 +117,36 @@ func TestTheKubernetesPodRunsAndAnswersItsProbes(t *testing.T) {
 		})
 	}
 	assert.Zero(t, p.Stop())
+}
+
+// The pod's folders are temporary ones here, and it listens on loopback.
+func TestTheKubernetesWorkerRunsAndAnswersItsProbes(t *testing.T) {
+	t.Parallel()
+	var configMap struct{ Data map[string]string }
+	var workers deployment
+	documents := decoder(t, "deploy/kubernetes-worker.yaml")
+	require.NoError(t, documents.Decode(&configMap))
+	require.NoError(t, documents.Decode(&workers))
+	c, root, address := workers.Spec.Template.Spec.Containers[0], t.TempDir(), harness.FreeAddress(t)
+	here := strings.NewReplacer("/etc/", root+"/etc/", "/run/", root+"/run/",
+		"kafka:9092", kafkatest.StartFake(t).Address, "0.0.0.0:"+strconv.Itoa(c.Ports[0].Number), address)
+	for _, mount := range c.Mounts {
+		require.NoError(t, os.MkdirAll(root+mount.Path, 0o700))
+	}
+	for name, text := range configMap.Data {
+		require.NoError(t, os.WriteFile(root+"/etc/nekton/worker/"+name, []byte(here.Replace(text)), 0o600))
+	}
+	require.NoError(t, os.WriteFile(root+"/run/secrets/api/users", []byte("admin: secret"), 0o600))
+	for i := range c.Args {
+		c.Args[i] = here.Replace(c.Args[i])
+	}
+
+	worker := workertest.Of(t, harness.Start(t, harness.Command(t, nil, c.Args...)), address)
+	worker.WaitFor("The worker has started")
+	for _, probe := range []probe{c.Startup, c.Liveness, c.Readiness} {
+		worker.Expect(http.StatusOK, http.MethodGet, probe.HTTPGet.Path, "")
+	}
+	status, _ := worker.Ask(http.MethodGet, "/connectors", "", "Host", "nekton:8083", "Authorization", "Basic YWRtaW46c2VjcmV0")
+	assert.Equal(t, http.StatusOK, status)
+	assert.Zero(t, worker.Stop())
 }
