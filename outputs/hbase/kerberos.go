@@ -55,7 +55,7 @@ func readKerberos(c plugin.Config, file site.File) *hbase.Kerberos {
 	siteMaster, siteServer := principal(kerberos.ParseService, "hbase.master.kerberos.principal"), principal(kerberos.ParseService, "hbase.regionserver.kerberos.principal")
 	usual, _ := kerberos.ParseService(defaultService)
 	k := &hbase.Kerberos{
-		Login:  kerberos.Shared(login),
+		Login:  kerberos.Open(c, login),
 		Master: cmp.Or(master, both, siteMaster, siteServer, usual), RegionServer: cmp.Or(both, siteServer, siteMaster, usual),
 		Protection: []kerberos.Protection{protection},
 	}

@@ -3,17 +3,22 @@
 package hbase
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/tests/internal/harness"
 	"github.com/nekton/nekton/tests/internal/java"
 	"github.com/nekton/nekton/tests/internal/kdctest"
@@ -89,7 +94,7 @@ func TestIntegrationSecuredHBase(t *testing.T) {
 	run("protections", func(t *testing.T, c securedCluster) { testProtections(t, c, keytab) })
 	run("discovery", func(t *testing.T, c securedCluster) { testSecuredDiscovery(t, c, keytab) })
 	run("stores", func(t *testing.T, c securedCluster) { testStores(t, c, keytab, stores) })
-	run("refusals", func(t *testing.T, c securedCluster) { testRefusals(t, c, keytab) })
+	run("refusals", func(_ *testing.T, c securedCluster) { testRefusals(c, keytab) })
 	run("expiry", func(t *testing.T, c securedCluster) { testExpiry(t, c, shared.kdc) })
 }
 
@@ -162,7 +167,7 @@ func testStores(t *testing.T, c securedCluster, keytab string, stores java.Store
 	}
 }
 
-func testRefusals(t *testing.T, c securedCluster, keytab string) {
+func testRefusals(c securedCluster, keytab string) {
 	stale := c.kdc.Add("stale")
 	c.kdc.Rekey("stale")
 	c.kdc.AddServer("other/localhost")
@@ -185,29 +190,38 @@ func testExpiry(t *testing.T, c securedCluster, kdc *kdctest.KDC) {
 	c.do("grant", "hbase:acl", "brief", "RWCA")
 	output := c.output(c.kerberos("keytab: " + keytab))
 	var names []string
-	write := func() {
-		names = append(names, fmt.Sprint(len(names)))
-		assert.NoError(t, output.Write(messages([]string{named("expiry", names[len(names)-1])})...)[0])
-	}
-	write()
-	harness.Until(t, "the first tickets have expired", func() bool {
-		write()
-		return c.kdc.Issued("AS", "brief", "krbtgt") >= 4
+	var written atomic.Int32
+	var load sync.WaitGroup
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	load.Go(func() {
+		for plugin.Sleep(ctx, 10*time.Millisecond) {
+			names = append(names, fmt.Sprint(len(names)))
+			assert.NoError(t, output.Write(messages([]string{named("expiry", names[len(names)-1])})...)[0])
+			written.Add(1)
+		}
 	})
-	assert.Equal(t, 1, c.kdc.Issued("TGS", "brief", "hbase"), "open connections need no ticket")
+	goesOn := func() {
+		before := written.Load()
+		harness.Until(t, "more is written", func() bool { return written.Load() > before+1 })
+	}
+	goesOn()
+	logins := c.kdc.Issued("AS", "brief", "krbtgt")
+	harness.Until(t, "the first tickets have expired", func() bool { return c.kdc.Issued("AS", "brief", "krbtgt") >= logins+3 })
 
 	kdc.Stop()
+	goesOn() // over the connections that are open
 	replacement := c.kdc.Rekey("brief")
-	c.do("hangUp")
-	var held sync.WaitGroup
-	held.Go(write)
-	harness.Until(t, "the outage is reported", func() bool { return strings.Contains(output.Log.String(), "no KDC of") })
-	require.NoError(t, os.Rename(replacement, keytab))
-	kdc.Restart()
-	held.Wait()
-	harness.Until(t, "the new keytab has been used", func() bool {
-		write()
-		return c.kdc.Issued("TGS", "brief", "hbase") >= 2 && c.kdc.Issued("AS", "brief", "krbtgt") >= 5
+	harness.Until(t, "the outage holds a write up", func() bool {
+		c.do("hangUp")
+		return regexp.MustCompile("Retrying: .*no KDC of").MatchString(output.Log.String())
 	})
+	require.NoError(t, os.Rename(replacement, keytab))
+	logins = c.kdc.Issued("AS", "brief", "krbtgt")
+	kdc.Restart()
+	goesOn()
+	harness.Until(t, "the new keytab has been used", func() bool { return c.kdc.Issued("AS", "brief", "krbtgt") > logins })
+	stop()
+	load.Wait()
 	assert.Equal(t, namedRows(names...), c.scan("expiry"))
 }

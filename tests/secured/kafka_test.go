@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -235,12 +236,14 @@ func testUpheaval(s site, kdc *kdctest.KDC) {
 	}
 	kdc.Stop()
 	p := harness.PipelineYAML(s.t, s.copying("keytab: "+keytab))
-	says := func(text string) func() bool {
-		before := strings.Count(p.Output(), text)
+	// A client's own failure, and not the early warning that a login cannot be refreshed.
+	says := func(cause string) func() bool {
+		failure := regexp.MustCompile("Kerberos: .*" + cause)
+		before := len(failure.FindAllString(p.Output(), -1))
 		return func() bool {
 			require.True(s.t, p.Running())
 			_, ready := p.Get("/ready")
-			return strings.Count(p.Output()+ready, text) > before
+			return len(failure.FindAllString(p.Output()+ready, -1)) > before
 		}
 	}
 	p.WaitFor("no KDC of " + kdctest.Realm + " answers")
@@ -260,6 +263,7 @@ func testUpheaval(s site, kdc *kdctest.KDC) {
 
 	s.WaitForGroup(s.name, s.name)
 	assert.Zero(s.t, p.Stop())
+	assert.Contains(s.t, p.Output(), "when the Kerberos ticket expires")
 	copied := kafkatest.Values(s.Records("upheaval.copy"))
 	s.t.Logf("%d records sent, %d copied", len(sent), len(copied))
 	assert.Equal(s.t, slices.Sorted(slices.Values(sent)), slices.Compact(slices.Sorted(slices.Values(copied))))

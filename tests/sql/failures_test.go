@@ -3,12 +3,14 @@
 package sql
 
 import (
+	"crypto/x509"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/tests/internal/harness"
@@ -84,6 +86,9 @@ func overTLS(w world) {
 	w.Restart(strings.Fields(fmt.Sprintf(w.either("--ssl=on --ssl_cert_file=%s --ssl_key_file=%[1]s", "--ssl-cert=%s --ssl-key=%[1]s"), file))...)
 
 	w.outputTo(w.DSN()+w.either("?sslmode=disable", "?tls=false"), "table: t, tls: {enabled: true, root_cas_file: "+identity.File+"}").must(row(`{"id":1}`))
-	w.expect(`SELECT id FROM t`, "1")
+	store, err := pkcs12.Modern2023.EncodeTrustStore([]*x509.Certificate{identity.Certificate.Leaf}, "changeit")
+	require.NoError(w.t, err)
+	w.outputTo(w.DSN(), "table: t, tls: {enabled: true}, trust_store: {password: changeit, path: "+w.WriteFile("trust.p12", string(store))+"}").must(row(`{"id":2}`))
+	w.expect(`SELECT id FROM t ORDER BY id`, "1", "2")
 	w.exits(w.DSN(), "tls: {enabled: true, root_cas_file: "+harness.NewIdentity(w.t).File+"}", "tls.root_cas_file")
 }

@@ -68,7 +68,7 @@ func readGSSAPI(c plugin.Config, login kerberos.Settings) sasl.Mechanism {
 	}
 	c = c.In("kerberos")
 	c.NonBlank("service_name")
-	return gssapi{login: kerberos.Shared(login), service: kerberos.ReadService(c, "service_name")}
+	return gssapi{login: kerberos.Open(c, login), service: kerberos.ReadService(c, "service_name")}
 }
 
 func password(c plugin.Config) string {

@@ -47,6 +47,16 @@ func Read(c plugin.Config) Settings {
 	return s
 }
 
+// Open returns the Login that the process's components share for these settings. It
+// contacts nothing. The Login warns through the component that opened it last.
+func Open(c plugin.Config, s Settings) *Login {
+	l := shared(s)
+	if !c.Linting() {
+		l.update(func() { l.warn = c.Parsed.Resources().Logger().Warnf })
+	}
+	return l
+}
+
 func checkKeytab(path string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {

@@ -48,6 +48,8 @@ type Login struct {
 	tgt      slot
 	services map[target]*slot
 	refresh  *time.Timer
+	warn     func(format string, args ...any) // nil for none
+	warnedOf *ticket
 }
 
 // target is a service on one host.
@@ -69,8 +71,8 @@ var logins = struct {
 	bySettings map[Settings]weak.Pointer[Login]
 }{bySettings: map[Settings]weak.Pointer[Login]{}}
 
-// Shared returns the process's one Login for these settings. It contacts nothing.
-func Shared(s Settings) *Login {
+// shared returns the process's one Login for these settings.
+func shared(s Settings) *Login {
 	logins.Lock()
 	defer logins.Unlock()
 	if l := logins.bySettings[s].Value(); l != nil {
@@ -220,9 +222,18 @@ func (l *Login) scheduleRefresh(tgt *ticket) {
 	})
 }
 
+// refreshTGT warns once of a failure, which no client may notice for hours.
 func (l *Login) refreshTGT(old *ticket) {
 	never := func(*ticket) bool { return false }
-	if _, err := l.fill(context.Background(), &l.tgt, never, l.logIn); err != nil {
-		l.scheduleRefresh(old) // whoever needs a ticket after it has expired will hear why
+	_, err := l.fill(context.Background(), &l.tgt, never, l.logIn)
+	if err == nil {
+		return
 	}
+	l.scheduleRefresh(old)
+	l.update(func() {
+		if l.warn != nil && l.warnedOf != old {
+			l.warnedOf = old
+			l.warn("New connections will have to wait from %s, when the Kerberos ticket expires: %v", old.end.Format(time.RFC3339), err)
+		}
+	})
 }

@@ -43,7 +43,8 @@ func (l *Login) currentTGT(ctx context.Context) (*ticket, error) {
 func TestATGTIsKeptFreshAndBridgesAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := new(hourly)
-		l := &Login{configFile: os.DevNull, credentials: source}
+		var warnings atomic.Int32
+		l := &Login{configFile: os.DevNull, credentials: source, warn: func(string, ...any) { warnings.Add(1) }}
 		source.err.Store(new(fatalf("wrong")))
 		_, err := l.currentTGT(t.Context())
 		assert.Equal(t, fault.KindFatal, fault.KindOf(err), "it has never worked")
@@ -69,6 +70,7 @@ func TestATGTIsKeptFreshAndBridgesAnOutage(t *testing.T) {
 		time.Sleep(time.Hour)
 		_, err = l.currentTGT(t.Context())
 		assert.Equal(t, fault.KindTransient, fault.KindOf(err), "it has worked before")
+		assert.EqualValues(t, 1, warnings.Load())
 
 		source.err.Store(nil)
 		time.Sleep(retryPause)
@@ -80,9 +82,9 @@ func TestATGTIsKeptFreshAndBridgesAnOutage(t *testing.T) {
 
 func TestALoginIsSharedUntilNothingRefersToIt(t *testing.T) {
 	settings := Settings{Keytab: t.TempDir(), ConfigFile: os.DevNull}
-	l := Shared(settings)
-	assert.Same(t, l, Shared(settings))
-	assert.NotSame(t, l, Shared(Settings{Keytab: "other"}))
+	l := shared(settings)
+	assert.Same(t, l, shared(settings))
+	assert.NotSame(t, l, shared(Settings{Keytab: "other"}))
 	l.scheduleRefresh(newTicket(ticketGranter("R", "R"), time.Now(), time.Hour))
 	dropped := weak.Make(l)
 	runtime.GC()
