@@ -35,7 +35,7 @@ func (c *conversion) connectConsumer(name setting) []node {
 	brokers := consumer.or(worker).get(brokersKey)
 	fields := slices.Concat(
 		[]node{c.brokers(brokers), field("consumer_group", groupName.Because("The connector's own group, so that reading resumes at its offsets."))},
-		consumerFields(consumer), c.connection(c.security(consumer), "KAFKA"),
+		consumerFields(consumer), c.connection(c.security(consumer)),
 	)
 
 	others := c.in(c.config, "producer.override.").or(c.in(c.config, "admin.override."))
@@ -136,9 +136,9 @@ func consumerFields(consumer scope) []node {
 	return fields
 }
 
-// connection translates the keys that every Java client has. Variables are
-// named after owner.
-func (c *conversion) connection(client scope, owner string) []node {
+// connection translates the keys that every Java client has.
+func (c *conversion) connection(client scope) []node {
+	const owner = "KAFKA" // which starts the variables' names
 	usesTLS, usesSASL := protocol(client, owner)
 	fields := []node{client.get("client.id").as("client_id")}
 	if usesTLS.mayBeOn() {

@@ -26,11 +26,11 @@ func (c *conversion) kafkaTransform() plan {
 		id.as("consumer_group").Because("The application's own group, so that reading resumes at its offsets."),
 		field("on_error", streamsErrorPolicy(streams)),
 		field("commit_period", commits.ignoreIf(known && interval < 10, "offsets are committed every second").millis()),
-	}, consumerFields(consumer), c.connection(consumer, "KAFKA"))
+	}, consumerFields(consumer), c.connection(consumer))
 	output := slices.Concat([]node{
 		brokers,
 		streams.get("topic.sink").required().as("topic").Because("Headers are kept. To drop them, as kafka-transform did, add exclude_header_prefixes: ['']"),
-	}, producerFields(producer), c.connection(producer, "KAFKA"))
+	}, producerFields(producer), c.connection(producer))
 
 	p := plan{
 		source:     named("the kafka-transform application", id),

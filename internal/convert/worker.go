@@ -13,7 +13,7 @@ import (
 func WorkerConnection(worker configfile.File) (string, *Report) {
 	c := newConversion(Request{Worker: worker, Resolved: true})
 	own := c.in(c.worker, "")
-	fields := append([]node{field("seed_brokers", own.get(brokersKey).required().list())}, c.connection(own, "KAFKA")...)
+	fields := append([]node{field("seed_brokers", own.get(brokersKey).required().list())}, c.connection(own)...)
 	return yamlout.Document(yamlout.Map(section("input", field("kafka", yamlout.Map(fields...))))), c.report
 }
 

@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 )
 
-// Recover, when deferred, turns a panic into a fatal error, so that it stops one
+// Recover must be deferred. It turns a panic into a fatal error, so that it stops one
 // pipeline and not every one in the process.
 func Recover(err *error) {
 	if value := recover(); value != nil {

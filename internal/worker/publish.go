@@ -71,7 +71,7 @@ func (h *history) add(members []store.Member) {
 	defer h.mu.Unlock()
 	rates := make(map[string][]float64, len(now))
 	for name, rate := range now {
-		all := append(h.rates[name], math.Round(10*rate)/10) //nolint:gocritic // the old map is dropped
+		all := slices.Concat(h.rates[name], []float64{math.Round(10*rate) / 10})
 		rates[name] = all[max(len(all)-HistoryLength, 0):]
 	}
 	h.rates = rates

@@ -10,7 +10,7 @@ import (
 	"github.com/nekton/nekton/tests/internal/kafkatest"
 )
 
-func TestApacheKafkaRefusesAHandshake(t *testing.T) {
+func TestIntegrationKafkaRefusesAHandshake(t *testing.T) {
 	id, stranger := harness.NewIdentity(t), harness.NewIdentity(t)
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: id.Certificate.Leaf.Raw}))
 	k := kafkatest.StartReal(t, "ssl.keystore.type=PEM", "ssl.keystore.location="+id.File,

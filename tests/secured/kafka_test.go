@@ -62,6 +62,7 @@ func TestIntegrationKerberosAndKafka(t *testing.T) {
 	run("logins", testLogins)
 	run("mistakes", testMistakes)
 	run("converted", testConverted)
+	run("worker", testWorker)
 	run("shared", testSharedLogin)
 	run("cache", testCacheIsRenewed)
 	run("upheaval", func(s site) { testUpheaval(s, kdc) })

@@ -83,6 +83,7 @@ func TestIntegrationConsole(t *testing.T) {
 	tab.Click(`[data-action="restart"]`)
 	harness.Until(t, "it has failed again", func() bool { return strings.Count(worker.Output(), "it waits for a restart") == 2 })
 	tab.Reload()
+	tab.WaitFor(".trouble", "Ways out")
 	tab.Click(`[data-action="skip"]`)
 	tab.WaitFor("#confirm", "topic dead, partition 0, offset 0")
 	tab.Screenshots("console-skip")

@@ -113,7 +113,7 @@ func replayHoldsTheGroup(w world) {
 	require.Zero(t, running.Stop())
 
 	arrived, release := make(chan struct{}), make(chan struct{})
-	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		close(arrived)
 		select {
 		case <-release:

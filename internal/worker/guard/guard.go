@@ -19,7 +19,7 @@ import (
 // LargestBody bounds a request's body.
 const LargestBody = 4 << 20
 
-// Guard's zero value answers this machine's own names, with no password.
+// Guard is who may come in. Its zero value answers to localhost, with no password.
 type Guard struct {
 	// Hosts are the names that a request may be addressed to, beside localhost and
 	// IP addresses. "*" is any.

@@ -129,8 +129,8 @@ func (p *supervised) noteError(err error) {
 	}
 	latest := Error{time.Now(), p.printable(err.Error())}
 	p.set(func() {
-		earlier := slices.DeleteFunc(slices.Clone(p.errors), func(e Error) bool { return e.Text == latest.Text })
-		p.errors = append(earlier[max(len(earlier)+1-mostErrors, 0):], latest)
+		all := append(slices.DeleteFunc(slices.Clone(p.errors), func(e Error) bool { return e.Text == latest.Text }), latest)
+		p.errors = all[max(len(all)-mostErrors, 0):]
 	})
 }
 

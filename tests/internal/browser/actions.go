@@ -59,8 +59,9 @@ func (tab *Tab) Value(selector string) string {
 	return Eval[string](tab, fmt.Sprintf(`document.querySelector(%q).value`, selector))
 }
 
+// textsOf finds nothing until the page's scripts have run, so that what follows a wait can rely on them.
 func textsOf(selector string) string {
-	return fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText)`, selector)
+	return fmt.Sprintf(`document.readyState !== "complete" ? [] : [...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText)`, selector)
 }
 
 // Texts returns the text of each visible element that a selector finds just now.

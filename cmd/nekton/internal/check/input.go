@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func (k *check) tryInput(ctx context.Context, input *pipeline.Component) []*kgo.
 func (k *check) trySource(ctx context.Context, input *pipeline.Component, findings *findings) ([]*kgo.Record, error) {
 	s, err := source.Open(input)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(errors.Unwrap(err), err) // the findings name the input already
 	}
 	defer s.Close()
 	if !s.Client.TryBrokers(ctx, findings) {

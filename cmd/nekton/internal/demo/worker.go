@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -103,11 +104,11 @@ func (s *sandbox) startWorker(ctx context.Context) (*connectapi.Client, error) {
 	var server workercommand.Server
 	server.Add(listener, nil)
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	ended := make(chan error, 1)
-	go func() { ended <- server.Serve(running, w, "demo", true) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(running, w, "demo", true) }) // if it fails, the worker is not ready
 	s.onClose(func() {
 		stop()
-		<-ended
+		serving.Wait()
 	})
 	for deadline := time.Now().Add(patience); w.Ready() != nil; {
 		if time.Now().After(deadline) || !plugin.Sleep(ctx, 20*time.Millisecond) {

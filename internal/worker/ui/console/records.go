@@ -89,7 +89,7 @@ func (c *console) eventOf(t dryrun.Tapped) event {
 		}
 		return text
 	}
-	e := event{Position: t.Position.String(), Note: c.Loader.Redact(t.Note), Key: shown(t.Key), Value: shown(t.Value)}
+	e := event{Position: t.String(), Note: c.Loader.Redact(t.Note), Key: shown(t.Key), Value: shown(t.Value)}
 	if t.Note == "" && t.Value == nil {
 		e.Note = "a tombstone"
 	}

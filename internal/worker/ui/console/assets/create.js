@@ -27,17 +27,21 @@ async function convert(signal) {
   }
 }
 
-form.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLInputElement && target.type === "checkbox") {
-    return;
-  }
+function onEdit() {
   clearTimeout(timer);
   latest.abort();
   latest = new AbortController();
   create.disabled = true;
   preview.classList.add("stale");
   timer = setTimeout(convert, typingPause, latest.signal);
-});
+}
+
+const config = find("#config", HTMLTextAreaElement);
+config.addEventListener("input", onEdit);
+find("#name", HTMLInputElement).addEventListener("input", onEdit);
+if (config.value !== "") {
+  onEdit(); // it was pasted before this script had loaded
+}
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
