@@ -27,7 +27,7 @@ var errSlow = errors.New("the batch has been there for over a minute")
 // What can hold a batch up, beside our own processors and outputs.
 var (
 	theOutput      = status.Component{Name: "the output", Path: "output"}
-	thePipeline    = status.Component{Name: "a processor or the output", Path: "pipeline"}
+	thePipeline    = status.Component{Name: "a processor or the output", Path: "pipeline", Vague: true}
 	theDeadLetters = status.Component{Name: "the dead letter topic", Path: "input.kafka.dead_letter_topic"}
 )
 

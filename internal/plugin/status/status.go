@@ -36,6 +36,8 @@ func (s State) compare(other State) int {
 type Component struct {
 	Name        string // as in "the ems output"
 	Path, Label string // as Benthos has them
+	// Vague is set for one that sees only that something is slow. Another's cause says more.
+	Vague bool
 }
 
 // Report is a state, and who is behind it.
@@ -157,6 +159,9 @@ func (s *Status) update() {
 func outranks(a, b Report) bool {
 	if (a.Cause == nil) != (b.Cause == nil) {
 		return a.Cause != nil
+	}
+	if a.Component.Vague != b.Component.Vague {
+		return b.Component.Vague
 	}
 	return a.Since.Before(b.Since)
 }

@@ -86,3 +86,10 @@ func TestTheFirstFailureIsTheCauseUntilThePipelineIsReplaced(t *testing.T) {
 		assert.Equal(t, Starting, s.Report().State)
 	})
 }
+
+func TestAVagueReportDoesNotHideACause(t *testing.T) {
+	s, refused := New(), errors.New("refused")
+	s.Reporter(Component{Vague: true}).Set(Waiting, errors.New("slow"))
+	s.Reporter(Component{}).Set(Waiting, refused)
+	assert.Equal(t, refused, s.Report().Cause)
+}
