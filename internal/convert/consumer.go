@@ -22,6 +22,10 @@ func (c *conversion) connectConsumer(name setting) []node {
 	case group.present():
 	case name.present():
 		groupName = name.with("connect-" + name.value).text()
+	case c.request.Fleet != nil: // whose variables start out blank, and "connect-" alone would pass for a group
+		variable := c.variables.holding("group", "consumer.group", "the consumer group, which is connect- and the connector's name as GET /connectors lists it")
+		c.report.check("The config has no name, which decides the consumer group, so a variable stands for that.")
+		groupName = yamlout.Text(variable)
 	default: // a wrong guess at the group would read the topic again
 		variable := c.variables.holding("name", "connector.name", "the connector's name as GET /connectors lists it, which the file lacks and which decides the consumer group; or convert with --name")
 		variable.Literal = "connect-"

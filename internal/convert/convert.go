@@ -21,8 +21,9 @@ type Request struct {
 	// Resolved says that the config providers have had their turn, so that no value is
 	// a reference. Secrets are then written into the pipeline.
 	Resolved bool
-	// Fleet is set if the pipeline will share its environment with others.
+	// Fleet is set if the pipeline will share its environment with others, and Label then tells it from them.
 	Fleet *Fleet
+	Label string
 }
 
 // WorkerSuffix tells a report's reader that a key is in the worker's file.
@@ -50,6 +51,9 @@ type plan struct {
 
 func newConversion(req Request) *conversion {
 	findings := new(Report)
+	if !req.Resolved {
+		req.Config.Entries = referToHidden(req.Config.Entries)
+	}
 	return &conversion{
 		request: req, report: findings, variables: newVariables(findings, req),
 		config: newKeyUsage(req.Config, "", findings), worker: newKeyUsage(req.Worker, WorkerSuffix, findings),

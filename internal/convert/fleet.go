@@ -37,13 +37,14 @@ var plainName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,60}$`)
 // hint for its name. Neither depends on what else is converted, so that a value which
 // was filled in once never comes to stand for another.
 func (f *Fleet) qualify(connector, content, hint string) (identity, name string) {
-	switch match := reference.FindStringSubmatch(content); {
+	match := reference.FindStringSubmatch(content)
+	switch isReference := match != nil && match[0] == content && match[1] != hiddenProvider; {
 	case !f.shared:
 		return content, hint
-	case match != nil && match[0] == content && onlyPoints(match[1], content):
+	case isReference && onlyPoints(match[1], content):
 		file, key, _ := strings.Cut(path.Base(match[2]), ":")
 		return content, fmt.Sprintf("%s_%.40s_%.40s_%s", match[1], strings.TrimSuffix(file, path.Ext(file)), key, digest(content))
-	case match != nil && match[0] == content:
+	case isReference:
 		return content, "secret_" + digest(content)
 	case strings.Contains(content, WorkerSuffix):
 		return content, "worker_" + hint

@@ -2,8 +2,28 @@ package convert
 
 import (
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/nekton/nekton/internal/convert/configfile"
 )
+
+// Hidden stands for a secret in a worker's answers, as in Kafka's own logs.
+const Hidden = "[hidden]"
+
+const hiddenProvider = "hidden"
+
+// referToHidden makes a reference of each Hidden, so that it too becomes a variable.
+func referToHidden(entries []configfile.Entry) []configfile.Entry {
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		if strings.TrimSpace(e.Value) == Hidden {
+			entries[i].Value = "${" + hiddenProvider + ":" + strconv.Itoa(i) + "}"
+		}
+	}
+	return entries
+}
 
 // pointer stands in a value for a reference that only says where a secret is.
 const pointer = "\x00"

@@ -28,7 +28,7 @@ type variables struct {
 }
 
 func newVariables(findings *Report, req Request) *variables {
-	v := &variables{Fleet: req.Fleet, report: findings, connector: req.Name}
+	v := &variables{Fleet: req.Fleet, report: findings, connector: req.Label}
 	if v.Fleet == nil {
 		v.Fleet = NewFleet(req)
 		v.shared = false
@@ -91,7 +91,11 @@ func (s setting) partsNamed(hint string) (parts []yamlout.Part) {
 		if !onlyPoints(provider, whole) {
 			shown = "${" + provider + ":…}"
 		}
-		variable := s.c.variables.holding(whole, hint, fmt.Sprintf("what %s gives, in %s", shown, s.key))
+		meaning := fmt.Sprintf("what %s gives, in %s", shown, s.key)
+		if provider == hiddenProvider {
+			meaning = "the whole value of " + s.key + ", which the worker hides"
+		}
+		variable := s.c.variables.holding(whole, hint, meaning)
 		variable.Literal, end = s.value[end:at[0]], at[1]
 		parts = append(parts, variable)
 	}

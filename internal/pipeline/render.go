@@ -1,13 +1,21 @@
 package pipeline
 
 import (
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/nekton/nekton/internal/plugin"
 )
 
 // Replacement is a component to put in another's place: a name and a scalar.
-type Replacement struct{ Name, Config string }
+type Replacement struct {
+	Name, Config string
+	// Around keeps the other, as this one's whole config. Label is then this one's own.
+	Around bool
+	Label  string
+}
 
 // Render returns the whole component as YAML for Benthos. It asks replace about
 // the component and those in it. One that is replaced keeps its label and, if it
@@ -21,29 +29,16 @@ func (c *Component) Render(replace func(*Component) (Replacement, bool)) (string
 // Render returns the file as YAML for Benthos, with its overrides and secrets.
 func (f *File) Render() (string, error) { return render(clone(f.root, nil)) }
 
-// RenderWrapped is Render with some components each put inside another, as its whole
-// config. wrap returns that one's name and label, or an empty name.
-func (f *File) RenderWrapped(wrap func(*Component) (name, label string)) (string, error) {
+// RenderWith is Render, with replacements as for a Component.
+func (f *File) RenderWith(replace func(*Component) (Replacement, bool)) (string, error) {
 	root := clone(f.root, nil)
-	var visit func([]*Component)
-	visit = func(components []*Component) {
-		for _, c := range components {
-			visit(c.Children) // first, while their paths still hold
-			if name, label := wrap(c); name != "" {
-				node := Lookup(root, strings.Split(c.Path, ".")...)
-				if node != nil {
-					*node = *mapping(scalar("label"), scalar(label), scalar(name), new(*node))
-				}
-			}
-		}
-	}
-	visit(f.Components)
+	rewriteAll(f.Components, root, "", replace)
 	return render(root)
 }
 
 func (c *Component) rewrite(node *yaml.Node, replace func(*Component) (Replacement, bool)) {
 	replacement, replaced := replace(c)
-	if replaced {
+	if replaced && !replacement.Around {
 		content := []*yaml.Node{scalar(replacement.Name), scalar(replacement.Config)}
 		if c.Label != "" {
 			content = append(content, scalar("label"), scalar(c.Label))
@@ -51,13 +46,29 @@ func (c *Component) rewrite(node *yaml.Node, replace func(*Component) (Replaceme
 		if processors := Lookup(node, "processors"); processors != nil && c.Type == "output" {
 			content = append(content, scalar("processors"), processors)
 		}
-		*node = yaml.Node{Kind: yaml.MappingNode, Content: content}
+		*node = *mapping(content...)
 	}
-	for _, child := range c.Children {
-		if place := Lookup(node, strings.Split(strings.TrimPrefix(child.Path, c.Path+"."), ".")...); place != nil {
-			child.rewrite(place, replace)
+	rewriteAll(c.Children, node, c.Path+".", replace)
+	if replaced && replacement.Around {
+		*node = *mapping(scalar("label"), scalar(replacement.Label), scalar(replacement.Name), new(*node))
+	}
+}
+
+// rewriteAll takes the components in a node, whose paths start with prefix.
+func rewriteAll(components []*Component, node *yaml.Node, prefix string, replace func(*Component) (Replacement, bool)) {
+	for _, c := range components {
+		if place := Lookup(node, strings.Split(strings.TrimPrefix(c.Path, prefix), ".")...); place != nil {
+			c.rewrite(place, replace)
 		}
 	}
+}
+
+// Contain returns what keeps a panic in one of Benthos's processors from ending the process.
+// A resource must keep its own label and type, and runs inside the processor that names it.
+func Contain(c *Component, label string) (_ Replacement, needed bool) {
+	_, ours := c.Ours()
+	isResource := c.section() == "processor_resources" && slices.Contains(c.File.Components, c)
+	return Replacement{Name: plugin.Contained, Around: true, Label: label}, c.Type == "processor" && !ours && !isResource
 }
 
 // render escapes every "${", or Benthos would substitute variables a second time.

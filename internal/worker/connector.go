@@ -16,9 +16,6 @@ import (
 	"github.com/nekton/nekton/internal/worker/supervisor"
 )
 
-// Hidden stands for a secret in an answer, as in Kafka's own logs.
-const Hidden = "[hidden]"
-
 const (
 	mostKeys    = 10_000
 	longestName = 1000
@@ -40,7 +37,7 @@ func Hide(config map[string]string) map[string]string {
 	shown := maps.Clone(config)
 	for key, value := range config {
 		if convert.HoldsSecret(key, value) {
-			shown[key] = Hidden
+			shown[key] = convert.Hidden
 		}
 	}
 	return shown
@@ -51,10 +48,10 @@ func unhide(config, stored map[string]string) (map[string]string, error) {
 	var faults Invalid
 	config = maps.Clone(config)
 	for _, key := range slices.Sorted(maps.Keys(config)) {
-		if secret, isStored := stored[key]; config[key] == Hidden && isStored {
+		if secret, isStored := stored[key]; config[key] == convert.Hidden && isStored {
 			config[key] = secret
-		} else if config[key] == Hidden {
-			faults = append(faults, convert.Finding{Subject: key, Text: "is " + Hidden + ", and no value is stored for it to stand for; send the secret itself"})
+		} else if config[key] == convert.Hidden {
+			faults = append(faults, convert.Finding{Subject: key, Text: "is " + convert.Hidden + ", and no value is stored for it to stand for; send the secret itself"})
 		}
 	}
 	if faults != nil {
@@ -87,8 +84,8 @@ var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 func (r resolution) hideIn(refusals []convert.Finding) {
 	for i, refusal := range refusals {
 		for _, secret := range r.secrets[refusal.Subject] {
-			if refusals[i].Text = quoted.ReplaceAllLiteralString(refusals[i].Text, Hidden); len(secret) > 3 {
-				refusals[i].Text = strings.ReplaceAll(refusals[i].Text, secret, Hidden)
+			if refusals[i].Text = quoted.ReplaceAllLiteralString(refusals[i].Text, convert.Hidden); len(secret) > 3 {
+				refusals[i].Text = strings.ReplaceAll(refusals[i].Text, secret, convert.Hidden)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ var ErrNotStopped = errors.New("the pipeline is not stopped")
 
 const errNoGroup = Conflict("the pipeline does not have exactly one kafka input; for one of several, use nekton offsets")
 
-// Definition returns a pipeline as this worker has loaded it.
+// Definition returns the version of a pipeline that is in force on this worker.
 func (w *Worker) Definition(name string) (*supervisor.Definition, error) {
 	s := w.source(name)
 	if s == nil && w.store.Entry(name).IsConnector() { // it has only just been read
@@ -39,7 +40,7 @@ func (w *Worker) Definition(name string) (*supervisor.Definition, error) {
 	case s.definition == nil:
 		return nil, Conflict("the pipeline cannot be loaded: " + s.problem.Error())
 	}
-	return s.definition, nil
+	return cmp.Or(w.supervisor.Fallback(name), s.definition), nil
 }
 
 // Source opens a pipeline's kafka input, or the one with this group. The caller must close it.

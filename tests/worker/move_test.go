@@ -105,9 +105,42 @@ func TestAMoveIsUndoneIfTheConnectorFailsAtItsFirstWrite(t *testing.T) {
 func TestAMoveIsUndoneIfTheDestinationWouldReadAsAnotherGroup(t *testing.T) {
 	w := newWorld(t)
 	from, to := w.twoClusters(workertest.Key, "consumer.group.id=another")
+	to.Expect(http.StatusCreated, post, "/connectors", creation("c", w.connector("old").With(keyKey, "${env:POOL_KEY}"), `,"initial_state":"STOPPED"`))
 	assert.Contains(t, nekton(t, 1, "move", "--from", from.URL, "--to", to.URL, "--yes"), "do not use one consumer group")
 	from.AwaitStatus("c", "RUNNING: RUNNING")
 	assert.Len(t, w.sink.Rows("c"), 1)
+	assert.Equal(t, "old", workertest.Get[workertest.Config](to, "/connectors/c/config")["connect.ems.target.table"])
+}
+
+func TestTheSourceGoesOnIfTheDestinationDiesBeforeItsTurn(t *testing.T) {
+	w := newWorld(t)
+	from, to := w.twoClusters(workertest.Key)
+	source := intercept(t, from, func(r *http.Request, _ string) bool {
+		if strings.HasSuffix(r.URL.Path, "/stop") {
+			to.Kill()
+		}
+		return true
+	})
+	assert.Contains(t, nekton(t, 1, "move", "--from", source, "--to", to.URL, "--yes", "--timeout", "1s"), "It is running at the source, as before")
+	from.AwaitStatus("c", "RUNNING: RUNNING")
+}
+
+func TestSwappingTheURLsEndsAMoveThatWasKilled(t *testing.T) {
+	w := newWorld(t)
+	from, to := w.twoClusters(workertest.Key)
+	reached := make(chan struct{})
+	p := harness.Start(t, harness.Command(t, nil, "move", "--yes", "--from", from.URL, "--to", intercept(t, to, func(r *http.Request, _ string) bool {
+		if !strings.HasSuffix(r.URL.Path, "/resume") {
+			return true
+		}
+		close(reached)
+		<-r.Context().Done()
+		return false
+	})))
+	<-reached
+	p.Kill()
+	assert.Contains(t, nekton(t, 0, "move", "--from", to.URL, "--to", from.URL, "--yes", "--watch", "1ms"), "1 moved")
+	from.AwaitStatus("c", "RUNNING: RUNNING")
 }
 
 func TestAMoveNeverSendsAHiddenValue(t *testing.T) {

@@ -39,6 +39,14 @@ func (w world) written(seen *int) []string {
 	return all[*seen:]
 }
 
+// expire does as retention does to the records before an offset.
+func (w world) expire(offset int64) {
+	var cut kadm.Offsets
+	cut.AddOffset("in", 0, offset, -1)
+	_, err := w.kafka.Admin.DeleteRecords(context.Background(), cut)
+	require.NoError(w.t, err)
+}
+
 func TestAReplayNeverPutsAnOldChangeOverANewerOne(t *testing.T) {
 	w, seen := newWorld(t), 0
 	withHeader := row("alone", "x1")
@@ -78,12 +86,33 @@ func TestAReplayNeedsForceOnceRetentionHasRemovedLaterRecords(t *testing.T) {
 	w.kafka.Produce("in", row("a", "x0"), row("a", "1"), row("b", "x2"), row("c", "3"))
 	w.deliver(w.rejecting("x"))
 	w.written(&seen)
-	var cut kadm.Offsets
-	cut.AddOffset("in", 0, 3, -1)
-	_, err := w.kafka.Admin.DeleteRecords(context.Background(), cut)
-	require.NoError(t, err)
+	w.expire(3)
 	assert.Contains(t, nekton(t, 1, "replay", w.rejecting("z"), "--yes"), "offset 0: retention has removed the records after it, up to offset 2")
 	assert.Equal(t, []string{"x2 in/0@2"}, w.written(&seen), "nothing after offset 2 is gone")
+}
+
+func TestEvenForceDoesNotPutALetterOverOneThatWasReplayed(t *testing.T) {
+	w, seen := newWorld(t), 0
+	w.kafka.Produce("in", row("a", "y0"), row("a", "x1"))
+	w.deliver(w.rejecting("xy"))
+	w.expire(2)
+	nekton(t, 1, "replay", w.rejecting("y"), "--yes", "--force")
+	assert.Contains(t, nekton(t, 0, "replay", w.rejecting("z"), "--yes", "--force"), "0 replayed, 1 skipped")
+	assert.Equal(t, []string{"x1 in/0@1"}, w.written(&seen))
+}
+
+func TestAReplayTakesConnectsLettersByTheConnectorsName(t *testing.T) {
+	w, seen := newWorld(t), 0
+	w.kafka.Produce("in", row("a", "0"))
+	letter := row("a", "0")
+	for _, header := range []string{"topic=in", "partition=0", "offset=0", "connector.name=orders"} {
+		name, value, _ := strings.Cut(header, "=")
+		letter.Headers = append(letter.Headers, kgo.RecordHeader{Key: "__connect.errors." + name, Value: []byte(value)})
+	}
+	w.kafka.Produce("dead", letter)
+	assert.Contains(t, nekton(t, 0, "replay", w.rejecting("z"), "--yes"), `Left alone: 1 letter of "orders"`)
+	nekton(t, 0, "replay", w.rejecting("z"), "--yes", "--connector", "orders")
+	assert.Equal(t, []string{"0 in/0@0"}, w.written(&seen))
 }
 
 func TestAReplaySeesAKeyThatHasMovedToAnotherPartition(t *testing.T) {

@@ -2,6 +2,8 @@ package worker
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,6 +41,49 @@ func TestTapShowsOnlyWhatIsMaskedAndJoinsNoGroup(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, groups)
 	assert.Zero(t, w.kafka.Count("out"))
+}
+
+func TestTapShowsNothingOfMaskingThatItDoesNotRun(t *testing.T) {
+	w := newWorld(t)
+	input, _, _ := strings.Cut(w.pipeline("g", "", ""), "\n")
+	template := harness.WriteFile(t, "t.yaml", `{name: masked, type: output, mapping: 'root = {"reject_errored": {"drop": {}}, "processors": [{"obfuscate": {"fields": ["v"], "method": "fix"}}]}'}`)
+	p := harness.Start(t, harness.Command(t, nil, "tap", "-n", "1", "-t", template, harness.WriteFile(t, "p.yaml", input+"\noutput: {masked: {}}")))
+	p.WaitFor("Following in")
+	w.produce("card-number")
+	assert.Zero(t, p.Wait())
+	assert.Contains(t, p.Output(), "which is not run here")
+	assert.NotContains(t, p.Output(), "card-number")
+}
+
+func TestLiveRecordsComeFromTheVersionInForceAndCannotEndTheWorker(t *testing.T) {
+	w := newWorld(t)
+	folder := t.TempDir()
+	write(t, folder, "p.yaml", w.pipeline("g", "", "{obfuscate: {fields: [k, v], method: fix}}, {mutation: 'root.n = range(0, this.n | 1)'}"))
+	worker := workertest.Start(t, folder, "--allow-live-records")
+	worker.AwaitState("p", "running")
+	write(t, folder, "p.yaml", w.pipeline("g", "", "{rules_transform: {file: /absent/rules.json}}"))
+	worker.AwaitPipeline("p", "refuses the change", func(p workertest.Pipeline) bool { return p.Refused != "" })
+
+	response, err := http.Post(worker.URL+"/ui/pipelines/p/records", "", nil) // which returns once it is following
+	require.NoError(t, err)
+	defer response.Body.Close()
+	w.kafka.Produce("in", row("card-number", "card-number"), &kgo.Record{Value: []byte(`{"n":9223372036854775807}`)})
+	events, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)\*\*\*.*a panic`, string(events))
+	assert.NotContains(t, string(events), "card-number")
+	worker.Expect(http.StatusOK, get, "/ready", "")
+}
+
+func TestWhatAWorkerHidesBecomesAVariable(t *testing.T) {
+	t.Parallel()
+	config := workertest.Config{
+		"connector.class": "JdbcSinkConnector", "topics": "t", "connection.url": "[hidden]", "consumer.override.security.protocol": "SASL_SSL",
+		"consumer.override.sasl.mechanism": "PLAIN", "consumer.override.sasl.jaas.config": "[hidden]", "dialect.name": "PostgreSqlDatabaseDialect",
+	}
+	out := nekton(t, 0, "convert", harness.WriteFile(t, "c.json", creation("c", config, "")))
+	assert.Contains(t, out, "${SQL_DSN}")
+	assert.Contains(t, out, "${KAFKA_PASSWORD}")
 }
 
 func TestCheckAndOffsetsTakeSeveralFiles(t *testing.T) {
@@ -104,15 +149,16 @@ func TestConvertAllReadsAFolder(t *testing.T) {
 	folder, out := t.TempDir(), t.TempDir()
 	write(t, folder, "one.json", creation("orders", w.connector("t"), ""))
 	write(t, folder, "below/two.properties", "name=refunds\n"+regexp.MustCompile(`"(.*?)":"(.*?)",?`).ReplaceAllString(strings.Trim(w.connector("t").String(), "{}"), "$1=$2\n"))
+	write(t, folder, "nameless.json", w.connector("t").String())
 	write(t, folder, "README.md", "Our connectors")
 	nekton(t, 0, "convert", "--all", "--out", out, "--worker", write(t, folder, "worker.properties", "bootstrap.servers=kafka:9092"), folder)
 	files, err := filepath.Glob(out + "/*.yaml")
 	require.NoError(t, err)
-	assert.Equal(t, []string{out + "/orders.yaml", out + "/refunds.yaml"}, files)
+	assert.Equal(t, []string{out + "/nameless.yaml", out + "/orders.yaml", out + "/refunds.yaml"}, files)
+	assert.Contains(t, nekton(t, 1, "lint", "-e", out+"/secrets.env", files[0]), "consumer_group: must not be empty")
 
 	write(t, folder, "twin.json", creation("Orders", w.connector("t"), ""))
-	write(t, folder, "nameless.json", w.connector("t").String())
-	assert.Contains(t, nekton(t, 1, "convert", "--all", "--out", t.TempDir(), folder), "report.md: nameless, orders, Orders, worker")
+	assert.Contains(t, nekton(t, 1, "convert", "--all", "--out", t.TempDir(), folder), "report.md: orders, Orders, worker")
 }
 
 func TestTheDemoHasAPipelineInEachState(t *testing.T) {

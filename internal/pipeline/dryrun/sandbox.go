@@ -78,7 +78,7 @@ func (s *Sandbox) resources() []*pipeline.Component {
 func (s *Sandbox) substitute(ctx context.Context, c *pipeline.Component) (standIn pipeline.Replacement, replaced bool) {
 	_, ours := c.Ours()
 	if !ours && isHarmless(c, s.setup) {
-		return standIn, false
+		return pipeline.Contain(c, "")
 	}
 	p := &part{Component: c, findings: s.about(c.String())}
 	standIn = pipeline.Replacement{Name: standInName, Config: strconv.Itoa(len(s.parts))}
@@ -96,6 +96,19 @@ func (s *Sandbox) substitute(ctx context.Context, c *pipeline.Component) (standI
 	s.try(ctx, p)
 	_, replaced = p.probe.(plugin.Processor)
 	return standIn, replaced
+}
+
+// hidesProcessors reports whether an output has processors that its stand-in does not run,
+// as in its batching or behind a template.
+func (p *part) hidesProcessors() (found bool) {
+	inside := slices.DeleteFunc(slices.Clone(p.Children), func(c *pipeline.Component) bool { return strings.HasPrefix(c.Path, p.Path+".processors.") })
+	if p.Expansion != nil {
+		inside = append(inside, p.Expansion)
+	}
+	pipeline.Walk(inside, func(c *pipeline.Component) {
+		found = found || c.Type == "processor" || c.Name == "resource" || c.IsTemplate() && c.Expansion == nil
+	})
+	return found || p.IsTemplate() && p.Expansion == nil
 }
 
 func (s *Sandbox) buildProbe(p *part) (plugin.Probe, error) {
@@ -154,7 +167,7 @@ type sendFunc = func(context.Context, *record.Record) error
 // build returns the stream behind one input, and what sends a record through it.
 func (s *Sandbox) build(input pipeline.Input) (*service.Stream, sendFunc, error) {
 	env := harmlessEnvironment()
-	if err := s.registerStandIns(env); err != nil {
+	if err := errors.Join(s.registerStandIns(env), plugin.ContainFailures(env)); err != nil {
 		return nil, nil, err
 	}
 	builder := env.NewStreamBuilder()

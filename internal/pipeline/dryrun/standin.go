@@ -67,6 +67,10 @@ func (s standIn) Process(ctx context.Context, rec *record.Record, out []*record.
 // write accepts everything, since some of Benthos's outputs would retry a refusal for ever.
 func (s standIn) write(rec *record.Record) {
 	a := Arrival{At: s.part.Component, Record: rec.Copy(), Err: rec.Err}
+	if a.Err == nil && s.part.hidesProcessors() {
+		s.sandbox.note(func(t *Trace) { t.Withheld = append(t.Withheld, a) })
+		return
+	}
 	if previewer, ok := s.part.probe.(plugin.Previewer); ok && a.Err == nil {
 		if a.Place, a.Err = previewer.Preview(rec); a.Err != nil {
 			a.Err = fmt.Errorf("%s: %w", s.part.Name, a.Err)

@@ -90,7 +90,7 @@ func (s *Sandbox) Start(ctx context.Context, input pipeline.Input) (*Stream, err
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	go func() {
-		fail(fmt.Errorf("the pipeline cannot start: %w", cmp.Or(stream.Run(context.Background()), context.Canceled)))
+		fail(fmt.Errorf("the pipeline cannot start: %w", cmp.Or(run(stream), context.Canceled)))
 	}()
 	started := &Stream{fault.Policy(cmp.Or(strings.ToLower(input.Text("on_error")), string(fault.Stop))), s, stream, send}
 	if err := send(ctx, &record.Record{Meta: []record.Meta{{Name: metaPing, Value: true}}}); err != nil {
@@ -98,6 +98,11 @@ func (s *Sandbox) Start(ctx context.Context, input pipeline.Input) (*Stream, err
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return started, nil
+}
+
+func run(stream *service.Stream) (err error) {
+	defer fault.Recover(&err)
+	return stream.Run(context.Background())
 }
 
 // Stop does not wait for a processor that hangs, which Send has reported.

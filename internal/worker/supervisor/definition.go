@@ -44,13 +44,9 @@ func Define(setup *pipeline.Setup) (*Definition, error) {
 	})
 	containers := 0
 	var err error
-	d.text, err = file.RenderWrapped(func(c *pipeline.Component) (name, label string) {
-		// A resource must keep its own label and type, and runs inside the processor that names it.
-		if _, ours := c.Ours(); ours || c.Type != "processor" || slices.Contains(setup.Declared("processor"), c) {
-			return "", ""
-		}
+	d.text, err = file.RenderWith(func(c *pipeline.Component) (pipeline.Replacement, bool) {
 		containers++
-		return plugin.Contained, containerLabel + strconv.Itoa(containers)
+		return pipeline.Contain(c, containerLabel+strconv.Itoa(containers))
 	})
 	return d, err
 }

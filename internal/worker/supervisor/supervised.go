@@ -37,8 +37,7 @@ type supervised struct {
 
 	// Only supervise uses these.
 	applied  Spec
-	lastGood *Definition // the latest that could be built
-	failures int         // in a row
+	failures int // in a row
 	failedAt time.Time
 	retryAt  time.Time // zero unless the failure is to be tried again
 
@@ -48,6 +47,7 @@ type supervised struct {
 	run      *Run
 	closing  bool // run is being stopped
 	failure  *status.Report
+	lastGood *Definition  // the latest that could be built
 	rejected error        // why the wanted definition could not be built, so that lastGood runs
 	idle     status.State // the state while there is no run, or while the run is paused
 	shown    status.Report
@@ -151,7 +151,7 @@ func (p *supervised) observe() {
 		return
 	}
 	if p.run.stream.Load() != nil {
-		p.lastGood = p.run.definition
+		p.set(func() { p.lastGood = p.run.definition })
 	}
 	switch report := p.run.Report(); {
 	case report.State == status.Finished:

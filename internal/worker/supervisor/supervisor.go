@@ -127,6 +127,18 @@ func (s *Supervisor) Report(name string) (_ Report, found bool) {
 	return Report{}, false
 }
 
+// Fallback returns the definition that runs in place of one that could not be built, or nil.
+func (s *Supervisor) Fallback(name string) (d *Definition) {
+	if p := s.find(name); p != nil {
+		p.set(func() {
+			if p.rejected != nil {
+				d = p.lastGood
+			}
+		})
+	}
+	return d
+}
+
 // Close stops every pipeline, all at once, and waits for them.
 func (s *Supervisor) Close() {
 	s.mu.Lock()

@@ -52,7 +52,7 @@ func convertAll(common convert.Request, paths []string, workerPath, folder strin
 	requests := make([]convert.Request, len(items))
 	for i, each := range items {
 		requests[i] = common
-		requests[i].Config, requests[i].Name = each.File, each.Name
+		requests[i].Config, requests[i].Label = each.File, each.Name
 	}
 	fleet, files := convert.NewFleet(requests...), map[string]string{}
 	for i := range items {
@@ -116,15 +116,10 @@ func findAll(args []string, workerPath string) (items []item, err error) {
 	return items, nil
 }
 
-// named refuses a connector without a name. A guess, such as its file's, could give it the wrong consumer group.
+// named calls a connector without a name after its file. That is not taken for its name in
+// Connect, since a wrong guess would give it the wrong consumer group.
 func named(each item) item {
-	if each.Name = strings.TrimSpace(each.Name); each.Name != "" {
-		return each
-	}
-	each.Name = strings.TrimSuffix(filepath.Base(each.path), filepath.Ext(each.path))
-	if !each.KafkaTransform { // whose group is among its settings
-		each.Err = cmp.Or(each.Err, fmt.Errorf("%s has no name, which decides the consumer group; add one", each.path))
-	}
+	each.Name = cmp.Or(strings.TrimSpace(each.Name), strings.TrimSuffix(filepath.Base(each.path), filepath.Ext(each.path)))
 	return each
 }
 

@@ -80,7 +80,7 @@ func blankSecrets(items []item) string {
 			meanings[variable.Subject] = variable.Text
 		}
 	}
-	text := "# Fill in each value, in double quotes, and name this file with --env-file.\n"
+	text := "# Fill in each value, in double quotes, and name this file with --env-file.\n# Delete the line of a variable that is set elsewhere, or it would be blanked.\n"
 	for _, name := range variables.lines {
 		text += fmt.Sprintf("\n# For %s: %s\n%s=\n", display.Line(strings.Join(variables.about[name], ", ")), meanings[name], name)
 	}

@@ -11,7 +11,7 @@
 //	stopped   running       kept     being watched
 //	stopped   running       none     done
 //
-// The note is kept by whichever side is nekton.
+// The note is kept by each side that is nekton.
 package move
 
 import (
@@ -61,8 +61,8 @@ The original stays behind, stopped, so swapping the URLs goes back. It is safe t
 // mover is one run of the command.
 type mover struct {
 	from, to side
-	// nekton is the one of them that can see a group and keep a note.
-	nekton         *connectapi.Client
+	// nekton has those of them that can see a group and keep a note, the destination first.
+	nekton         []side
 	timeout, watch time.Duration
 	out            io.Writer
 }

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,29 +20,55 @@ import (
 // shortestWatch is for a connector with nothing to deliver, whose start may still fail.
 const shortestWatch = 2 * time.Second
 
+// leavingTime is ample for a task that has stopped to leave its group.
+const leavingTime = 10 * time.Second
+
 type creation struct {
 	Name         string            `json:"name"`
 	Config       map[string]string `json:"config"`
 	InitialState string            `json:"initial_state"`
 }
 
-// move returns how it went, or else why it was undone.
-func (m *mover) move(ctx context.Context, p plan) (outcome string, err error) {
-	if outcome, err = m.advance(ctx, p); err == nil {
-		return outcome, m.note(context.WithoutCancel(ctx), p.name, nil)
-	}
-	if failure := m.undo(context.WithoutCancel(ctx), p); failure != nil {
-		return "", fmt.Errorf("%w. Undoing that failed too, so it may be stopped at both; run this again: %w", err, failure)
-	}
-	return "", fmt.Errorf("%w. It is %s at the source, as before", err, strings.ToLower(p.state))
+// attempt is a plan, and the requests that may have taken effect so far.
+type attempt struct {
+	plan
+	prepared, sourceStopped, destinationStarted bool
 }
 
-func (m *mover) advance(ctx context.Context, p plan) (outcome string, err error) {
-	if err := m.prepare(ctx, p); err != nil {
+// move returns how it went, or else why it was undone.
+func (m *mover) move(ctx context.Context, p plan) (outcome string, err error) {
+	a := &attempt{plan: p, sourceStopped: p.resumed, destinationStarted: p.resumed}
+	outcome, err = m.advance(ctx, a)
+	ctx = context.WithoutCancel(ctx)
+	if err == nil {
+		if failure := m.note(ctx, p.name, nil); failure != nil {
+			outcome += "; run this again to finish, since its note is left: " + failure.Error()
+		}
+		return outcome, nil
+	}
+	if failure := m.giveBack(ctx, a); failure != nil {
+		return "", fmt.Errorf("%w. Undoing that failed too, so it may be stopped at both; run this again: %w", err, failure)
+	}
+	err = fmt.Errorf("%w. It is %s at the source, as before", err, strings.ToLower(p.state))
+	if failure := m.cleanUp(ctx, a); failure != nil {
+		err = fmt.Errorf("%w. A stopped connector is left at the destination: %w", err, failure)
+	}
+	return "", err
+}
+
+func (m *mover) advance(ctx context.Context, a *attempt) (outcome string, err error) {
+	p := a.plan
+	if err := m.prepare(ctx, a); err != nil {
 		return "", err
 	}
-	// An interrupted move may have got as far as starting it.
-	if err := m.stopBoth(ctx, p.name); err != nil {
+	if err := m.stop(ctx, m.to, p.name); err != nil { // an interrupted move may have got as far as starting it
+		return "", err
+	}
+	a.sourceStopped, a.destinationStarted = true, false
+	if err := m.stop(ctx, m.from, p.name); err != nil {
+		return "", err
+	}
+	if err := m.awaitEmptyGroup(ctx, p.name, m.timeout); err != nil {
 		return "", err
 	}
 	there, err := m.from.offsets(ctx, p.name)
@@ -58,6 +85,7 @@ func (m *mover) advance(ctx context.Context, p plan) (outcome string, err error)
 	if p.state == api.Stopped {
 		return "moved, and stopped as it was", nil
 	}
+	a.destinationStarted = true
 	if err := m.to.request(ctx, p.name, p.state); err != nil {
 		return "", err
 	}
@@ -71,37 +99,36 @@ func (m *mover) advance(ctx context.Context, p plan) (outcome string, err error)
 }
 
 // prepare leaves a stopped connector at the destination, and the note.
-func (m *mover) prepare(ctx context.Context, p plan) (err error) {
-	if p.config != nil {
-		err = m.to.change(ctx, http.MethodPost, "/connectors", creation{p.name, p.config, api.Stopped})
-	} else if len(p.patch) > 0 {
-		err = m.to.change(ctx, http.MethodPatch, connectapi.Path("connectors", p.name, "config"), p.patch)
+func (m *mover) prepare(ctx context.Context, a *attempt) (err error) {
+	if a.config != nil {
+		err = m.to.change(ctx, http.MethodPost, "/connectors", creation{a.name, a.config, api.Stopped})
+	} else {
+		err = m.patch(ctx, a.name, a.patch)
 	}
-	if err != nil {
+	if a.prepared = err == nil; err != nil { // the connector there may be another move's
 		return err
 	}
-	return m.note(ctx, p.name, &store.Move{State: p.state})
+	return m.note(ctx, a.name, &store.Move{State: a.state})
 }
 
-func (m *mover) note(ctx context.Context, name string, note *store.Move) error {
+func (m *mover) patch(ctx context.Context, name string, changes map[string]*string) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	return m.to.change(ctx, http.MethodPatch, connectapi.Path("connectors", name, "config"), changes)
+}
+
+// note keeps a note, or with nil drops it.
+func (m *mover) note(ctx context.Context, name string, note *store.Move) (err error) {
 	path := connectapi.Path("pipelines", name, "move")
-	if note != nil {
-		return m.nekton.Send(ctx, http.MethodPut, path, note)
-	}
-	if err := m.nekton.Send(ctx, http.MethodDelete, path, nil); connectapi.Status(err) != http.StatusNotFound {
-		return err
-	}
-	return nil
-}
-
-// stopBoth returns once nothing can write or commit for the connector.
-func (m *mover) stopBoth(ctx context.Context, name string) error {
-	for _, s := range []side{m.to, m.from} {
-		if err := m.stop(ctx, s, name); err != nil {
-			return err
+	for _, s := range m.nekton {
+		if note != nil {
+			err = cmp.Or(err, s.Send(ctx, http.MethodPut, path, note))
+		} else {
+			err = cmp.Or(err, unlessAbsent(s.Send(ctx, http.MethodDelete, path, nil)))
 		}
 	}
-	return m.awaitEmptyGroup(ctx, name)
+	return err
 }
 
 func (m *mover) stop(ctx context.Context, s side, name string) error {
@@ -118,15 +145,15 @@ func (m *mover) stop(ctx context.Context, s side, name string) error {
 }
 
 func (m *mover) detail(ctx context.Context, name string) (api.PipelineDetail, error) {
-	detail, err := connectapi.Get[api.PipelineDetail](ctx, m.nekton, connectapi.Path("pipelines", name)+"?expand=group")
+	detail, err := connectapi.Get[api.PipelineDetail](ctx, m.nekton[0].Client, connectapi.Path("pipelines", name)+"?expand=group")
 	if err == nil && detail.Group.Members == nil {
 		err = errors.New(detail.Group.Error)
 	}
 	return detail, err
 }
 
-func (m *mover) awaitEmptyGroup(ctx context.Context, name string) error {
-	return until(ctx, m.timeout, func() error {
+func (m *mover) awaitEmptyGroup(ctx context.Context, name string, timeout time.Duration) error {
+	return until(ctx, timeout, func() error {
 		detail, err := m.detail(ctx, name)
 		if err == nil && *detail.Group.Members > 0 {
 			return fmt.Errorf("group %s still has %s", detail.Group.Name, display.Count(*detail.Group.Members, "member"))
@@ -200,32 +227,27 @@ func hasCommitted(detail api.PipelineDetail, before map[string]int64) bool {
 	return false
 }
 
-// undo gives the connector back to the source. A connector that the destination had before stays there, stopped.
-func (m *mover) undo(ctx context.Context, p plan) error {
-	err := m.stop(ctx, m.to, p.name)
-	if connectapi.Status(err) == http.StatusNotFound {
-		err = nil
-	}
-	if err != nil {
-		return err
-	}
-	// The source must not share the group with a destination that is still leaving. If members
-	// remain, they are somebody else's, and were there before.
-	if status, err := m.from.status(ctx, p.name); err == nil && status.Connector.State == api.Stopped {
-		_ = m.briefly().awaitEmptyGroup(ctx, p.name)
-	}
-	if err := m.from.request(ctx, p.name, p.state); err != nil {
-		return err
-	}
-	if p.config != nil {
-		if err := m.to.change(ctx, http.MethodDelete, connectapi.Path("connectors", p.name), nil); err != nil && connectapi.Status(err) != http.StatusNotFound {
+// giveBack has the source run the connector again, once the destination cannot.
+func (m *mover) giveBack(ctx context.Context, a *attempt) error {
+	if a.destinationStarted {
+		if err := unlessAbsent(m.stop(ctx, m.to, a.name)); err != nil {
 			return err
 		}
+		_ = m.awaitEmptyGroup(ctx, a.name, min(m.timeout, leavingTime)) // members that remain are somebody else's
 	}
-	return m.note(ctx, p.name, nil)
+	if !a.sourceStopped {
+		return nil
+	}
+	return m.from.request(ctx, a.name, a.state)
 }
 
-func (m mover) briefly() *mover {
-	m.timeout = min(m.timeout, 10*time.Second)
-	return &m
+// cleanUp takes back what prepare did.
+func (m *mover) cleanUp(ctx context.Context, a *attempt) error {
+	switch {
+	case !a.prepared:
+		return nil
+	case a.config != nil:
+		return cmp.Or(unlessAbsent(m.to.change(ctx, http.MethodDelete, connectapi.Path("connectors", a.name), nil)), m.note(ctx, a.name, nil))
+	}
+	return cmp.Or(m.patch(ctx, a.name, a.revert), m.note(ctx, a.name, nil))
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/connectapi"
-	"github.com/nekton/nekton/internal/worker"
+	"github.com/nekton/nekton/internal/convert"
 	"github.com/nekton/nekton/internal/worker/api"
 )
 
@@ -27,7 +27,8 @@ type plan struct {
 	// config is for a connector that the destination lacks, and patch for one that it has.
 	config map[string]string
 	patch  map[string]*string
-	kept   []string // the keys whose values are hidden, and stay as the destination has them
+	revert map[string]*string // undoes the patch, but for what the destination hides
+	kept   []string           // the keys whose values are hidden, and stay as the destination has them
 }
 
 func (p plan) String() string {
@@ -81,12 +82,19 @@ func (m *mover) examine(ctx context.Context, p *plan, source api.ConnectorInfo) 
 		return errors.New("it is a pipeline from a file, and not a connector")
 	}
 	sourceStopped := p.state == api.Stopped
-	note, err := connectapi.Get[api.PipelineDetail](ctx, m.nekton, connectapi.Path("pipelines", p.name))
-	if err != nil && connectapi.Status(err) != http.StatusNotFound {
-		return err
+	for _, s := range m.nekton {
+		noted, err := connectapi.Get[api.PipelineDetail](ctx, s.Client, connectapi.Path("pipelines", p.name))
+		if unlessAbsent(err) != nil {
+			return err
+		}
+		if noted.Move != nil && sourceStopped {
+			p.resumed, p.state = true, noted.Move.State
+		}
 	}
-	if p.resumed = note.Move != nil && sourceStopped; p.resumed {
-		p.state = note.Move.State
+	if m.from.isNekton() && m.from.connectors[p.name].Status.Connector.State == api.Failed {
+		if _, err := m.from.offsets(ctx, p.name); err != nil {
+			return fmt.Errorf("its group cannot be seen, so mend it, or stop it and resume the original by hand: %w", err)
+		}
 	}
 	there := m.to.connectors[p.name]
 	if there.Info == nil || there.Status == nil {
@@ -106,7 +114,7 @@ func (m *mover) examine(ctx context.Context, p *plan, source api.ConnectorInfo) 
 
 // isHidden knows nekton's mark, and the stars that Confluent's workers show.
 func isHidden(value string) bool {
-	return value == worker.Hidden || len(value) >= 4 && strings.Trim(value, "*") == ""
+	return value == convert.Hidden || len(value) >= 4 && strings.Trim(value, "*") == ""
 }
 
 func errHidden(keys []string) error {
@@ -127,7 +135,7 @@ func (m *mover) planCreation(ctx context.Context, p *plan, config map[string]str
 
 // planUpdate brings the destination's connector up to the source's, but for what the source hides.
 func (m *mover) planUpdate(ctx context.Context, p *plan, config, existing map[string]string) error {
-	p.patch = map[string]*string{}
+	p.patch, p.revert = map[string]*string{}, map[string]*string{}
 	merged := maps.Clone(config)
 	var lacking []string
 	for _, key := range slices.Sorted(maps.Keys(config)) {
@@ -144,6 +152,13 @@ func (m *mover) planUpdate(ctx context.Context, p *plan, config, existing map[st
 	for key := range existing {
 		if _, has := config[key]; !has {
 			p.patch[key] = nil
+		}
+	}
+	for key := range p.patch {
+		if old, had := existing[key]; !had {
+			p.revert[key] = nil
+		} else if !isHidden(old) {
+			p.revert[key] = &old
 		}
 	}
 	switch {

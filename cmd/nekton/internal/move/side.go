@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/connectapi"
@@ -43,15 +44,11 @@ func (m *mover) connect(ctx context.Context, from, to string) (err error) {
 	if m.to, err = openSide(ctx, "to", to); err != nil {
 		return err
 	}
-	switch {
+	switch m.nekton = slices.DeleteFunc([]side{m.to, m.from}, func(s side) bool { return !s.isNekton() }); {
 	case m.from.info.KafkaClusterID != m.to.info.KafkaClusterID:
 		return fmt.Errorf("the workers are on different Kafka clusters, %q and %q, so no connector would carry on from its offsets",
 			m.from.info.KafkaClusterID, m.to.info.KafkaClusterID)
-	case m.to.isNekton():
-		m.nekton = m.to.Client
-	case m.from.isNekton():
-		m.nekton = m.from.Client
-	default:
+	case len(m.nekton) == 0:
 		return errors.New("neither worker is nekton, and Connect cannot tell when a group is empty")
 	}
 	return nil
@@ -85,6 +82,14 @@ func (s side) offsets(ctx context.Context, name string) (map[string]int64, error
 		offsets[fmt.Sprint(o.Partition.Topic, "/", o.Partition.Partition)] = o.Offset.Offset
 	}
 	return offsets, err
+}
+
+// unlessAbsent is for a request whose aim is met if there is no such connector.
+func unlessAbsent(err error) error {
+	if connectapi.Status(err) == http.StatusNotFound {
+		return nil
+	}
+	return err
 }
 
 // finalError ends an until at once.

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/nekton/nekton/cmd/nekton/internal/display"
 	"github.com/nekton/nekton/internal/client/kafka/source"
 	"github.com/nekton/nekton/internal/plugin"
+	"github.com/nekton/nekton/internal/record"
 	"github.com/nekton/nekton/internal/worker/supervisor"
 )
 
@@ -38,6 +40,7 @@ letter fails again or needs --force.`,
 		Flags: append([]cli.Flag{
 			&cli.BoolFlag{Name: "yes", Usage: "carry the plan out"},
 			&cli.BoolFlag{Name: "force", Usage: "also replay letters for which it cannot be known whether a newer change was delivered"},
+			&cli.StringFlag{Name: "connector", Usage: "also take Connect's letters of the connector `NAME`, if its group is not connect-NAME"},
 			&cli.DurationFlag{Name: "timeout", Value: time.Minute, Usage: "how long to wait for a sink that is down"},
 		}, cliargs.PipelineFlags()...),
 		Action: run,
@@ -50,11 +53,14 @@ type replay struct {
 	definition *supervisor.Definition
 	// source is what the pipeline reads, and deadLetters where it puts what it cannot deliver.
 	source, deadLetters *source.Source
+	connector           string
 	force               bool
 	timeout             time.Duration
 
 	progress *progress
 	letters  []*letter // this pipeline's that are not finished with, in the source's order
+	// finished are those after the first of them that an earlier run has written, or found superseded.
+	finished []record.Record
 }
 
 func run(c *cli.Context) error {
@@ -67,7 +73,7 @@ func run(c *cli.Context) error {
 	case len(args) != 1:
 		return errors.New("name one pipeline; see nekton replay --help")
 	}
-	r := &replay{out: cliargs.Loader(c).Redacting(c.App.Writer), force: c.Bool("force"), timeout: c.Duration("timeout")}
+	r := &replay{out: cliargs.Loader(c).Redacting(c.App.Writer), connector: c.String("connector"), force: c.Bool("force"), timeout: c.Duration("timeout")}
 	if err := r.open(c, args[0]); err != nil {
 		return err
 	}
@@ -120,7 +126,8 @@ func (r *replay) open(c *cli.Context, path string) error {
 		return fmt.Errorf("%s has no dead_letter_topic", path)
 	}
 	if r.source, err = source.Open(inputs[0].Component); err == nil {
-		r.deadLetters = r.source.As(r.source.Group+progressSuffix, r.source.DeadLetterTopic)
+		// With --connector there are other letters to take, which the usual progress has passed.
+		r.deadLetters = r.source.As(strings.TrimSuffix(r.source.Group+progressSuffix+"-"+r.connector, "-"), r.source.DeadLetterTopic)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,7 +78,7 @@ func (r *replay) readLetters(ctx context.Context) error {
 		return err
 	}
 	r.progress = newProgress(state.Partitions)
-	var others, unmarked int
+	others, unmarked := map[string]int{}, 0
 	for _, p := range state.Partitions {
 		from, expired := r.progress.start(p)
 		if expired > 0 {
@@ -85,12 +86,17 @@ func (r *replay) readLetters(ctx context.Context) error {
 		}
 		_, err := r.deadLetters.Scan(ctx, p, from, func(read *kgo.Record) bool {
 			at := place{p.Number, read.Offset}
-			switch original, owner, err := readLetter(read); {
+			original, owner, err := readLetter(read)
+			switch isOurs := owner == r.source.Group || "connect-"+owner == r.source.Group || owner != "" && owner == r.connector; {
 			case r.progress.wasFinished(at):
+				if isOurs {
+					original.Value, original.Headers = nil, nil
+					r.finished = append(r.finished, detached(original))
+				}
 			case err != nil:
 				unmarked++
-			case owner != r.source.Group && "connect-"+owner != r.source.Group:
-				others++
+			case !isOurs:
+				others[owner]++
 			default:
 				r.letters = append(r.letters, &letter{Record: detached(original), copies: []place{at}})
 				r.progress.open(at)
@@ -102,8 +108,8 @@ func (r *replay) readLetters(ctx context.Context) error {
 			return err
 		}
 	}
-	if others > 0 {
-		fmt.Fprintf(r.out, "Left alone: %s of other pipelines.\n", display.Count(others, "letter"))
+	for _, owner := range slices.Sorted(maps.Keys(others)) {
+		fmt.Fprintf(r.out, "Left alone: %s of %q. If that is this pipeline's connector, name it with --connector.\n", display.Count(others[owner], "letter"), owner)
 	}
 	if unmarked > 0 {
 		fmt.Fprintf(r.out, "Left alone: %s without the %s* headers, which say where a letter is from.\n", display.Count(unmarked, "record"), headerPrefix)

@@ -54,25 +54,27 @@ func (h *history) see(r *kgo.Record) {
 			return
 		}
 	}
-	if sightings := h.latest[topicKey{r.Topic, string(r.Key)}]; sightings != nil {
-		sightings[r.Partition] = sighting{r.Offset, r.Timestamp.UnixMilli()}
+	h.noteDelivered(topicKey{r.Topic, string(r.Key)}, r.Partition, sighting{r.Offset, r.Timestamp.UnixMilli()})
+}
+
+func (h *history) noteDelivered(key topicKey, partition int32, at sighting) {
+	if sightings := h.latest[key]; sightings != nil && at.offset >= sightings[partition].offset {
+		sightings[partition] = at
 	}
 }
 
 func (h *history) judge(l *letter, partitions []source.Partition) (verdict, string) {
-	p, exists := partitionOf(l, partitions)
-	if !exists {
-		return unproven, "the pipeline does not read that partition now, so its later records cannot be seen"
-	}
 	if len(l.Key) > 0 {
 		for number, later := range h.latest[topicKey{l.Topic, string(l.Key)}] {
 			// A key moves when partitions are added, and then only the time tells which record is later.
-			if number == p.Number && later.offset > l.Offset || number != p.Number && later.timestamp >= l.Timestamp {
+			if here := int64(number) == l.Partition; here && later.offset > l.Offset || !here && later.timestamp >= l.Timestamp {
 				return superseded, fmt.Sprintf("a later record with its key, at offset %d of partition %d, was delivered", later.offset, number)
 			}
 		}
 	}
-	switch {
+	switch p, exists := partitionOf(l, partitions); {
+	case !exists:
+		return unproven, "the pipeline does not read that partition now, so its later records cannot be seen"
 	case h.isUnread(l, p):
 		return unread, "the group has not got past it, so the pipeline will read it again by itself"
 	case len(l.Key) == 0:
@@ -95,6 +97,9 @@ func (*history) isUnread(l *letter, p source.Partition) bool {
 // may have been written too, but the pipeline will write it again, after the letter.
 func (r *replay) readHistory(ctx context.Context, partitions []source.Partition) (*history, error) {
 	h := newHistory(r.letters)
+	for _, l := range r.finished { // which the source topic may no longer have
+		h.noteDelivered(topicKey{l.Topic, string(l.Key)}, int32(l.Partition), sighting{l.Offset, l.Timestamp})
+	}
 	oldest, firstOffset := map[string]int64{}, map[string]int64{}
 	for _, l := range slices.Backward(r.letters) {
 		if since, known := oldest[l.Topic]; !known || l.Timestamp < since {

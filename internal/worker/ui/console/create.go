@@ -17,6 +17,7 @@ import (
 
 type preview struct {
 	Name     string
+	Target   status.State
 	Empty    bool
 	Problem  string
 	Refusals worker.Invalid
@@ -34,26 +35,27 @@ func (c *console) newConnector(w http.ResponseWriter, r *http.Request) {
 }
 
 // readConfig takes any form that "nekton convert" reads.
-func readConfig(r *http.Request) (map[string]string, error) {
+func readConfig(r *http.Request) (config map[string]string, target status.State, err error) {
 	if err := r.ParseForm(); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	name := strings.TrimSpace(r.PostForm.Get("name"))
 	file, err := configfile.Read([]byte(r.PostForm.Get("config")), configfile.Options{Name: name})
-	if err == nil && file.KafkaTransform {
+	config, target = file.Map(), cmp.Or(status.State(file.State), status.Running)
+	switch config["name"] = cmp.Or(strings.TrimSpace(config["name"]), name); {
+	case file.KafkaTransform:
 		err = errors.New("these are kafka-transform's settings; make a pipeline of them with nekton convert")
+	case name != "" && name != config["name"]:
+		err = errors.New("the config has another name; change it there, or leave the name's field empty")
+	case r.PostForm.Has("stopped"):
+		target = status.Stopped
 	}
-	if err != nil {
-		return nil, err
-	}
-	config := file.Map()
-	config["name"] = cmp.Or(name, strings.TrimSpace(config["name"]))
-	return config, nil
+	return config, target, err
 }
 
 func (c *console) preview(w http.ResponseWriter, r *http.Request) {
-	config, err := readConfig(r)
-	p := preview{Name: config["name"], Empty: r.PostForm.Has("config") && strings.TrimSpace(r.PostForm.Get("config")) == ""}
+	config, target, err := readConfig(r)
+	p := preview{Name: config["name"], Target: target, Empty: r.PostForm.Has("config") && strings.TrimSpace(r.PostForm.Get("config")) == ""}
 	if err == nil {
 		err = c.Validate(config)
 	}
@@ -74,11 +76,8 @@ func (c *console) preview(w http.ResponseWriter, r *http.Request) {
 
 // create answers with the way from its page to the new pipeline's.
 func (c *console) create(w http.ResponseWriter, r *http.Request) {
-	config, err := readConfig(r)
-	if target := status.Running; err == nil {
-		if r.PostForm.Has("stopped") {
-			target = status.Stopped
-		}
+	config, target, err := readConfig(r)
+	if err == nil {
 		err = c.Create(r.Context(), config, target)
 	}
 	if err != nil {

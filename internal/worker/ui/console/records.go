@@ -66,10 +66,11 @@ func (c *console) records(w http.ResponseWriter, r *http.Request) {
 		_ = send(event{Status: "Waiting for new records of: " + strings.Join(topics, ", ")})
 	}
 	tap.Show = func(t dryrun.Tapped) error {
-		if shown++; shown > mostRecords {
+		err := send(c.eventOf(t))
+		if shown++; shown == mostRecords {
 			return errEnough
 		}
-		return send(c.eventOf(t))
+		return err
 	}
 	switch err := tap.Run(ctx); {
 	case errors.Is(err, errEnough):

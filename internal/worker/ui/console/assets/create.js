@@ -36,10 +36,8 @@ function onEdit() {
   timer = setTimeout(convert, typingPause, latest.signal);
 }
 
-const config = find("#config", HTMLTextAreaElement);
-config.addEventListener("input", onEdit);
-find("#name", HTMLInputElement).addEventListener("input", onEdit);
-if (config.value !== "") {
+form.addEventListener("input", onEdit);
+if (find("#config", HTMLTextAreaElement).value !== "") {
   onEdit(); // it was pasted before this script had loaded
 }
 
