@@ -1,3 +1,6 @@
+// Java accepts a negative serial number, and one such root would make a whole PKCS#12 store unreadable.
+//go:debug x509negativeserial=1
+
 // Command nekton is the Benthos command line with nekton's components.
 package main
 

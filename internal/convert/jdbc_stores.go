@@ -27,10 +27,15 @@ func (u jdbcURL) mysqlStores(mode string) []node {
 	if mode == "true" {
 		u.c.report.check("nekton checks the database's host name against its certificate, even under VERIFY_CA.")
 	}
-	return []node{
-		section("tls", enabled("enabled", true), enabled("skip_cert_verify", mode != "true")),
-		trustStore(trust, trustPassword, "SQL"), keyStore(keys, keysPassword, keyPassword, "SQL"),
+	fields := []node{section("tls", enabled("enabled", true), enabled("skip_cert_verify", mode != "true"))}
+	// For a store that is absent, they would report the whole URL as having no effect.
+	if trust.present() {
+		fields = append(fields, trustStore(trust, trustPassword, "SQL"))
 	}
+	if keys.present() {
+		fields = append(fields, keyStore(keys, keysPassword, keyPassword, "SQL"))
+	}
+	return fields
 }
 
 func unescapeParameter(encoded string) string {

@@ -10,7 +10,7 @@ import (
 // Report is what the user is told beside the pipeline. It never holds a secret.
 type Report struct {
 	source     string
-	translated int
+	translated []string // the keys
 	refusals   []finding
 	variables  []finding
 	noEffect   []finding
@@ -52,7 +52,7 @@ func (r *Report) String() string {
 	if r.Refused() {
 		return paragraph(fmt.Sprintf("Not converted. Refused (%d):", len(r.refusals)), lines(r.refusals))[1:]
 	}
-	return clean(fmt.Sprintf("Converted %s: %d keys translated, %d with no effect.", r.source, r.translated, len(r.noEffect))) + "\n" +
+	return clean(fmt.Sprintf("Converted %s: %d keys translated, %d with no effect.", r.source, len(r.translated), len(r.noEffect))) + "\n" +
 		paragraph("Set these environment variables:", lines(r.variables)) +
 		paragraph("Assumed:", r.assumed) +
 		paragraph("Check:", r.checks) +

@@ -33,3 +33,6 @@ func (r *Report) Cautions() (lines []string) {
 func (r *Report) NoEffect() []Finding {
 	return exported(byReason(slices.DeleteFunc(slices.Clone(r.noEffect), func(f finding) bool { return strings.HasSuffix(f.subject, WorkerSuffix) })))
 }
+
+// Uses reports whether a key, as Refusals would name it, has an effect.
+func (r *Report) Uses(key string) bool { return slices.Contains(r.translated, key) }

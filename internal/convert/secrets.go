@@ -25,7 +25,7 @@ func referToHidden(entries []configfile.Entry) []configfile.Entry {
 	return entries
 }
 
-// pointer stands in a value for a reference that only says where a secret is.
+// pointer stands in a value for a reference. Those of a worker's providers only say where a secret is.
 const pointer = "\x00"
 
 var (
@@ -34,11 +34,11 @@ var (
 	// publicKey ends like a secret one, and is a switch.
 	publicKey = regexp.MustCompile(`\.random\.salt$`)
 	// In a JAAS text or a URL, the secret is only a part of the value.
-	secretPart = regexp.MustCompile(`(?i)(?:pass\w*|pwd|secret|token)\s*=\s*("[^"]*"?|'[^']*'?|[^\s;&]*)|//(?:[^/:@]*:([^/].*)|([^/:@]+))@|` +
+	secretPart = regexp.MustCompile(`(?i)(?:pass\w*|pwd|secret|token)\s*=\s*("[^"]*"?|'[^']*'?|[^\s;&]*)|//(?:[^/:@]*:(.+)|([^/:@]+))@|` +
 		`[?&][^=&]*(?:token|key|secret|sig|auth|cred|code)[^=&]*=([^&]*)`)
 	onlyPointers = regexp.MustCompile(`(?i)^["'\s]*(?:(?:appkey|bearer|basic)\s*\x00)?[\x00"'\s]*$`)
 	// As a provider's, or the name of a file in the secrets folder.
-	anyReference = regexp.MustCompile(`\$\{(?:([\w.-]+):[^}]*|[A-Z][A-Z0-9_]*)\}`)
+	anyReference = regexp.MustCompile(`\$\{(?:[\w.-]+:[^}]*|[A-Z][A-Z0-9_]*)\}`)
 )
 
 // IsSecretKey reports whether a key's whole value is a secret.
@@ -47,12 +47,7 @@ func IsSecretKey(key string) bool { return secretKey.MatchString(key) && !public
 // HoldsSecret reports whether a setting has a secret written into it, rather than
 // only references to secrets.
 func HoldsSecret(key, value string) bool {
-	value = anyReference.ReplaceAllStringFunc(value, func(whole string) string {
-		if provider := anyReference.FindStringSubmatch(whole)[1]; provider == "" || onlyPoints(provider, whole) {
-			return pointer
-		}
-		return whole
-	})
+	value = anyReference.ReplaceAllLiteralString(value, pointer)
 	if _, password, hasUser := strings.Cut(value, ":"); hasUser && password != "" && strings.HasSuffix(key, "user.info") {
 		value = password
 	}

@@ -1,6 +1,12 @@
 package convert
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nekton/nekton/internal/convert/configfile"
+)
 
 func TestKerberos(t *testing.T) {
 	const module = "sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required "
@@ -48,4 +54,11 @@ func TestStores(t *testing.T) {
 		"passwords alone": {config: ssl("ssl.truststore.password=hunter2\nssl.key.password=hunter2"), report: []string{"there is no trust store", "there is no key store"},
 			want: map[string]string{"input.kafka.trust_store": "~", "input.kafka.key_store": "~"}},
 	})
+}
+
+func TestAURLWithOneStoreStillCounts(t *testing.T) {
+	_, report := Convert(Request{Config: configfile.FromMap(map[string]string{
+		"connector.class": confluentJDBCClass, "topics": "t", "connection.url": "jdbc:mariadb://h/d?sslMode=verify-full&trustStore=/t.jks",
+	})})
+	assert.True(t, report.Uses("connection.url"), "%v", report)
 }

@@ -57,7 +57,7 @@ func (c *conversion) accountForKeys() {
 				c.report.refuse(e.label, "its value is not in the file, but comes from the shell that starts the container; write it in")
 			}
 			if e.noEffect == "" {
-				c.report.translated++
+				c.report.translated = append(c.report.translated, e.label)
 			} else {
 				c.report.noEffect = append(c.report.noEffect, finding{e.label, e.noEffect})
 			}

@@ -14,6 +14,11 @@ func WorkerConnection(worker configfile.File) (string, *Report) {
 	c := newConversion(Request{Worker: worker, Resolved: true})
 	own := c.in(c.worker, "")
 	fields := append([]node{field("seed_brokers", own.get(brokersKey).required().list())}, c.connection(own)...)
+	for _, e := range c.worker.entries {
+		if e.read && e.noEffect == "" {
+			c.report.translated = append(c.report.translated, e.label)
+		}
+	}
 	return yamlout.Document(yamlout.Map(section("input", field("kafka", yamlout.Map(fields...))))), c.report
 }
 

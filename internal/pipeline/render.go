@@ -63,12 +63,13 @@ func rewriteAll(components []*Component, node *yaml.Node, prefix string, replace
 	}
 }
 
-// Contain returns what keeps a panic in one of Benthos's processors from ending the process.
-// A resource must keep its own label and type, and runs inside the processor that names it.
+// Contain returns what keeps one of Benthos's processors or inputs from harming the other pipelines
+// in its process. A resource must keep its own label and type, and is reached through what names it.
 func Contain(c *Component, label string) (_ Replacement, needed bool) {
 	_, ours := c.Ours()
-	isResource := c.section() == "processor_resources" && slices.Contains(c.File.Components, c)
-	return Replacement{Name: plugin.Contained, Around: true, Label: label}, c.Type == "processor" && !ours && !isResource
+	isResource := strings.HasSuffix(c.section(), "_resources") && slices.Contains(c.File.Components, c)
+	readsOutside := c.Type == "input" && c.ChildrenOf("input") == nil && c.Name != "resource" && !c.IsTemplate()
+	return Replacement{Name: plugin.Contained, Around: true, Label: label}, (c.Type == "processor" || readsOutside) && !ours && !isResource
 }
 
 // render escapes every "${", or Benthos would substitute variables a second time.

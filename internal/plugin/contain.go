@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/redpanda-data/benthos/v4/public/service"
 
@@ -12,8 +13,9 @@ import (
 	"github.com/nekton/nekton/internal/plugin/status"
 )
 
-// Contained names a processor whose whole config is another processor, one of Benthos's.
-// It turns a panic there into the failure of one pipeline. Ours do that by themselves.
+// Contained names a component whose whole config is another, one of Benthos's. As a processor, it
+// turns a panic there into the failure of one pipeline. As an input, it lets Host.Abandon close it.
+// Ours see to both by themselves.
 const Contained = "nekton_contained"
 
 var errCrash = fault.Fatal(errors.New("a record reached the crash processor"))
@@ -24,13 +26,23 @@ func ContainFailures(env *service.Environment) error {
 	return errors.Join(
 		env.RegisterBatchProcessor(Contained, service.NewConfigSpec().Field(service.NewProcessorField("")),
 			func(parsed *service.ParsedConfig, res *service.Resources) (service.BatchProcessor, error) {
-				// Or the processor's path, in errors, metrics and dead letters, would have this one's name in it.
-				private.Field(parsed, "mgr").Set(private.Field(res, "mgr"))
-				inner, err := parsed.FieldProcessor()
+				inner, err := inPlace(parsed, res).FieldProcessor()
 				if err != nil {
 					return nil, err
 				}
 				return contain(inner, res), nil
+			}),
+		env.RegisterBatchInput(Contained, service.NewConfigSpec().Field(service.NewInputField("")),
+			func(parsed *service.ParsedConfig, res *service.Resources) (service.BatchInput, error) {
+				inner, err := inPlace(parsed, res).FieldInput()
+				if err != nil {
+					return nil, err
+				}
+				host := HostOf(res)
+				host.mu.Lock()
+				host.inputs = append(host.inputs, inner)
+				host.mu.Unlock()
+				return containedInput{inner, host, host.own(inner.Close)}, nil
 			}),
 		env.RegisterBatchProcessor("crash", service.NewConfigSpec().Field(service.NewInterpolatedStringField("")),
 			func(_ *service.ParsedConfig, res *service.Resources) (service.BatchProcessor, error) {
@@ -38,6 +50,29 @@ func ContainFailures(env *service.Environment) error {
 			}),
 	)
 }
+
+// inPlace keeps Contained's name out of the inner component's path, which errors, metrics and dead letters show.
+func inPlace(parsed *service.ParsedConfig, res *service.Resources) *service.ParsedConfig {
+	private.Field(parsed, "mgr").Set(private.Field(res, "mgr"))
+	return parsed
+}
+
+// ContainedInputs returns the inputs that are inside a Contained.
+func (h *Host) ContainedInputs() []*service.OwnedInput {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.inputs)
+}
+
+type containedInput struct {
+	*service.OwnedInput
+	host      *Host
+	closeOnce closer
+}
+
+func (in containedInput) Connect(ctx context.Context) error { return in.host.awaitRelease(ctx) }
+
+func (in containedInput) Close(ctx context.Context) error { return in.closeOnce(ctx) }
 
 type crash struct{}
 

@@ -22,10 +22,10 @@ type Host struct {
 	Gate   Gate
 	// Feeds, if set, is what the kafka input reads in place of its topics.
 	Feeds <-chan *Feed
-	// OnError hears of each failure that the pipeline goes on from, and OnTopic of each
-	// batch's topic. Either may be nil.
-	OnError func(error)
-	OnTopic func(string)
+	// OnError hears of each failure that the pipeline goes on from, and OnDelivered of the
+	// topic of each batch that it has got through. Either may be nil.
+	OnError     func(error)
+	OnDelivered func(string)
 	// Returning is set before a stop if the process will soon be back, so that a static
 	// member keeps its place in the group.
 	Returning atomic.Bool
@@ -35,6 +35,7 @@ type Host struct {
 
 	mu      sync.Mutex
 	closers []closer
+	inputs  []*service.OwnedInput
 	commits []func(context.Context) error
 }
 
@@ -147,9 +148,9 @@ func (h *Host) NoteError(err error) {
 	}
 }
 
-// NoteTopic calls OnTopic.
-func (h *Host) NoteTopic(topic string) {
-	if h.OnTopic != nil {
-		h.OnTopic(topic)
+// NoteDelivered calls OnDelivered.
+func (h *Host) NoteDelivered(topic string) {
+	if h.OnDelivered != nil {
+		h.OnDelivered(topic)
 	}
 }

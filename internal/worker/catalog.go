@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"time"
 
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/status"
 	"github.com/nekton/nekton/internal/worker/store"
 	"github.com/nekton/nekton/internal/worker/supervisor"
@@ -23,15 +25,33 @@ type source struct {
 	revision   int64
 	definition *supervisor.Definition // the latest that was sound, if any
 	problem    error                  // with the latest version
+	loading    bool                   // a later version is being checked
+	attempts   int                    // that have had this problem
+	retryAt    time.Time
+}
+
+// problemBackoff paces the attempts at a file whose problem may lie in another, such as one that it imports.
+var problemBackoff = plugin.Backoff{First: time.Second, Max: 5 * time.Minute}
+
+func (s *source) isDue(now bool) bool {
+	return s.problem != nil && (now || time.Now().After(s.retryAt))
 }
 
 // succeed returns what takes a source's place. A version with a problem leaves the one before it running.
 func (w *Worker) succeed(name string, old *source, next source) *source {
 	log := w.Log.With("stream", name)
+	if next.problem != nil {
+		if old.problem != nil && old.problem.Error() == next.problem.Error() {
+			next.attempts = old.attempts + 1
+		}
+		if next.retryAt = time.Now().Add(problemBackoff.Wait(next.attempts + 1)); old.definition != nil {
+			next.definition, next.revision = old.definition, old.revision
+		}
+	}
 	switch {
+	case next.attempts > 0: // it has been logged
 	case next.problem != nil && old.definition != nil:
 		log.Error("The change is refused, and the pipeline runs as it was: " + next.problem.Error())
-		next.definition, next.revision = old.definition, old.revision
 	case next.problem != nil:
 		log.Error("The pipeline cannot start: " + next.problem.Error())
 	case !next.definition.SameAs(old.definition):
@@ -87,7 +107,7 @@ func (w *Worker) watch(first bool) {
 	w.watcher.nextRound()
 	w.watchConnection()
 	entries := w.store.Entries()
-	if files, connectors := w.watchFiles(first), w.watchConnectors(entries, w.watcher.hasChanged); files || connectors {
+	if files, connectors := w.watchFiles(first, w.retryFiles.Swap(false)), w.watchConnectors(entries, w.watcher.hasChanged); files || connectors {
 		w.apply(entries)
 	}
 }

@@ -35,8 +35,9 @@ type connection struct {
 func (w *Worker) readConnection() (c connection, err error) {
 	c.inputs = inputs{}
 	resolved := w.resolve(w.Properties, convert.WorkerSuffix, c.inputs)
-	if resolved.faults != nil {
-		return c, resolved.faults
+	fields, report := convert.WorkerConnection(resolved.file)
+	if faults := resolved.faultsIn(report); faults != nil {
+		return c, faults
 	}
 	properties := resolved.file.Map()
 	if c.group = strings.TrimSpace(properties["group.id"]); c.group == "" {
@@ -48,7 +49,6 @@ func (w *Worker) readConnection() (c connection, err error) {
 			return c, Invalid{{Subject: "config.storage.replication.factor" + convert.WorkerSuffix, Text: "must be a number of brokers, or -1"}}
 		}
 	}
-	fields, report := convert.WorkerConnection(resolved.file)
 	if refusals := report.Refusals(); refusals != nil {
 		resolved.hideIn(refusals)
 		return c, Invalid(refusals)

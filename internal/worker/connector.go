@@ -70,12 +70,24 @@ type resolution struct {
 func (w *Worker) resolve(file configfile.File, suffix string, in inputs) resolution {
 	r := resolution{file: configfile.File{Entries: slices.Clone(file.Entries)}, secrets: map[string][]string{}}
 	for i, e := range file.Entries {
-		var err error
-		if r.file.Entries[i].Value, r.secrets[e.Key+suffix], err = w.providers.Resolve(e.Value, in.read); err != nil {
+		value, secrets, err := w.providers.Resolve(e.Value, convert.IsSecretKey(e.Key) || strings.HasSuffix(e.Key, "jaas.config"), in.read)
+		if err != nil {
 			r.faults = append(r.faults, convert.Finding{Subject: e.Key + suffix, Text: err.Error()})
+		} else {
+			r.file.Entries[i].Value, r.secrets[e.Key+suffix] = value, secrets
 		}
 	}
 	return r
+}
+
+// faultsIn leaves out the keys that have no effect, such as a licence's in a provider that nekton lacks.
+func (r resolution) faultsIn(report *convert.Report) (faults Invalid) {
+	for _, fault := range r.faults {
+		if report.Uses(fault.Subject) || fault.Subject == "group.id"+convert.WorkerSuffix {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
 }
 
 var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -112,10 +124,13 @@ func (w *Worker) tryConvert(config map[string]string, in inputs) (_ *supervisor.
 		return nil, fmt.Errorf("the config has more than the limit of %d keys", mostKeys)
 	}
 	own, worker := w.resolve(configfile.FromMap(config), "", in), w.resolve(w.Properties, convert.WorkerSuffix, in)
-	if faults := slices.Concat(checkName(config["name"]), w.checkOverrides(config), own.faults, worker.faults); faults != nil {
+	if faults := slices.Concat(checkName(config["name"]), w.checkOverrides(config), own.faults); faults != nil {
 		return nil, faults
 	}
 	text, report := convert.Convert(convert.Request{Config: own.file, Worker: worker.file, Resolved: true})
+	if faults := worker.faultsIn(report); faults != nil {
+		return nil, faults
+	}
 	if refusals := report.Refusals(); refusals != nil {
 		own.hideIn(refusals)
 		worker.hideIn(refusals)

@@ -37,6 +37,8 @@ func (w *Worker) Definition(name string) (*supervisor.Definition, error) {
 			return nil, err
 		}
 		return nil, Conflict("this worker does not have the pipeline's file; ask one that does")
+	case s.definition == nil && s.problem == nil:
+		return nil, Conflict("the pipeline's file is still being checked")
 	case s.definition == nil:
 		return nil, Conflict("the pipeline cannot be loaded: " + s.problem.Error())
 	}

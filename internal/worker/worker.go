@@ -58,8 +58,11 @@ type Worker struct {
 
 	unready atomic.Pointer[error]
 	outage  atomic.Pointer[outage]
-	stored  chan struct{} // the store has changed
+	stale   chan struct{} // the store has changed, or a file has been loaded
 	changed chan struct{} // there is news for the other workers
+	// retryFiles has the files with a problem loaded again in the next round.
+	retryFiles   atomic.Bool
+	loadingTurns chan struct{}
 	// writing makes a check and the write that rests on it one step, as far as this worker goes.
 	writing sync.Mutex
 
@@ -74,13 +77,13 @@ type Worker struct {
 // New checks the properties. It contacts nothing.
 func New(o Options) (*Worker, error) {
 	w := &Worker{
-		Options: o, stored: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		Options: o, stale: make(chan struct{}, 1), changed: make(chan struct{}, 1), loadingTurns: make(chan struct{}, mostLoading),
 		files: map[string]*source{}, connectors: map[string]*source{}, listingProblem: lastingProblem{what: "Cannot look for pipelines"},
 	}
 	w.machine, _ = os.Hostname() // without it, workers are told apart by their ids alone
 	w.sources.Store(&map[string]*source{})
 	w.setUnready(errors.New("it is starting"))
-	w.store = store.Store{Log: o.Log, Changed: func() { signal(w.stored) }, OnCommand: w.obey}
+	w.store = store.Store{Log: o.Log, Changed: func() { signal(w.stale) }, OnCommand: w.obey}
 	w.supervisor = supervisor.Supervisor{
 		Memory: &plugin.Memory{Limit: o.MaxBufferedBytes}, Log: o.Log, Redact: o.Loader.Redact, Changed: func() { signal(w.changed) },
 	}
@@ -136,7 +139,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	publisher.Go(func() { w.publish(publishing) })
 	for rounds := time.Tick(watchPeriod); ctx.Err() == nil; {
 		select {
-		case <-w.stored:
+		case <-w.stale:
 			w.refresh()
 		case <-rounds:
 			w.watch(false)
@@ -157,6 +160,7 @@ func (w *Worker) obey(name string, c store.Command) {
 	}
 	switch c.Action {
 	case store.Restart, store.RestartFailed:
+		w.retryFiles.Store(true)
 		w.supervisor.Restart(name, c.Action == store.RestartFailed)
 	case store.ForgetTopics:
 		w.supervisor.ForgetTopics(name)

@@ -148,12 +148,12 @@ func (d *deliverer) try(o ownership, batch []entry, advance func(last *entry)) (
 		return nil, nil, 0, err
 	}
 	defer leave()
-	d.host.NoteTopic(o.topic)
 	if entries, results, err = d.send(o, batch); err == nil {
 		finished, err = d.applyOnError(o, entries, results)
 	}
 	if finished > 0 {
 		advance(&entries[finished-1])
+		d.host.NoteDelivered(o.topic)
 	} else if cause := context.Cause(o.owned); fault.KindOf(err) == fault.KindTransient && errors.Is(cause, plugin.ErrPaused) {
 		err = cause
 	}

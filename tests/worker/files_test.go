@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -115,4 +116,37 @@ func TestAFilesPipelineIsNotAConnector(t *testing.T) {
 	}
 	without.Expect(http.StatusAccepted, put, "/connectors/p/pause", "")
 	with.AwaitState("p", "paused")
+}
+
+func TestAChangeThatCannotBeBuiltLeavesNoInputBehind(t *testing.T) {
+	t.Parallel()
+	folder, address := t.TempDir(), harness.FreeAddress(t)
+	text := fmt.Sprintf("input: {http_server: {address: %q, path: /}}\noutput: {drop: {}}\n", address)
+	worker := workertest.Start(t, write(t, folder, "p.yaml", text))
+	worker.AwaitState("p", "running")
+	write(t, folder, "p.yaml", text+"pipeline: {processors: [{rules_transform: {file: /absent/rules.json}}]}")
+	worker.AwaitPipeline("p", "refuses the change", func(p workertest.Pipeline) bool { return p.State == "running" && p.Refused != "" })
+	input := workertest.Of(t, new(harness.Process), address)
+	harness.Until(t, "the input takes a record", func() bool {
+		status, _ := input.Ask(post, "/", "1")
+		return status == http.StatusOK
+	})
+}
+
+func TestOneFilesTroubleKeepsNoOtherFromLoading(t *testing.T) {
+	w := newWorld(t)
+	folder, imports := t.TempDir(), t.TempDir()
+	require.NoError(t, os.Symlink("loop.yaml", filepath.Join(folder, "loop.yaml")))
+	require.NoError(t, os.Symlink(".", filepath.Join(folder, "itself")))
+	require.NoError(t, syscall.Mkfifo(filepath.Join(imports, "stalled"), 0o600))
+	for _, name := range []string{"stalled", "late"} {
+		write(t, folder, name+".yaml", w.pipeline(name, "", fmt.Sprintf(`{mapping: 'from "%s/%s"'}`, imports, name)))
+	}
+	worker := workertest.Start(t, folder)
+	assert.Contains(t, worker.AwaitState("loop", "failed").Cause, "symbolic links")
+	worker.AwaitState("late", "failed")
+	write(t, imports, "late", "root = this")
+	worker.AwaitState("late", "running")
+	worker.AwaitState("stalled", "starting")
+	assert.Zero(t, worker.Stop())
 }

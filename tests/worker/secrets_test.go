@@ -81,7 +81,7 @@ func TestAReferenceStaysWithinWhatThePropertiesAllow(t *testing.T) {
 	folder := filepath.Dir(write(t, root, "allowed/inside", "key=AppKey inside\nshort=s3cr3t"))
 	outside := write(t, root, "allowed-not/outside", "key=AppKey outside")
 	require.NoError(t, os.Symlink(outside, filepath.Join(folder, "link")))
-	worker := workertest.Launch(t, harness.FreeAddress(t), []string{"OTHER=AppKey other"}, w.properties(providers(folder))).Await()
+	worker := workertest.Launch(t, harness.FreeAddress(t), []string{"OTHER=AppKey other"}, w.properties(providers(folder), "confluent.license=${securepass:/a:b}")).Await()
 	for reference, reason := range map[string]string{
 		"${file:" + outside + ":key}":                       "outside the provider's allowed.paths",
 		"${file:" + folder + "/../allowed-not/outside:key}": "outside the provider's allowed.paths",
@@ -90,6 +90,7 @@ func TestAReferenceStaysWithinWhatThePropertiesAllow(t *testing.T) {
 		"${dir:" + folder + ":../allowed-not/outside}":      "is written",
 		"${file:" + folder + "/inside:absent}":              "has no key absent",
 		"${file:" + folder + ":key}":                        "not a regular file",
+		"AppKey ${OTHER}":                                   "needs --secrets-dir",
 		"${env:OTHER}":                                      "allowlist.pattern",
 		"${env:POOL_UNSET}":                                 "is not set",
 		"${vault:secret/ems:key}":                           "does not name",

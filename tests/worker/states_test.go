@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -178,4 +180,51 @@ func TestOffsetsChangeOnlyWhileStoppedAndTheGroupIsEmpty(t *testing.T) {
 	worker.Expect(http.StatusOK, del, "/connectors/c/offsets", "")
 	worker.Expect(http.StatusAccepted, put, "/connectors/c/resume", "")
 	harness.Until(t, "it has read all again", func() bool { return len(w.sink.Rows("c")) == 4 })
+}
+
+func TestAPauseHoldsEvenBehindAnOutputThatRetriesByItself(t *testing.T) {
+	w := newWorld(t)
+	var requests atomic.Int32
+	sink := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(sink.Close)
+	input, _, _ := strings.Cut(w.pipeline("g", "", ""), "\n")
+	worker := workertest.Start(t, harness.WriteFile(t, "p.yaml", fmt.Sprintf(
+		"%s\noutput: {reject_errored: {http_client: {url: %q, retries: 1000000, retry_period: 10ms}}}", input, sink.URL)))
+	w.produce("x")
+	harness.Until(t, "it retries", func() bool { return requests.Load() > 1 })
+	worker.Expect(http.StatusAccepted, put, "/connectors/p/pause", "")
+	worker.AwaitState("p", "paused")
+	before := requests.Load()
+	w.produce("y")
+	w.awaitLag(worker, "p", 2)
+	assert.Equal(t, before, requests.Load())
+	assert.Equal(t, 1, w.kafka.Owners("g"))
+}
+
+func TestARetryShowsAsFailedUntilItHasWritten(t *testing.T) {
+	w := newWorld(t)
+	worker := w.start()
+	w.sink.SetKey("AppKey another")
+	w.produce("x")
+	worker.Create("c", w.connector("c").With("connect.ems.commit.interval.ms", "4000"))
+	worker.AwaitState("c", "failed")
+	harness.Until(t, "it has failed again", func() bool { return strings.Count(worker.Output(), "it is tried again") > 1 })
+	assert.Equal(t, 1, strings.Count(worker.Output(), "The pipeline is running"))
+}
+
+func TestBenthossOwnComponentsShowTheirTroubleAndNoPayload(t *testing.T) {
+	w := newWorld(t)
+	folder := t.TempDir()
+	write(t, folder, "out.yaml", fmt.Sprintf("input: {generate: {mapping: root = 1}}\noutput: {socket: {network: tcp, address: %q}}", harness.FreeAddress(t)))
+	write(t, folder, "in.yaml", fmt.Sprintf("input: {socket: {network: tcp, address: %q}}\noutput: {drop: {}}", harness.FreeAddress(t)))
+	write(t, folder, "maps.yaml", w.pipeline("g", "", "{mapping: 'root = this.v.number()'}"))
+	worker := workertest.Start(t, folder)
+	w.produce("card-number")
+	assert.Contains(t, worker.AwaitState("out", "waiting").Cause, "output cannot connect")
+	assert.Contains(t, worker.AwaitState("in", "waiting").Cause, "input cannot connect")
+	assert.Contains(t, worker.AwaitState("maps", "failed").Cause, "failed at pipeline.processors.0 (")
+	assert.NotRegexp(t, "card-number|nekton_contained|path=.*path=", worker.Output())
 }

@@ -1,6 +1,7 @@
 package kerberos
 
 import (
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -47,12 +48,15 @@ func Read(c plugin.Config) Settings {
 	return s
 }
 
-// Open returns the Login that the process's components share for these settings. It
-// contacts nothing. The Login warns through the component that opened it last.
+// Open returns the Login that the process's components share for these settings. The
+// Login warns through the component that opened it last.
 func Open(c plugin.Config, s Settings) *Login {
 	l := shared(s)
 	if !c.Linting() {
 		l.update(func() { l.warn = c.Parsed.Resources().Logger().Warnf })
+		if s.Keytab == "" { // a cache's ticket must be renewed in time, even while no server answers
+			go func() { _, _ = l.fill(context.Background(), &l.tgt, (*ticket).usable, l.logIn) }() // the first connection reports a failure
+		}
 	}
 	return l
 }

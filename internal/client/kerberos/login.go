@@ -47,9 +47,11 @@ type Login struct {
 	mu       sync.Mutex
 	tgt      slot
 	services map[target]*slot
-	refresh  *time.Timer
-	warn     func(format string, args ...any) // nil for none
-	warnedOf *ticket
+	// acceptedBy has the services of which any server has accepted a ticket.
+	acceptedBy map[Principal]bool
+	refresh    *time.Timer
+	warn       func(format string, args ...any) // nil for none
+	warnedOf   *ticket
 }
 
 // target is a service on one host.
@@ -61,7 +63,7 @@ type target struct {
 // slot is where one ticket is kept.
 type slot struct {
 	ticket   *ticket
-	worked   bool // a TGT has been had, or a server has accepted a ticket
+	worked   bool // a TGT has been had, or a server of the same service has accepted a ticket
 	failure  error
 	failedAt time.Time
 }
@@ -69,6 +71,8 @@ type slot struct {
 var logins = struct {
 	sync.Mutex
 	bySettings map[Settings]weak.Pointer[Login]
+	// ofCaches stay for good, since a ticket that they have renewed is nowhere else.
+	ofCaches []*Login
 }{bySettings: map[Settings]weak.Pointer[Login]{}}
 
 // shared returns the process's one Login for these settings.
@@ -82,6 +86,8 @@ func shared(s Settings) *Login {
 	l := &Login{configFile: s.ConfigFile, credentials: cacheFile{s.CredentialCache, s.Principal}, services: map[target]*slot{}}
 	if s.Keytab != "" {
 		l.credentials = &keytabFile{path: s.Keytab, principal: s.Principal}
+	} else {
+		logins.ofCaches = append(logins.ofCaches, l)
 	}
 	logins.bySettings[s] = weak.Make(l)
 	return l
@@ -110,7 +116,7 @@ func (l *Login) update(change func()) {
 func (l *Login) slotFor(to target) (s *slot) {
 	l.update(func() {
 		if l.services[to] == nil {
-			l.services[to] = new(slot)
+			l.services[to] = &slot{worked: l.acceptedBy[to.service]}
 		}
 		s = l.services[to]
 	})

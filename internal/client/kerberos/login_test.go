@@ -155,3 +155,12 @@ func TestEachKDCIsTried(t *testing.T) {
 		assert.Equal(t, c.kind, fault.KindOf(err), c.cause)
 	}
 }
+
+func TestOnceAServerHasAcceptedUsAnotherOnesRefusalIsTransient(t *testing.T) {
+	l, service := &Login{services: map[target]*slot{}}, Principal{Name: "hbase/_HOST"}
+	assert.Equal(t, fault.KindFatal, fault.KindOf(l.Refused(service, "known", assert.AnError)))
+	l.accepted(target{service, "first"})
+	for _, host := range []string{"known", "new"} {
+		assert.Equal(t, fault.KindTransient, fault.KindOf(l.Refused(service, host, assert.AnError)))
+	}
+}

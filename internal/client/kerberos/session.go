@@ -121,8 +121,15 @@ func (l *Login) Refused(service Principal, host string, cause error) (err error)
 }
 
 func (l *Login) accepted(to target) {
-	s := l.slotFor(to)
-	l.update(func() { s.worked = true })
+	l.update(func() {
+		if l.acceptedBy == nil {
+			l.acceptedBy = map[Principal]bool{}
+		}
+		l.acceptedBy[to.service] = true
+		for other, s := range l.services {
+			s.worked = s.worked || other.service == to.service
+		}
+	})
 }
 
 // Protection returns what was agreed.

@@ -70,7 +70,7 @@ func TestAKeyFindsItsChainInAnyOrder(t *testing.T) {
 		require.Equal(t, [][]byte{leaf.certificate.Raw, middle.certificate.Raw, root.certificate.Raw}, identities[0].Certificate)
 		trusted, err := Trusted(data, password)
 		require.NoError(t, err)
-		require.Equal(t, all, trusted)
+		require.ElementsMatch(t, []*x509.Certificate{leaf.certificate, namesake.certificate}, trusted, "a key's issuers are not trusted")
 
 		_, err = Identities(data, password+"x", password)
 		require.ErrorIs(t, err, ErrPassword)

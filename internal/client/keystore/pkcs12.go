@@ -1,11 +1,13 @@
 package keystore
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"software.sslmate.com/src/go-pkcs12"
@@ -20,6 +22,7 @@ import (
 type pkcs12Store struct {
 	certificates []*x509.Certificate
 	keys         []safeBag
+	password     string
 }
 
 func openPKCS12(data []byte, password string) (store, error) {
@@ -34,7 +37,7 @@ func openPKCS12(data []byte, password string) (store, error) {
 		}
 		return nil, ErrPassword
 	}
-	s := pkcs12Store{keys: keys}
+	s := pkcs12Store{keys: keys, password: password}
 	for _, part := range certificates {
 		_, first, rest, err := pkcs12.DecodeChain(joinPFX(password, part, plainPart(placeholderKey())), password)
 		if err != nil {
@@ -51,7 +54,20 @@ func placeholderKey() safeBag {
 	return safeBag{Type: oidKeyBag, Value: explicit(der)}
 }
 
-func (s pkcs12Store) trusted() []*x509.Certificate { return s.certificates }
+// trusted leaves out the issuers in a key's chain, as Java does. One that is also a trusted
+// entry is in the store twice. A key with a password of its own hides which chain is its.
+func (s pkcs12Store) trusted() []*x509.Certificate {
+	trusted := slices.Clone(s.certificates)
+	identities, _ := s.identities(s.password)
+	for _, identity := range identities {
+		for _, issuer := range identity.Certificate[1:] {
+			if i := slices.IndexFunc(trusted, func(c *x509.Certificate) bool { return bytes.Equal(c.Raw, issuer) }); i >= 0 {
+				trusted = slices.Delete(trusted, i, i+1)
+			}
+		}
+	}
+	return trusted
+}
 
 func (s pkcs12Store) identities(keyPassword string) (identities []tls.Certificate, _ error) {
 	if len(s.certificates) == 0 {

@@ -40,7 +40,7 @@ type Options struct {
 	// Topic is text with placeholders, for RenderTopic.
 	Topic string
 
-	// Interrupt, if set, is asked at each step of rendering, and its error ends that.
+	// Interrupt, if set, is asked at each step of compiling and of rendering, and its error ends that.
 	Interrupt func() error
 	// MaxBytes, if set, lowers the limit on a result.
 	MaxBytes int
@@ -116,6 +116,11 @@ type compilation struct {
 }
 
 func (c *compilation) compile(v *Document) (part, error) {
+	if c.options.Interrupt != nil {
+		if err := c.options.Interrupt(); err != nil {
+			return nil, err
+		}
+	}
 	switch v.kind() {
 	case '"':
 		t := c.text(string(jsondoc.Text(v.raw)))

@@ -95,13 +95,13 @@ type ReadFunc func(path string) ([]byte, error)
 
 // Resolve replaces each reference in a value, and returns the replacements too. Where
 // Connect would leave a reference as it is, to be taken for the password, it fails.
-func (all *Providers) Resolve(value string, read ReadFunc) (resolved string, replacements []string, err error) {
+func (all *Providers) Resolve(value string, isSecret bool, read ReadFunc) (resolved string, replacements []string, err error) {
 	resolved = reference.ReplaceAllStringFunc(value, func(whole string) string {
 		match := reference.FindStringSubmatch(whole)
 		text, failure := whole, error(nil)
 		if match[2] != "" {
 			text, failure = all.fromProvider(match[1], match[3], match[4], read)
-		} else if all.loader.SecretsDir != "" && secretName.MatchString(match[1]) { // and not a router's ${topic}
+		} else if isSecret || all.loader.SecretsDir != "" && secretName.MatchString(match[1]) { // and not a router's ${topic}
 			text, failure = all.fromSecretsDir(match[1], read)
 		}
 		if err = cmp.Or(err, failure); text != whole {
@@ -113,6 +113,9 @@ func (all *Providers) Resolve(value string, read ReadFunc) (resolved string, rep
 }
 
 func (all *Providers) fromSecretsDir(name string, read ReadFunc) (string, error) {
+	if all.loader.SecretsDir == "" {
+		return "", errors.New("has a ${NAME}, which needs --secrets-dir; for a variable, enable EnvVarConfigProvider and write ${env:NAME}")
+	}
 	_, _ = read(filepath.Join(all.loader.SecretsDir, name)) // to have it watched
 	secret, found, err := all.loader.ReadSecret(name)
 	if err == nil && !found {

@@ -30,7 +30,7 @@ func TestReferencesAreReplacedOnce(t *testing.T) {
 		"${dir:" + allowed + ":f};":             `a\:b = ${file:/x:y}\u00e9;`,
 		"${topic}-${NAME} $file:a:b} ${! this}": "${topic}-${NAME} $file:a:b} ${! this}",
 	} {
-		got, _, err := newProviders(t).Resolve(value, read)
+		got, _, err := newProviders(t).Resolve(value, false, read)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -42,7 +42,7 @@ func FuzzNothingOutsideTheAllowedPathsIsRead(f *testing.F) {
 	}
 	p := newProviders(f)
 	f.Fuzz(func(t *testing.T, value string) {
-		_, _, _ = p.Resolve(value, func(path string) ([]byte, error) {
+		_, _, _ = p.Resolve(value, true, func(path string) ([]byte, error) {
 			assert.Regexp(t, "^"+allowed+"(/|$)", path)
 			assert.NotRegexp(t, `/\.\.(/|$)`, path)
 			return nil, fs.ErrNotExist

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nekton/nekton/internal/pipeline"
@@ -13,7 +12,7 @@ import (
 	"github.com/nekton/nekton/internal/record"
 )
 
-// containerLabel starts the label of each plugin.Contained, whose metrics are left out.
+// containerLabel starts the label of each plugin.Contained, which goes on with the type and name of what is in it.
 const containerLabel = plugin.Contained + "_"
 
 // Definition is a pipeline that has passed the checks. It never changes.
@@ -42,11 +41,9 @@ func Define(setup *pipeline.Setup) (*Definition, error) {
 		_, ours := input.Ours()
 		return !ours
 	})
-	containers := 0
 	var err error
 	d.text, err = file.RenderWith(func(c *pipeline.Component) (pipeline.Replacement, bool) {
-		containers++
-		return pipeline.Contain(c, containerLabel+strconv.Itoa(containers))
+		return pipeline.Contain(c, containerLabel+c.Type+"_"+c.Name)
 	})
 	return d, err
 }

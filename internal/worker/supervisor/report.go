@@ -134,7 +134,8 @@ func (p *supervised) noteError(err error) {
 	})
 }
 
-func (p *supervised) noteTopic(topic string) {
+func (p *supervised) noteDelivered(topic string) {
+	p.delivered.Store(true)
 	if _, known := p.topics.LoadOrStore(topic, true); !known {
 		p.supervisor.Changed()
 	}

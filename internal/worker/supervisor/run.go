@@ -68,7 +68,7 @@ func unbuilt(err error) error {
 	return fmt.Errorf("%w: %w", errUnbuilt, err)
 }
 
-var containerInError = regexp.MustCompile(`'` + containerLabel + `\d+' `)
+var containerInError = regexp.MustCompile(`'` + containerLabel + `\w+' `)
 
 func (r *Run) run(whole *status.Reporter) (err error) {
 	defer fault.Recover(&err)
@@ -94,6 +94,9 @@ func (r *Run) run(whole *status.Reporter) (err error) {
 		}
 		r.host.Release()
 		whole.Set(status.Running, nil)
+		if paths := r.definition.foreignEnds(); paths != nil {
+			go r.watchConnections(stream, paths)
+		}
 	})
 	r.definition.Setup.Main.BuildSharedOutputs(stream.Resources())
 	if err = stream.Run(context.Background()); !wasStarted(stream) {
@@ -128,7 +131,7 @@ func (r *Run) build() (*service.Stream, error) {
 		}
 	}
 	builder.SetHTTPMux(http.NewServeMux()) // in place of a listening server
-	builder.SetLogger(r.log)
+	builder.SetLogger(slog.New(componentLog{Handler: r.log.Handler()}))
 	config, done := exportTo(r.series)
 	defer done()
 	if err := builder.SetMetricsYAML(config); err != nil {
@@ -150,19 +153,19 @@ func (r *Run) Report() status.Report {
 	return report
 }
 
-// pause lets the batches in flight finish, or cancels them after grace, and commits.
-func (r *Run) pause(grace time.Duration) {
+// pause lets the batches in flight finish, or cancels them after grace, and commits. It reports
+// whether all have left. nekton's outputs would not write one that has not, but Benthos's may.
+func (r *Run) pause(grace time.Duration) (empty bool) {
 	if r.Report().Troubled() {
 		grace = 0 // they would not finish
 	}
-	if !r.host.Gate.Close(grace) {
-		r.log.Warn("A cancelled batch is still in the pipeline. nekton's outputs will not write it, but one of Benthos's may.")
-	}
+	empty = r.host.Gate.Close(grace)
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	if err := r.host.Commit(ctx); err != nil {
 		r.log.Warn("Some records may be delivered again: " + err.Error())
 	}
+	return empty
 }
 
 // Stop pauses the pipeline and closes it. It does not wait for one that is still being built.

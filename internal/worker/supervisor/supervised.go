@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/plugin/status"
+	"github.com/nekton/nekton/internal/record"
 )
 
 // How long the batches in flight get to finish. One that is cancelled is delivered again.
@@ -22,9 +24,12 @@ const (
 // fatalBackoff paces the attempts after a fatal error.
 var fatalBackoff = plugin.Backoff{First: time.Second, Max: time.Minute}
 
-// provingTime is how long such an attempt must last before the pipeline no longer
-// shows as failed. Most fatal errors come with the first write, not the start.
-const provingTime = 3 * time.Second
+// Until such an attempt has proved itself, the pipeline still shows as failed. If the error came
+// with a write, that takes a delivered batch, or a long time with nothing to deliver.
+const (
+	provingTime     = 3 * time.Second
+	idleProvingTime = 15 * time.Second
+)
 
 // supervised is one pipeline. Its goroutine, supervise, alone starts and stops its runs,
 // so a slow one holds up nothing else. Others leave requests for it, and wake it.
@@ -34,12 +39,17 @@ type supervised struct {
 	log        *slog.Logger
 	wakes      chan struct{}
 	topics     sync.Map
+	delivered  atomic.Bool // by the present run
 
 	// Only supervise uses these.
 	applied  Spec
 	failures int // in a row
 	failedAt time.Time
-	retryAt  time.Time // zero unless the failure is to be tried again
+	provedAt time.Time
+	provings *time.Timer
+	// hadFinished is set if the input had ended when the definition last changed.
+	hadFinished bool
+	retryAt     time.Time // zero unless the failure is to be tried again
 
 	// Only supervise changes these, except requests, errors and rate.
 	mu       sync.Mutex
@@ -112,6 +122,7 @@ func (p *supervised) reconcile(spec Spec, restart bool) {
 	p.observe()
 	hasEnded := p.failure != nil || p.idle == status.Finished
 	if restart || !spec.Definition.SameAs(p.applied.Definition) || hasEnded && spec.Revision != p.applied.Revision {
+		p.hadFinished = !restart && p.idle == status.Finished
 		p.stop(restartGrace)
 		p.forgetFailure()
 		p.set(func() { p.rejected = nil })
@@ -126,6 +137,7 @@ func (p *supervised) reconcile(spec Spec, restart bool) {
 		p.stop(pauseGrace)
 		p.forgetFailure()
 		p.set(func() { p.idle = spec.Target })
+	case definition == nil && spec.Problem == nil: // it is still being loaded
 	case definition == nil:
 		p.set(func() {
 			p.failure = &status.Report{State: status.Failed, Cause: fmt.Errorf("%w: %w", errUnbuilt, spec.Problem)}
@@ -137,12 +149,21 @@ func (p *supervised) reconcile(spec Spec, restart bool) {
 	case p.run == nil && p.failure == nil && p.idle != status.Finished:
 		p.start(definition, spec.Target)
 	case p.run != nil && spec.Target == status.Paused && p.idle != status.Paused:
-		p.run.pause(pauseGrace)
-		p.set(func() { p.idle = status.Paused })
+		p.pause(definition)
 	case p.run != nil && spec.Target == status.Running && p.idle == status.Paused:
 		p.run.host.Gate.Open()
 		p.set(func() { p.idle = status.Starting })
 	}
+}
+
+func (p *supervised) pause(definition *Definition) {
+	if p.run.pause(pauseGrace) || p.failure != nil {
+		p.set(func() { p.idle = status.Paused })
+		return
+	}
+	p.log.Info("A batch does not leave the pipeline, which is therefore closed and started again, paused")
+	p.stop(0)
+	p.start(definition, status.Paused)
 }
 
 // observe acts on what has become of the run.
@@ -163,11 +184,23 @@ func (p *supervised) observe() {
 			p.onFailure(report)
 		}
 	case p.failure == nil:
-	case time.Since(p.run.began) >= provingTime:
+	case p.hasProvedItself():
+		p.provedAt = time.Now()
 		p.set(func() { p.failure = nil })
+	case p.provings == nil:
+		p.provings = time.AfterFunc(provingTime/10, p.wake)
 	default:
-		time.AfterFunc(provingTime-time.Since(p.run.began), p.wake)
+		p.provings.Reset(provingTime / 10)
 	}
+}
+
+func (p *supervised) hasProvedItself() bool {
+	age, report := time.Since(p.run.began), p.run.Report()
+	if !errors.As(p.failure.Cause, new(*record.PositionError)) || p.idle == status.Paused || report.Cause != nil {
+		return age >= provingTime
+	}
+	_, lag, _ := p.run.counts()
+	return p.delivered.Load() && age >= provingTime || age >= idleProvingTime && (lag == nil || *lag == 0)
 }
 
 func (p *supervised) onFailure(report status.Report) {
@@ -177,10 +210,14 @@ func (p *supervised) onFailure(report status.Report) {
 	if errors.Is(report.Cause, errUnbuilt) && p.applied.FallsBack && p.lastGood != nil && !p.lastGood.SameAs(p.run.definition) {
 		p.log.Error("The change is refused, and the pipeline runs as it was: " + report.Cause.Error())
 		p.stop(0)
-		p.set(func() { p.rejected = report.Cause })
+		p.set(func() {
+			if p.rejected = report.Cause; p.hadFinished {
+				p.idle = status.Finished
+			}
+		})
 		return
 	}
-	if time.Since(p.run.began) > fatalBackoff.Max {
+	if p.failure == nil && time.Since(p.provedAt) > fatalBackoff.Max {
 		p.failures = 0
 	}
 	p.failures, p.failedAt = p.failures+1, time.Now()
@@ -211,12 +248,13 @@ func (p *supervised) forgetFailure() {
 }
 
 func (p *supervised) start(definition *Definition, target status.State) {
-	host := &plugin.Host{Worker: p.supervisor.Worker, Memory: p.supervisor.Memory, OnError: p.noteError, OnTopic: p.noteTopic}
+	host := &plugin.Host{Worker: p.supervisor.Worker, Memory: p.supervisor.Memory, OnError: p.noteError, OnDelivered: p.noteDelivered}
 	idle := status.Starting
 	if target == status.Paused {
 		host.Gate.Close(0)
 		idle = status.Paused
 	}
+	p.delivered.Store(false)
 	run := Start(definition, host, p.log, p.wake)
 	p.set(func() { p.run, p.idle = run, idle })
 }

@@ -103,6 +103,9 @@ func TestLimits(t *testing.T) {
 	list := `{"l":[` + strings.Repeat("0,", 400) + `0]}`
 	for want, work := range map[string]Work{
 		"up to 256 KiB of documents":       {inDocuments: strings.Repeat(" ", mostTextBytes+1)},
+		"a list of 1000 fields":            {inRules: strings.Repeat(" ", 1000), inSettings: "query: {default_fields: [" + strings.Repeat("f,", 999) + "f]}"},
+		"up to 32 bytes":                   {inSettings: "syntax: {start: " + strings.Repeat("a", longestDelimiter+1) + "}"},
+		"must be UTF-8":                    {inRules: "\xff\xfe-\x00"},
 		"up to 500 rules":                  {inRules: strings.Repeat("- {query: 'a:1', template: 1}\n", mostRules+1)},
 		"larger than the limit of 256 KiB": {inRules: "- {query: '*:*', template: {'{{#map l}}': '{{$root}}'}}", inDocuments: list},
 		"limit of 4 MiB":                   {inRules: strings.Repeat("- {query: '*:*', template: '{{$this}}'}\n", mostRules), inDocuments: strings.Repeat(list, 20)},

@@ -12,7 +12,12 @@ import (
 	"github.com/nekton/nekton/internal/rules/ruleset"
 )
 
-const mostProblems = 30 // of each tone
+// Of each tone, so many problems are shown. Finding one's place takes a pass over the text, and
+// repeats are not shown, so the attempts have a limit too.
+const (
+	mostProblems = 30
+	mostReports  = 100
+)
 
 // A tone is a class of the shared stylesheet.
 type tone string
@@ -48,7 +53,7 @@ func (t *trial) report(tone tone, field string, file *rulefile.File, err error) 
 		}
 		return
 	}
-	if t.count(tone) == mostProblems {
+	if t.reports[tone]++; t.count(tone) == mostProblems || t.reports[tone] > mostReports {
 		t.MoreProblems = true
 		return
 	}

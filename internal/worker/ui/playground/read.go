@@ -2,6 +2,7 @@ package playground
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -27,13 +28,29 @@ func (t *trial) readSettings() bool {
 			err = decodeSettings(file.JSON, &t.settings)
 		}
 	}
-	if err == nil {
+	if err = cmp.Or(err, checkLimits(t.settings, len(t.work[inRules]))); err == nil {
 		t.dialect, err = t.settings.Dialect()
 	}
 	if err != nil {
 		t.report(isError, inSettings, file, err)
 	}
 	return err == nil
+}
+
+// checkLimits refuses the settings that multiply the work that the rules make.
+func checkLimits(s ruleset.Settings, rulesBytes int) error {
+	fields := len(s.Query.DefaultFields) // each word becomes a clause for each of them
+	for _, group := range s.Query.FieldGroups {
+		fields = max(fields, len(group.Fields))
+	}
+	if fields*rulesBytes > mostTextBytes {
+		return fmt.Errorf("with a list of %d fields, the playground takes up to %d bytes of rules", fields, mostTextBytes/fields)
+	}
+	x := s.Syntax
+	if max(len(x.Start), len(x.End), len(x.FieldSeparator), len(x.MetaPrefix), len(x.ThisIdentifier), len(x.CommandPrefix)) > longestDelimiter {
+		return fmt.Errorf("the playground takes up to %d bytes in each part of syntax", longestDelimiter)
+	}
+	return nil
 }
 
 func decodeSettings(text jsontext.Value, settings *ruleset.Settings) error {

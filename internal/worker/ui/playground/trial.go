@@ -25,6 +25,7 @@ type trial struct {
 
 	work     Work
 	problems []problem
+	reports  map[tone]int
 	settings ruleset.Settings
 	dialect  ruleset.Dialect
 	around   record.Record // all but the value
@@ -54,7 +55,7 @@ type document struct {
 }
 
 func try(ctx context.Context, work Work) *trial {
-	t := &trial{work: work, mistyped: map[[2]int]bool{}, room: wholePage}
+	t := &trial{work: work, mistyped: map[[2]int]bool{}, reports: map[tone]int{}, room: wholePage}
 	if field, err := work.checkSize(); err != nil {
 		t.add(problem{Tone: isError, Field: field, Message: err.Error()}, nil)
 		return t

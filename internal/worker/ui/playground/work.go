@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
@@ -21,6 +22,7 @@ const (
 	mostTextBytes     = 256 << 10 // of the rules, and of the documents
 	mostSettingBytes  = 16 << 10  // of each other field
 	mostRules         = 500
+	longestDelimiter  = 32
 	mostDocuments     = 50
 	mostResultBytes   = 256 << 10
 	mostEmittedBytes  = 4 << 20 // for all documents
@@ -103,6 +105,9 @@ func (w Work) checkSize() (field string, err error) {
 	for _, limit := range fieldLimits {
 		if len(w[limit.name]) > limit.bytes {
 			return limit.name, fmt.Errorf(`the playground takes up to %s of %s; "nekton rules" without --serve takes more`, humanize.IBytes(uint64(limit.bytes)), limit.name)
+		}
+		if !utf8.ValidString(w[limit.name]) {
+			return limit.name, fmt.Errorf("the %s must be UTF-8 text", limit.name)
 		}
 	}
 	return "", nil
