@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/nekton/nekton/cmd/nekton/internal/display"
+	httpclient "github.com/nekton/nekton/internal/client/http"
 	"github.com/nekton/nekton/internal/worker/guard"
 )
 
@@ -34,7 +35,7 @@ const (
 type Client struct {
 	base string // without credentials, so that errors have none
 	user *url.Userinfo
-	http http.Client
+	http *http.Client
 }
 
 var (
@@ -47,7 +48,12 @@ func New(address string) (*Client, error) {
 	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	c := &Client{base: strings.TrimRight(credentials.ReplaceAllString(address, "$1"), "/"), http: http.Client{Timeout: timeout}}
+	c := &Client{base: strings.TrimRight(credentials.ReplaceAllString(address, "$1"), "/")}
+	c.http = httpclient.New(httpclient.Options{
+		RequestTimeout: timeout, MaxResponseBytes: largestAnswer,
+		// Following one could turn a change into a GET, which would then seem to have succeeded.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	})
 	if parsed, err := url.Parse(c.base); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("expected a worker's URL, such as http://127.0.0.1:8083")
 	}
@@ -114,7 +120,7 @@ func (c *Client) do(ctx context.Context, method, path string, body any) (answer 
 		return nil, err
 	}
 	defer response.Body.Close()
-	if answer, err = io.ReadAll(io.LimitReader(response.Body, largestAnswer)); err != nil || response.StatusCode < http.StatusMultipleChoices {
+	if answer, err = io.ReadAll(response.Body); err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return answer, err
 	}
 	var refusal guard.Refusal
