@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/nekton/nekton/internal/pipeline/private"
+	"github.com/nekton/nekton/internal/plugin"
 )
 
 // field is Benthos's description of a place in a config. The zero value stands for
@@ -41,6 +42,23 @@ var rootField = sync.OnceValues(func() (root field, err error) {
 
 // specOf describes what stands under a component's name.
 func specOf(componentType, name string) (spec field, exists bool) {
+	if known, isOurs := ourSpecs()[[2]string{componentType, name}]; isOurs {
+		return known()
+	}
+	return readSpec(componentType, name)
+}
+
+// ourSpecs are large, and a worker needs them for every connector. Others are not
+// kept, since a template may add or replace one.
+var ourSpecs = sync.OnceValue(func() map[[2]string]func() (field, bool) {
+	specs := map[[2]string]func() (field, bool){}
+	for _, c := range plugin.Components() {
+		specs[[2]string{c.Type, c.Name}] = sync.OnceValues(func() (field, bool) { return readSpec(c.Type, c.Name) })
+	}
+	return specs
+})
+
+func readSpec(componentType, name string) (spec field, exists bool) {
 	found := private.Field(service.GlobalEnvironment(), "internal").MethodByName("GetDocs")
 	results := found.Call([]reflect.Value{reflect.ValueOf(name), reflect.ValueOf(componentType).Convert(found.Type().In(1))})
 	if !results[1].Bool() {

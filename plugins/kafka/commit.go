@@ -12,6 +12,7 @@ import (
 
 	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 )
 
 const (
@@ -21,16 +22,9 @@ const (
 )
 
 func (c *consumer) commitRegularly(ctx context.Context) {
-	ticker := time.NewTicker(c.conf.commitPeriod)
-	defer ticker.Stop()
 	commits := c.reporter.Another()
 	defer commits.Clear()
-	for {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	for plugin.Sleep(ctx, untilTick(c.conf.commitPeriod)) {
 		c.commitMu.Lock()
 		// Not cut short at shutdown, or it could land after the final commit.
 		err := c.commit(context.WithoutCancel(ctx), c.partitions())
@@ -67,6 +61,9 @@ func (c *consumer) commit(ctx context.Context, partitions []*partition) error {
 		}
 		offsets[p.topic][p.partition] = next
 		changed = append(changed, p)
+	}
+	if changed == nil {
+		return nil
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)

@@ -91,7 +91,7 @@ func (f *fetchPacer) options() []kgo.Opt {
 	}
 	return []kgo.Opt{kgo.ConsumePreferringLagFn(func(map[string]map[int32]int64, []string, map[string][]int32) ([]string, map[string][]int32) {
 		if f.caughtUp.Load() {
-			time.Sleep(f.interval - uptime()%f.interval) // so all brokers and pipelines wake together
+			time.Sleep(untilTick(f.interval))
 		}
 		return nil, nil // leaves the order alone
 	})}

@@ -119,7 +119,7 @@ func (in *input) run(c *consumer) {
 
 // watch reports what franz-go would wait for in silence, while c is usable.
 func (in *input) watch(c *consumer, cluster *status.Reporter) {
-	for ctx := c.usable; ctx.Err() == nil; plugin.Sleep(ctx, surveyPeriod) {
+	for ctx := c.usable; ctx.Err() == nil; plugin.Sleep(ctx, untilTick(surveyPeriod)) {
 		survey, err := c.survey(ctx, in.admin, in.conf.subscription)
 		switch {
 		case ctx.Err() != nil:

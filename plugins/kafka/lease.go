@@ -84,7 +84,7 @@ func (c *consumer) renewLease(ctx context.Context) {
 		case errors.Is(err, kerr.RebalanceInProgress): // which also expels whoever does not rejoin in time
 			lease.Renew(slices.MinFunc([]time.Time{until, stable.Add(c.conf.rebalanceTimeout)}, time.Time.Compare))
 		}
-		wait = min(period, time.Until(lease.Until())/2+time.Millisecond)
+		wait = min(untilTick(period), time.Until(lease.Until())/2+time.Millisecond)
 	}
 }
 

@@ -26,10 +26,6 @@ type entry struct {
 
 func (e *entry) cost() int { return int(e.size) + entryOverhead }
 
-var processStart = time.Now()
-
-func uptime() time.Duration { return time.Since(processStart) }
-
 // batching is when a batch is complete.
 type batching struct {
 	count, bytes int

@@ -120,7 +120,7 @@ func (t *topic) connect(cluster kafka.Cluster) error {
 	defer t.mu.Unlock()
 	client, err := cluster.NewClient(
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{t.name: {0: kgo.NewOffset().At(t.next)}}),
-		kgo.DefaultProduceTopic(t.name), kgo.ProducerLinger(0), kgo.ProducerBatchMaxBytes(largestRecord), kgo.ProducerBatchCompression(kgo.Lz4Compression()),
+		kgo.DefaultProduceTopic(t.name), kgo.ProducerLinger(0), kgo.ProducerBatchMaxBytes(largestRecord), kgo.ProducerBatchCompression(kgo.SnappyCompression()),
 		// An idempotent write cannot be given up, and a repeated record does no harm here.
 		kgo.DisableIdempotentWrite(), kgo.RecordDeliveryTimeout(writeTimeout),
 	)
