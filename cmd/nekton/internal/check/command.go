@@ -33,17 +33,12 @@ Records are shown before any masking. The exit status is 1 if anything failed.`,
 			&cli.IntFlag{Name: "records", Aliases: []string{"n"}, Value: 3, Base: 10, Usage: "how many records to try; 0 reads and shows none"},
 			&cli.DurationFlag{Name: "timeout", Value: 30 * time.Second, Usage: "how long one component or one record may take"},
 		}, cliargs.PipelineFlags()...),
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
-func run(c *cli.Context) error {
-	args, err := cliargs.Operands(c)
+func run(c *cli.Context, args []string) error {
 	switch {
-	case err != nil:
-		return err
-	case c.Bool("help"):
-		return cli.ShowSubcommandHelp(c)
 	case len(args) == 0:
 		return errors.New("name a pipeline, or several; see nekton check --help")
 	case c.Int("records") < 0 || c.Int("records") > mostRecords:

@@ -9,9 +9,23 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// Operands applies the flags that follow an operand, where the library stops
+// WithOperands makes an action of a command whose flags, --help too, may follow its operands.
+func WithOperands(run func(c *cli.Context, operands []string) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		operands, err := readOperands(c)
+		switch {
+		case err != nil:
+			return err
+		case c.Bool("help"):
+			return cli.ShowSubcommandHelp(c)
+		}
+		return run(c, operands)
+	}
+}
+
+// readOperands applies the flags that follow an operand, where the library stops
 // reading them, and returns the rest.
-func Operands(c *cli.Context) (operands []string, err error) {
+func readOperands(c *cli.Context) (operands []string, err error) {
 	for args := c.Args().Slice(); len(args) > 0; args = args[1:] {
 		if len(args[0]) < 2 || args[0][0] != '-' {
 			operands = append(operands, args[0])

@@ -40,17 +40,12 @@ becomes NAME.yaml in a new folder, beside report.md and a blank secrets.env.
 			&cli.BoolFlag{Name: "all", Usage: "convert every connector in a file or a folder"},
 			&cli.StringFlag{Name: "out", Usage: "with --all, write to the folder `DIR`"},
 		},
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
-func run(c *cli.Context) error {
-	paths, err := cliargs.Operands(c)
+func run(c *cli.Context, paths []string) (err error) {
 	switch {
-	case err != nil:
-		return err
-	case c.Bool("help"):
-		return cli.ShowSubcommandHelp(c)
 	case c.Bool("all") != (c.String("out") != ""):
 		return errors.New("--all and --out go together")
 	case c.Bool("all") && c.IsSet("name"):

@@ -54,7 +54,7 @@ The original stays behind, stopped, so swapping the URLs goes back. It is safe t
 			&cli.DurationFlag{Name: "timeout", Value: time.Minute, Usage: "how long a connector may take to stop, and to start"},
 			&cli.DurationFlag{Name: "watch", Value: 15 * time.Second, Usage: "how long to watch a connector with a backlog, unless it commits sooner"},
 		},
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
@@ -67,14 +67,8 @@ type mover struct {
 	out            io.Writer
 }
 
-func run(c *cli.Context) error {
-	names, err := cliargs.Operands(c)
-	switch {
-	case err != nil:
-		return err
-	case c.Bool("help"):
-		return cli.ShowSubcommandHelp(c)
-	case !c.IsSet("from") || !c.IsSet("to"):
+func run(c *cli.Context, names []string) error {
+	if !c.IsSet("from") || !c.IsSet("to") {
 		return errors.New("name both workers, with --from and --to; see nekton move --help")
 	}
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)

@@ -39,7 +39,7 @@ show their change, make it only with --yes, and refuse while the group is active
 			&cli.BoolFlag{Name: "yes", Usage: "skip, reset: make the change"},
 			cliargs.InputFlag(),
 		}, cliargs.PipelineFlags()...),
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
@@ -67,14 +67,7 @@ type session struct {
 	chosen []source.Partition // never empty
 }
 
-func run(c *cli.Context) error {
-	args, err := cliargs.Operands(c)
-	if err != nil {
-		return err
-	}
-	if c.Bool("help") {
-		return cli.ShowSubcommandHelp(c)
-	}
+func run(c *cli.Context, args []string) error {
 	name := "show"
 	if i := slices.IndexFunc(args, func(arg string) bool { return actions[strings.ToLower(arg)].do != nil }); i >= 0 {
 		name = strings.ToLower(args[i])

@@ -43,7 +43,7 @@ letter fails again or needs --force.`,
 			&cli.StringFlag{Name: "connector", Usage: "also take Connect's letters of the connector `NAME`, if its group is not connect-NAME"},
 			&cli.DurationFlag{Name: "timeout", Value: time.Minute, Usage: "how long to wait for a sink that is down"},
 		}, cliargs.PipelineFlags()...),
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
@@ -63,14 +63,8 @@ type replay struct {
 	finished []record.Record
 }
 
-func run(c *cli.Context) error {
-	args, err := cliargs.Operands(c)
-	switch {
-	case err != nil:
-		return err
-	case c.Bool("help"):
-		return cli.ShowSubcommandHelp(c)
-	case len(args) != 1:
+func run(c *cli.Context, args []string) error {
+	if len(args) != 1 {
 		return errors.New("name one pipeline; see nekton replay --help")
 	}
 	r := &replay{out: cliargs.Loader(c).Redacting(c.App.Writer), connector: c.String("connector"), force: c.Bool("force"), timeout: c.Duration("timeout")}

@@ -40,7 +40,7 @@ The exit status is 1 if a rule is bad, or a test or a document fails.
 			&cli.BoolFlag{Name: "explain", Usage: "show, clause by clause, why each rule does or does not match"},
 			&cli.StringFlag{Name: "rule", Usage: "show only the rule with this name or index"},
 		}, recordFlags(), pipelineFlags(), dialectFlags()),
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
@@ -84,14 +84,7 @@ func pipelineFlags() []cli.Flag {
 	}
 }
 
-func run(c *cli.Context) error {
-	args, err := cliargs.Operands(c)
-	if err != nil {
-		return err
-	}
-	if c.Bool("help") {
-		return cli.ShowSubcommandHelp(c)
-	}
+func run(c *cli.Context, args []string) error {
 	s, args, err := readSource(c, args)
 	switch {
 	case err != nil:

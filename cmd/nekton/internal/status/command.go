@@ -35,18 +35,12 @@ func Command() *cli.Command {
 			"is 1 if a pipeline has failed or is held up, or if the worker cannot reach Kafka.\n\n" + connectapi.Help,
 		HideHelpCommand: true,
 		Flags:           []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print JSON, as at /pipelines"}},
-		Action:          run,
+		Action:          cliargs.WithOperands(run),
 	}
 }
 
-func run(c *cli.Context) error {
-	args, err := cliargs.Operands(c)
-	switch {
-	case err != nil:
-		return err
-	case c.Bool("help"):
-		return cli.ShowSubcommandHelp(c)
-	case len(args) > 1:
+func run(c *cli.Context, args []string) error {
+	if len(args) > 1 {
 		return errors.New("name one worker's URL; see nekton status --help")
 	}
 	client, err := connectapi.New(append(args, defaultURL)[0])

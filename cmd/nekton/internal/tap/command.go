@@ -36,17 +36,12 @@ nothing, so it is safe beside the running pipeline. A record that fails is shown
 			&cli.IntFlag{Name: "records", Aliases: []string{"n"}, Base: 10, DefaultText: "no limit", Usage: "end after this many"},
 			cliargs.InputFlag(),
 		}, cliargs.PipelineFlags()...),
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
-func run(c *cli.Context) error {
-	args, err := cliargs.Operands(c)
+func run(c *cli.Context, args []string) (err error) {
 	switch {
-	case err != nil:
-		return err
-	case c.Bool("help"):
-		return cli.ShowSubcommandHelp(c)
 	case len(args) != 1:
 		return errors.New("name one pipeline; see nekton tap --help")
 	case c.Int("records") < 0:

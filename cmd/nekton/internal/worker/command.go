@@ -44,18 +44,12 @@ Without a properties file, only those run. The console is at /ui.
 			&cli.StringFlag{Name: "log-level", Value: "info", Usage: "debug, info, warn or error; debug may quote records"},
 			&cli.StringFlag{Name: "log-format", Value: "logfmt", Usage: "logfmt or json"},
 		}, cliargs.VariableFlags()...),
-		Action: run,
+		Action: cliargs.WithOperands(run),
 	}
 }
 
-func run(c *cli.Context) error {
-	args, err := cliargs.Operands(c)
-	switch {
-	case err != nil:
-		return err
-	case c.Bool("help"):
-		return cli.ShowSubcommandHelp(c)
-	case len(args) == 0:
+func run(c *cli.Context, args []string) (err error) {
+	if len(args) == 0 {
 		return errors.New("name a worker's properties file, or pipelines, or both; see nekton worker --help")
 	}
 	options := worker.Options{Loader: cliargs.Loader(c)}
