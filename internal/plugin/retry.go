@@ -92,6 +92,14 @@ func Sleep(ctx context.Context, wait time.Duration) bool {
 	return ctx.Err() == nil
 }
 
+// Wake wakes the receiver of a channel of capacity one, without waiting.
+func Wake(receiver chan<- struct{}) {
+	select {
+	case receiver <- struct{}{}:
+	default:
+	}
+}
+
 // Report counts and logs a failure that something else will retry. If ctx is
 // that of a batch's work, the pipeline is waiting unless the work soon ends.
 func (r *Retrier) Report(ctx context.Context, err error) {

@@ -132,7 +132,7 @@ func (w *Worker) apply(entries map[string]store.Entry) {
 	}
 	w.sources.Store(&sources)
 	w.supervisor.Apply(specs)
-	signal(w.changed)
+	plugin.Wake(w.changed)
 }
 
 func (w *Worker) source(name string) *source { return (*w.sources.Load())[name] }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nekton/nekton/internal/fault"
 	"github.com/nekton/nekton/internal/pipeline"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/worker/supervisor"
 )
 
@@ -33,7 +34,7 @@ func (w *Worker) load(name string, old *source, paths []string) {
 	defer w.mu.Unlock()
 	if w.files[name] == old { // and has not been deleted meanwhile
 		w.files[name] = w.succeed(name, old, next)
-		signal(w.stale)
+		plugin.Wake(w.stale)
 	}
 }
 

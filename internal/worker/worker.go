@@ -83,9 +83,9 @@ func New(o Options) (*Worker, error) {
 	w.machine, _ = os.Hostname() // without it, workers are told apart by their ids alone
 	w.sources.Store(&map[string]*source{})
 	w.setUnready(errors.New("it is starting"))
-	w.store = store.Store{Log: o.Log, Changed: func() { signal(w.stale) }, OnCommand: w.obey}
+	w.store = store.Store{Log: o.Log, Changed: func() { plugin.Wake(w.stale) }, OnCommand: w.obey}
 	w.supervisor = supervisor.Supervisor{
-		Memory: &plugin.Memory{Limit: o.MaxBufferedBytes}, Log: o.Log, Redact: o.Loader.Redact, Changed: func() { signal(w.changed) },
+		Memory: &plugin.Memory{Limit: o.MaxBufferedBytes}, Log: o.Log, Redact: o.Loader.Redact, Changed: func() { plugin.Wake(w.changed) },
 	}
 	var warnings []string
 	var err error
@@ -164,13 +164,5 @@ func (w *Worker) obey(name string, c store.Command) {
 		w.supervisor.Restart(name, c.Action == store.RestartFailed)
 	case store.ForgetTopics:
 		w.supervisor.ForgetTopics(name)
-	}
-}
-
-// signal wakes the receiver of a channel of capacity one, without waiting.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }

@@ -28,7 +28,7 @@ func (b *budget) spend(cost int) {
 
 func (b *budget) refund(cost int) {
 	b.spend(-cost)
-	signal(b.freed)
+	plugin.Wake(b.freed)
 }
 
 func (b *budget) exhausted() bool {

@@ -57,7 +57,7 @@ func (p *clientPool) tryTake() (client *kafka.Client, wait time.Duration, err er
 	if last := len(p.idle) - 1; last >= 0 {
 		client, p.idle = p.idle[last], p.idle[:last]
 		if last > 0 || p.newest == nil {
-			signal(p.freed) // there is room for another who waits
+			plugin.Wake(p.freed) // there is room for another who waits
 		}
 		return client, 0, nil
 	}
@@ -79,7 +79,7 @@ func (p *clientPool) put(client *kafka.Client) {
 	if client == p.newest {
 		p.newest = nil
 	}
-	if signal(p.freed); p.closed {
+	if plugin.Wake(p.freed); p.closed {
 		client.Close()
 	} else {
 		p.idle = append(p.idle, client)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nekton/nekton/internal/client/kafka"
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -184,7 +185,7 @@ func (c *consumer) waitForRoom(ctx context.Context) bool {
 			}
 			surplus += p.throttle()
 			if exhausted {
-				signal(p.wake) // to send what it has
+				plugin.Wake(p.wake) // to send what it has
 			}
 		}
 		if !exhausted && surplus <= c.budget.prefetch() {

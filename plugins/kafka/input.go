@@ -126,7 +126,7 @@ func (in *input) watch(c *consumer, cluster *status.Reporter) {
 		case fault.KindOf(err) == fault.KindFatal:
 			in.stop(err)
 		case err != nil:
-			signal(in.unreachable)
+			plugin.Wake(in.unreachable)
 			cluster.Set(status.Waiting, err)
 		case len(survey.Topics) == 0:
 			in.missing.Report(plugin.ReportingTo(ctx, cluster, nil), survey.Missing)
@@ -177,12 +177,4 @@ func (in *input) Close(context.Context) error {
 	in.deliverer.close()
 	in.admin.Close()
 	return nil
-}
-
-// signal wakes the receiver of a channel of capacity one, without waiting.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
 }

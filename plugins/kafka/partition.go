@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/nekton/nekton/internal/fault"
+	"github.com/nekton/nekton/internal/plugin"
 	"github.com/nekton/nekton/internal/record"
 )
 
@@ -159,7 +160,7 @@ func (p *partition) enqueue(fetched kgo.FetchPartition, ref *fetchRef, complete 
 	}
 	p.end, p.queue.behind = max(p.end, end), p.fetchedTo.Offset < end
 	p.reportLag()
-	signal(p.wake)
+	plugin.Wake(p.wake)
 }
 
 // warnOfHugeRecord needs to see only a fetch's first record, since a broker sends
@@ -178,7 +179,7 @@ func (p *partition) finish(cause error) {
 	if !p.finishing {
 		p.finishing, p.finishedBy = true, cause
 		p.consumer.client.PauseFetchPartitions(map[string][]int32{p.topic: {p.partition}})
-		signal(p.wake)
+		plugin.Wake(p.wake)
 	}
 }
 

@@ -89,10 +89,7 @@ func (p *supervised) set(change func()) {
 }
 
 func (p *supervised) wake() {
-	select {
-	case p.wakes <- struct{}{}:
-	default:
-	}
+	plugin.Wake(p.wakes)
 }
 
 func (p *supervised) supervise() {
