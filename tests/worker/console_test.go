@@ -86,10 +86,13 @@ func TestIntegrationConsole(t *testing.T) {
 	tab.WaitFor(".trouble", "Ways out")
 	tab.Click(`[data-action="skip"]`)
 	tab.WaitFor("#confirm", "topic dead, partition 0, offset 0")
-	tab.Screenshots("console-skip")
 	tab.Press(kb.Enter) // on Cancel
-	assert.Zero(t, w.kafka.Committed("poisoned", "dead"))
 	tab.Click(`[data-action="skip"]`)
+	// Cancelled and opened again at once, as a busy browser sees it: the close event comes when it is open.
+	assert.True(t, browser.Eval[bool](tab, `["#confirm [autofocus]", '[data-action="skip"]'].forEach(s => document.querySelector(s).click());
+		document.querySelector("#confirm").open`))
+	tab.Screenshots("console-skip")
+	assert.Zero(t, w.kafka.Committed("poisoned", "dead"))
 	tab.Click("#confirm .danger")
 	w.sink.Await(t, "poisoned", "after")
 	tab.WaitFor("#state", "running")

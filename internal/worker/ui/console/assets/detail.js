@@ -30,15 +30,12 @@ async function act(method, path, body) {
 
 /** @param {DOMStringMap} position */
 function askToSkip({ topic, partition, offset }) {
-  const dialog = find("#confirm", HTMLDialogElement);
   find("#confirm-position", HTMLElement).textContent = `topic ${topic}, partition ${partition}, offset ${offset}`;
   // The offset stays text, since it may not fit a number here.
   const body = `{"topic":${JSON.stringify(topic)},"partition":${partition},"offset":${offset}}`;
-  dialog.returnValue = "";
-  dialog.addEventListener("close", () => dialog.returnValue === "skip" && act("POST", `pipelines/${name}/skip`, body), {
-    once: true,
-  });
-  dialog.showModal();
+  // Not the dialog's close event, which can come after the dialog has been opened again.
+  find("#confirm-skip", HTMLButtonElement).onclick = () => act("POST", `pipelines/${name}/skip`, body);
+  find("#confirm", HTMLDialogElement).showModal();
 }
 
 live.addEventListener("click", ({ target }) => {
