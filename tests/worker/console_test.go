@@ -55,7 +55,7 @@ func TestIntegrationConsole(t *testing.T) {
 	tab.Screenshots("console-running")
 	tab.Tolerate("ERR_ABORTED")
 	tab.Click(`[data-action="pause"]`)
-	tab.WaitFor("#state", "paused")
+	tab.WaitFor("#live:not([aria-busy]) #state", "paused")
 	tab.Press(kb.Enter) // the button has kept the focus, and is now the other
 	tab.WaitFor("#state", "running")
 

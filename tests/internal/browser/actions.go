@@ -30,10 +30,36 @@ func (tab *Tab) Reload() {
 	tab.Do(chromedp.Reload())
 }
 
+// aim returns the middle of the element that a selector finds, or nothing if that is not shown.
+// It swallows the next click if that lands elsewhere, and leaves window.missed set.
+const aim = `(selector => {
+	const target = document.querySelector(selector);
+	if (document.readyState !== "complete" || !target?.checkVisibility()) return [];
+	window.aiming?.abort();
+	window.aiming = new AbortController();
+	window.missed = true;
+	addEventListener("click", event => {
+		window.missed = !event.target.closest(selector);
+		if (window.missed) { event.preventDefault(); event.stopImmediatePropagation() }
+	}, {capture: true, once: true, signal: window.aiming.signal});
+	target.scrollIntoViewIfNeeded();
+	const box = target.getClientRects()[0];
+	return [box.x + box.width / 2, box.y + box.height / 2];
+})(%q)`
+
 // Click waits until a CSS selector finds something visible, and clicks it with the mouse.
+// A live page can move under the mouse, so it tries again after a miss.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
-	tab.Do(chromedp.Click(chromedp.CSS(selector)))
+	harness.Until(tab.t, selector+" is clicked", func() bool {
+		at, _ := try(tab, chromedp.Evaluate[[]float64](fmt.Sprintf(aim, selector))) // it fails while the page changes
+		if len(at) == 0 {
+			return false
+		}
+		tab.Do(chromedp.MouseClickXY(at[0], at[1]))
+		missed, _ := try(tab, chromedp.Evaluate[bool]("window.missed === true")) // a hit may have left the page
+		return !missed
+	})
 }
 
 // Press types into whatever has the focus. Package kb has the keys that are not characters.

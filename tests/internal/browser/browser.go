@@ -116,11 +116,15 @@ func (tab *Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 
 func run[T any](tab *Tab, action chromedp.Action[T]) T {
 	tab.t.Helper()
-	ctx, cancel := context.WithTimeout(tab.ctx, harness.Patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
+	result, err := try(tab, action)
 	require.NoError(tab.t, err)
 	return result
+}
+
+func try[T any](tab *Tab, action chromedp.Action[T]) (T, error) {
+	ctx, cancel := context.WithTimeout(tab.ctx, harness.Patience)
+	defer cancel()
+	return chromedp.Run(ctx, action)
 }
 
 // Eval returns the value of a JavaScript expression.

@@ -44,3 +44,15 @@ func TestIntegrationAFaultyPageFailsItsTest(t *testing.T) {
 	}
 	assert.NotContains(t, r.errors, "expected")
 }
+
+func TestIntegrationAClickFollowsWhatMoves(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><div onclick="out.append('wrong ')">
+			<button onmousedown="this.style.marginTop = '200px'" onclick="out.append('right'); event.stopPropagation()">Go</button>
+			</div><p id="out"></p>`)
+	}))
+	defer server.Close()
+	tab := Open(t, server.URL)
+	tab.Click("button")
+	assert.Equal(t, []string{"right"}, tab.Texts("#out"))
+}
