@@ -82,13 +82,25 @@ func (w *Worker) watchConnectors(entries map[string]store.Entry, hasChanged func
 		case !hasChanged(old.inputs):
 			continue
 		}
-		next := source{config: entry.Config, inputs: inputs{}, revision: entry.ConfigOffset, problem: entry.ConfigErr}
-		if next.problem == nil {
-			next.definition, next.problem = w.convert(entry.Config, next.inputs)
+		var next source
+		switch accepted := w.accepted.Load(); {
+		case entry.ConfigErr != nil:
+			next.problem = entry.ConfigErr
+		case accepted != nil && accepted.definition != nil && maps.Equal(accepted.config, entry.Config):
+			next = *accepted
+		default:
+			next = w.sourceOf(entry.Config)
 		}
+		next.revision = entry.ConfigOffset
 		w.connectors[name], changed = w.succeed(name, old, next), true
 	}
 	return changed
+}
+
+func (w *Worker) sourceOf(config map[string]string) source {
+	s := source{config: config, inputs: inputs{}}
+	s.definition, s.problem = w.convert(config, s.inputs)
+	return s
 }
 
 // refresh has the supervisor run what the store now asks for.

@@ -38,6 +38,7 @@ func (w *Worker) change(ctx context.Context, name string, write func(context.Con
 	if err := w.store.Sync(ctx); err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
+	defer w.accepted.Store(nil)
 	defer w.refresh()
 	if p, err := w.Pipeline(name); err == nil {
 		return write(ctx, &p)
@@ -66,16 +67,25 @@ func (w *Worker) Validate(config map[string]string) error {
 	if !w.HasCluster() {
 		return errNoCluster
 	}
-	_, err := w.validated(config, w.store.Entry(config["name"]).Config)
-	return err
+	return w.validated(config, w.store.Entry(config["name"]).Config).problem
 }
 
-func (w *Worker) validated(config, stored map[string]string) (map[string]string, error) {
+func (w *Worker) validated(config, stored map[string]string) source {
 	config, err := unhide(config, stored)
-	if err == nil {
-		_, err = w.convert(config, inputs{})
+	if err != nil {
+		return source{problem: err}
 	}
-	return config, err
+	return w.sourceOf(config)
+}
+
+// accept returns a config as it is to be stored, or Invalid.
+func (w *Worker) accept(config, stored map[string]string) (map[string]string, error) {
+	if !w.HasCluster() {
+		return nil, errNoCluster
+	}
+	s := w.validated(config, stored)
+	w.accepted.Store(&s)
+	return s.config, s.problem
 }
 
 // Create adds a connector, which its config names.
@@ -89,7 +99,8 @@ func (w *Worker) Create(ctx context.Context, config map[string]string, target st
 }
 
 func (w *Worker) create(ctx context.Context, config map[string]string, target status.State) error {
-	if err := w.Validate(config); err != nil {
+	config, err := w.accept(config, nil)
+	if err != nil {
 		return err
 	}
 	return w.store.Create(ctx, config["name"], config, target)
@@ -127,7 +138,7 @@ func (w *Worker) replace(ctx context.Context, p *Pipeline, config map[string]str
 	if err := p.checkIsConnector(); err != nil {
 		return err
 	}
-	if config, err = w.validated(config, p.Config); err != nil {
+	if config, err = w.accept(config, p.Config); err != nil {
 		return err
 	}
 	return w.store.SetConfig(ctx, p.Name, config)

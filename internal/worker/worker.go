@@ -65,6 +65,8 @@ type Worker struct {
 	loadingTurns chan struct{}
 	// writing makes a check and the write that rests on it one step, as far as this worker goes.
 	writing sync.Mutex
+	// accepted is the config that a request is storing, so that it is not converted again when it is read back.
+	accepted atomic.Pointer[source]
 
 	mu                sync.Mutex
 	connection        connection
