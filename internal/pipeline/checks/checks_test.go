@@ -21,6 +21,8 @@ const (
 	ours      = "{kafka: {seed_brokers: [b], topic: t}}"
 	toOurs    = "output: " + ours + "\n"
 	obfuscate = "{obfuscate: {fields: [a.b]}}"
+	when      = "connect_when: {predicate: {type: topic_name_matches, pattern: t}, processors: "
+	routing   = "[{query: 'a:b', topic: t, template: 1}]"
 )
 
 func steps(list ...string) string {
@@ -78,6 +80,17 @@ func TestRules(t *testing.T) {
 		{otherIn + steps("json_chunks: {chunks: 1, chunk_bytes: 9}", "obfuscate: {fields: [a]}"), "2!obfuscate-order"},
 		{otherIn + steps(obfuscate, "flatten: {}"), ""},
 		{otherIn + "output: {switch: {cases: [output: {drop: {}, processors: [flatten: {}]}, output: {drop: {}, processors: [" + obfuscate + "]}]}}", ""},
+
+		{otherIn + steps(when+"[resource: p]}") + "processor_resources: [{label: p, obfuscate: {fields: [a]}}]", "3 hidden-obfuscate"},
+		{otherIn + steps(when+"["+obfuscate+"]}"), ""},
+		{otherIn + steps("resource: p") + "processor_resources: [{label: p, " + when + "[" + obfuscate + "]}}]", ""},
+
+		{stops + steps("rules_transform: {file: f, extended_rules: true, default_topic: d}") + toOurs, "3 ignored-topic"},
+		{stops + steps("rules_transform: {extended_rules: true, rules: "+routing+"}") + toOurs, "3 ignored-topic"},
+		{stops + steps("rules_transform: {extended_rules: true, rules: {rules: "+routing+"}}") + toOurs, "3 ignored-topic"},
+		{stops + steps("rules_transform: {extended_rules: true, rules: [{query: 'a:b', template: {topic: t}}]}") + toOurs, ""},
+		{stops + steps("rules_transform: {extended_rules: true, rules: "+routing+"}") + "output: {kafka: {seed_brokers: [b], topic: '${! @kafka_topic }'}}", ""},
+		{stops + steps("rules_transform: {extended_rules: true, rules: "+routing+"}") + "output: {switch: {cases: [output: " + ours + "]}}", ""},
 
 		{stops + broker("fan_out_fail_fast"), ""},
 		{skips + broker("fan_out_fail_fast"), "2!fail-fast"},

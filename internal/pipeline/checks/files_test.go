@@ -71,6 +71,7 @@ func TestTemplatesAreCheckedAndOnlyAWholePipelineIsVouchedFor(t *testing.T) {
 		{source + "output: {printed: {}}", "unguarded-output", whole},
 		{source + steps("masked: {}") + toOurs, "catch-after-obfuscate", whole},
 		{source + steps("masked: {}") + toOurs + "# nekton:allow catch-after-obfuscate", "", record.Checked{Acknowledgements: true, PartialAnswers: true, CatchAfterObfuscate: true}},
+		{source + steps(when+"[masked: {lax: false}]}") + toOurs, "hidden-obfuscate", whole},
 		{source + broker("fan_out_fail_fast"), "", record.Checked{Acknowledgements: true}},
 		{source + steps("chancy: {}") + toOurs, "unchecked-template", record.Checked{}},
 		{source + steps("endless: {}") + toOurs, "unchecked-template", record.Checked{}},

@@ -34,6 +34,7 @@ type flow struct {
 	passed          []string            // processors, by name
 	qlikUnwrap      *pipeline.Component // the latest qlik_extract_new_record_state
 	maskIsSkippable bool                // an obfuscate stands where failed records go round it
+	routed          bool                // rules have chosen their topics
 	screened        bool                // reject_errored has removed the failed ones
 }
 

@@ -42,6 +42,9 @@ func (f *flow) ownOutput(c *pipeline.Component) {
 	if c.Name == "hbase" && !f.behindKafka && f.files[0].Section("input") != nil && c.Text("max_in_flight") != "1" {
 		f.report.add(c, false, "unordered-input", "only the kafka input keeps batches in order, so an older change can overwrite a newer one; set max_in_flight: 1 here, and threads: 1 in pipeline")
 	}
+	if c.Name == "kafka" {
+		f.rulesBeforeKafka(c)
+	}
 	if c.Name == "ems" {
 		f.emsFileSize(c)
 		f.qlikBeforeEMS(c)

@@ -36,6 +36,8 @@ func (f *flow) processor(c *pipeline.Component) {
 		}
 	case "qlik_extract_new_record_state":
 		f.qlikUnwrap = c
+	case "rules_transform":
+		f.routed = f.routed || choosesTopics(c)
 	case "obfuscate":
 		f.obfuscate(c)
 	}
@@ -55,6 +57,9 @@ func (f *flow) catch(c *pipeline.Component) {
 
 func (f *flow) obfuscate(c *pipeline.Component) {
 	f.maskIsSkippable = f.maskIsSkippable || f.within("processor", "try") || f.within("processor", "switch")
+	if f.isHiddenFromWhen() {
+		f.report.add(c, false, "hidden-obfuscate", "connect_when does not see an obfuscate in a resource or a template, so a record that has already failed keeps its cleartext; write it in place")
+	}
 	if f.after("json_chunks") {
 		f.report.add(c, true, "obfuscate-order", "after json_chunks the fields are text inside chunks, and stay unmasked; move obfuscate before json_chunks")
 	}
@@ -63,6 +68,12 @@ func (f *flow) obfuscate(c *pipeline.Component) {
 			f.report.add(c, true, "obfuscate-order", "after flatten the path "+field.Value+" matches nothing, so the field stays unmasked; move obfuscate before flatten")
 		}
 	}
+}
+
+// isHiddenFromWhen reports whether a resource or a template lies between a connect_when and the current component.
+func (f *flow) isHiddenFromWhen() bool {
+	when := slices.IndexFunc(f.inside, func(c *pipeline.Component) bool { return c.Name == "connect_when" })
+	return when >= 0 && slices.ContainsFunc(f.inside[when:], func(c *pipeline.Component) bool { return c.Name == "resource" || c.IsTemplate() })
 }
 
 // leadsIntoAnObject reports whether an obfuscation path has more than one step.
