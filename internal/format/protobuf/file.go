@@ -85,7 +85,7 @@ func (f *File) DecodeFrom(writer *File, indexes []int, data []byte) ([]byte, *sc
 	}
 
 	message := dynamicpb.NewMessage(descriptor)
-	if err := (proto.UnmarshalOptions{RecursionLimit: MaxDepth, DiscardUnknown: true}).Unmarshal(data, message); err != nil {
+	if err := unmarshal(data, message); err != nil {
 		if strings.Contains(err.Error(), "recursion depth") {
 			return nil, nil, fmt.Errorf("the message is nested deeper than the limit of %d levels", MaxDepth)
 		}
@@ -93,6 +93,17 @@ func (f *File) DecodeFrom(writer *File, indexes []int, data []byte) ([]byte, *sc
 	}
 	doc, err := f.types.appendMessage(make([]byte, 0, 3*len(data)), message)
 	return doc, f.types.byName[descriptor.FullName()], err
+}
+
+// unmarshal turns a panic of the library into an error, so that on_error applies. It panics on a
+// map entry whose key comes again with another wire type.
+func unmarshal(data []byte, message proto.Message) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("a field is malformed")
+		}
+	}()
+	return proto.UnmarshalOptions{RecursionLimit: MaxDepth, DiscardUnknown: true}.Unmarshal(data, message)
 }
 
 // nth counts the messages that were registered. In a text, a map field adds none.

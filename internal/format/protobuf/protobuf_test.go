@@ -91,6 +91,11 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestAMapKeyOfTwoWireTypesIsAnError(t *testing.T) {
+	_, _, err := parse(t, "map<string, M> m = 1;").Decode([]int{0}, []byte("\x0a\x05\x0a\x01k\x08\x01"))
+	assert.ErrorContains(t, err, "not of type M")
+}
+
 func TestImportsComeFromReferencesAlone(t *testing.T) {
 	_, err := Parse(`syntax = "proto3"; import "builtin/confluent/meta.proto"; message M { confluent.Meta m = 1; }`, nil)
 	assert.ErrorContains(t, err, "not among the schema's references")
