@@ -163,7 +163,8 @@ func (s *transcript) playLife(w world, config workertest.Config) {
 	}
 	s.same(get, "/connectors?expand=status&expand=info", "")
 	s.same(get, "/connectors?expand=nothing", "")
-	for _, route := range []string{"/restart", "/restart?includeTasks=true", "/restart?onlyFailed=true&includeTasks=true", "/tasks/0/restart", "/tasks/7/restart"} {
+	// Connect restarts some time after it has answered, so the answer that shows the present states comes first.
+	for _, route := range []string{"/restart?onlyFailed=true&includeTasks=true", "/restart", "/restart?includeTasks=true", "/tasks/0/restart", "/tasks/7/restart"} {
 		s.same(post, c+route, "")
 		s.AwaitStatus("a b", running)
 	}

@@ -3,11 +3,13 @@ package worker
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,6 +70,27 @@ func TestAPauseCutsRetriesShortAndLosesNothing(t *testing.T) {
 	assert.Zero(t, w.kafka.Committed("connect-c", "in"))
 	worker.Expect(http.StatusAccepted, put, "/connectors/c/resume", "")
 	w.sink.Await(t, "c", "held")
+}
+
+func TestRunningAfterARestartMeansTheNewRun(t *testing.T) {
+	t.Parallel()
+	var writes atomic.Int32
+	hanging := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if writes.Add(1) == 1 { // which makes the first run slow to close
+			<-r.Context().Done()
+		}
+	}))
+	t.Cleanup(hanging.Close)
+	folder := t.TempDir()
+	write(t, folder, "p.yaml", fmt.Sprintf("input: {generate: {mapping: root = 1, interval: 1h}}\noutput: {http_client: {url: %q, timeout: 1h}}", hanging.URL))
+	worker := workertest.Start(t, folder)
+	harness.Until(t, "it is writing", func() bool { return writes.Load() == 1 })
+	worker.AwaitState("p", "running")
+
+	asked := time.Now()
+	worker.Expect(http.StatusNoContent, post, "/connectors/p/restart", "")
+	assert.Greater(t, worker.AwaitState("p", "running").Since, asked)
 }
 
 func TestAFatalErrorIsTriedAgainAndABadRecordWaitsForAPerson(t *testing.T) {

@@ -69,6 +69,8 @@ func (p *supervised) currentRun() (run *Run) {
 // current needs the lock.
 func (p *supervised) current() status.Report {
 	switch {
+	case (p.requests.restart || p.restarting) && p.requests.spec.Target == status.Running:
+		return status.Report{State: status.Starting} // whoever asked must not take the old run for the new
 	case p.failure != nil:
 		return *p.failure
 	case p.closing: // its components are leaving one by one

@@ -52,17 +52,18 @@ type supervised struct {
 	retryAt     time.Time // zero unless the failure is to be tried again
 
 	// Only supervise changes these, except requests, errors and rate.
-	mu       sync.Mutex
-	requests requests
-	run      *Run
-	closing  bool // run is being stopped
-	failure  *status.Report
-	lastGood *Definition  // the latest that could be built
-	rejected error        // why the wanted definition could not be built, so that lastGood runs
-	idle     status.State // the state while there is no run, or while the run is paused
-	shown    status.Report
-	errors   []Error
-	rate     rateMeter
+	mu         sync.Mutex
+	requests   requests
+	run        *Run
+	closing    bool // run is being stopped
+	restarting bool // a request for that is being carried out
+	failure    *status.Report
+	lastGood   *Definition  // the latest that could be built
+	rejected   error        // why the wanted definition could not be built, so that lastGood runs
+	idle       status.State // the state while there is no run, or while the run is paused
+	shown      status.Report
+	errors     []Error
+	rate       rateMeter
 }
 
 type requests struct {
@@ -95,9 +96,13 @@ func (p *supervised) wake() {
 func (p *supervised) supervise() {
 	for range p.wakes {
 		var wanted requests
-		p.set(func() { wanted, p.requests.restart = p.requests, false })
+		p.set(func() { wanted, p.restarting, p.requests.restart = p.requests, p.requests.restart, false })
 		if !wanted.removed {
+			if wanted.restart {
+				p.announce() // closing the old run can take seconds
+			}
 			p.reconcile(wanted.spec, wanted.restart)
+			p.set(func() { p.restarting = false })
 			p.announce()
 			continue
 		}

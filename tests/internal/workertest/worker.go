@@ -171,10 +171,11 @@ func (w *Worker) Count(wanted string) (n int) {
 
 // Pipeline is nekton's answer at /pipelines/NAME.
 type Pipeline struct {
-	State   string `json:"state"`
-	Cause   string `json:"cause"`
-	Refused string `json:"refused_change"`
-	Lag     *int   `json:"lag"`
+	State   string    `json:"state"`
+	Cause   string    `json:"cause"`
+	Refused string    `json:"refused_change"`
+	Lag     *int      `json:"lag"`
+	Since   time.Time `json:"since"`
 }
 
 // AwaitPipeline waits until a pipeline exists and meets a condition.
