@@ -86,7 +86,7 @@ func (w *Worker) watchConnectors(entries map[string]store.Entry, hasChanged func
 		switch accepted := w.accepted.Load(); {
 		case entry.ConfigErr != nil:
 			next.problem = entry.ConfigErr
-		case accepted != nil && accepted.definition != nil && maps.Equal(accepted.config, entry.Config):
+		case accepted != nil && maps.Equal(accepted.config, entry.Config):
 			next = *accepted
 		default:
 			next = w.sourceOf(entry.Config)

@@ -64,13 +64,13 @@ func (p *Pipeline) checkIsConnector() error {
 
 // Validate returns Invalid if a config would be refused. It changes nothing.
 func (w *Worker) Validate(config map[string]string) error {
-	if !w.HasCluster() {
-		return errNoCluster
-	}
 	return w.validated(config, w.store.Entry(config["name"]).Config).problem
 }
 
 func (w *Worker) validated(config, stored map[string]string) source {
+	if !w.HasCluster() {
+		return source{problem: errNoCluster}
+	}
 	config, err := unhide(config, stored)
 	if err != nil {
 		return source{problem: err}
@@ -78,13 +78,12 @@ func (w *Worker) validated(config, stored map[string]string) source {
 	return w.sourceOf(config)
 }
 
-// accept returns a config as it is to be stored, or Invalid.
+// accept returns a config as it is to be stored, or why it is refused.
 func (w *Worker) accept(config, stored map[string]string) (map[string]string, error) {
-	if !w.HasCluster() {
-		return nil, errNoCluster
-	}
 	s := w.validated(config, stored)
-	w.accepted.Store(&s)
+	if s.problem == nil {
+		w.accepted.Store(&s)
+	}
 	return s.config, s.problem
 }
 
